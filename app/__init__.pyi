@@ -1,0 +1,38 @@
+from . import theory
+from .empirical.constants.bracket import Bracket
+from .empirical.constants.phase_error import phase_error
+from .empirical.constants.rec import rec
+from .empirical.constants.wdc import wdc, wdc_at
+from .empirical.engine.checking import check
+from .empirical.engine.claims import claim
+from .empirical.engine.comparisons import assume, at_least, at_most, close_to
+from .empirical.engine.findings import Finding
+from .empirical.engine.replay import replay
+from .empirical.priors import Decoder, Generator
+from .empirical.priors.risk import directional_derivative, risk, risk_gradient
+from .empirical.priors.upsampling import upsampler
+from .empirical.readers import load_matrix
+
+__all__ = [
+    "Bracket",
+    "Decoder",
+    "Finding",
+    "Generator",
+    "assume",
+    "at_least",
+    "at_most",
+    "check",
+    "claim",
+    "close_to",
+    "directional_derivative",
+    "load_matrix",
+    "phase_error",
+    "rec",
+    "replay",
+    "risk",
+    "risk_gradient",
+    "theory",
+    "upsampler",
+    "wdc",
+    "wdc_at",
+]

@@ -1,0 +1,3 @@
+from priorcheck.cli import main
+
+main()

@@ -1,0 +1,33 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+AsJson = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
+Seed = Annotated[int, Option(min=0, help="Seed of everything random.")]
+Effort = Annotated[Literal["quick", "normal", "thorough"], Option(help="How much to search.")]
+Key = Annotated[str | None, Option(help="Which matrix, if the file holds several.")]
+Out = Annotated[Path, Option(help="Folder for the results.")]
+Jobs = Annotated[int | None, Option(min=1, help="Processes; by default one per core.")]
+
+
+def sizes(name: str, text: str) -> list[int]:
+    try:
+        return [int(part) for part in text.split(",")]
+    except ValueError:
+        raise ValueError(f"{name} takes whole numbers between commas, got {text!r}") from None
+
+
+def refuse_with(source: object, **options: Any) -> None:
+    """Options that describe a random instance are an error beside a file, not silently dropped."""
+    for name, value in options.items():
+        if value is not None:
+            raise ValueError(f"--{name.replace('_', '-')} does not go with {source}")
+
+
+def print_json(value: Any) -> None:
+    from priorcheck.empirical.files import to_json
+
+    print(to_json(value), end="")

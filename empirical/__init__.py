@@ -1,0 +1,1 @@
+"""What we measure: priors, their constants, and claims about them."""

@@ -1,0 +1,50 @@
+"""The result of measuring a worst-case constant."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from priorcheck.empirical.digits import down, up
+from priorcheck.kernels.exact import EPS
+
+
+def rounding_unit(*sizes: int) -> float:
+    """The relative error allowed to sums and LAPACK factorisations of these total sizes."""
+    return 4 * (sum(sizes) + 16) * EPS
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Bracket:
+    """lower ≤ constant ≤ upper.
+
+    For a supremum, `lower` is the value at `witness` and `upper` is proved by `method`; for an
+    `infimum` they swap. The proved end already includes `margin`, its allowance for rounding.
+    """
+
+    lower: float
+    upper: float
+    witness: Mapping[str, Any] = field(default_factory=dict)
+    method: str = ""
+    margin: float = 0.0
+    infimum: bool = False
+
+    def __post_init__(self) -> None:
+        if self.lower > self.upper:
+            raise ValueError(f"the lower bound {self.lower!r} exceeds the upper {self.upper!r}")
+
+    @property
+    def exact(self) -> bool:
+        """Whether the ends meet: to 1e-8 of their size, plus rounding of at most 1e-8."""
+        return bool(self.upper - self.lower <= 1e-8 * abs(self.lower) + min(4 * self.margin, 1e-8))
+
+    @property
+    def attained(self) -> float:
+        """The value at the witness."""
+        return self.upper if self.infimum else self.lower
+
+    def __str__(self) -> str:
+        digits = 8 if self.exact else 4
+        return f"[{down(self.lower, digits)}, {up(self.upper, digits)}]"
+
+    def __repr__(self) -> str:
+        return f"Bracket({self}, {'exact' if self.exact else 'open'}: {self.method})"

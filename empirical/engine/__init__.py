@@ -1,0 +1,1 @@
+"""Claims as data, and the attacks and tests that compute their verdicts."""

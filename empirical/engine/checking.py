@@ -1,0 +1,108 @@
+"""From claims to findings."""
+
+import contextlib
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from priorcheck.empirical.effort import Effort, by_effort, one_thread, stream
+from priorcheck.empirical.engine import evidence, witnesses
+from priorcheck.empirical.engine.claims import Claim
+from priorcheck.empirical.engine.comparisons import Comparison, Vacuous
+from priorcheck.empirical.engine.findings import Finding
+from priorcheck.empirical.engine.replay import replay
+from priorcheck.empirical.engine.sampled import check_random
+from priorcheck.empirical.engine.scaling import check_scaling
+from priorcheck.empirical.engine.universal import check_cases, check_forall
+from priorcheck.empirical.exhibits import Exhibit
+from priorcheck.theory.arguments import whole
+
+Loader = Callable[[], Sequence[Claim]]
+
+_CHECKERS = {
+    "forall": check_forall,
+    "cases": check_cases,
+    "random": check_random,
+    "scaling": check_scaling,
+}
+
+
+def _vacuous(claim: Claim, shortfall: Comparison) -> Finding:
+    sides = sorted([abs(shortfall.measured.best), abs(shortfall.limit.best)])
+    factor = sides[1] / sides[0] if sides[0] else float("inf")
+    summary = f"No instance can meet the hypotheses, by a factor of {factor:.3g}: {shortfall}."
+    method = "What any instance of the hypotheses would need is compared with what there can be."
+    exhibit = Exhibit([evidence.row(shortfall, "at best")])
+    return Finding(claim.id, "vacuous", summary, method, {"factor": factor}, exhibit=exhibit)
+
+
+def _confirm(claim: Claim, finding: Finding) -> Finding:
+    """A refutation stands only if its witness survives being written, read and replayed."""
+    assert finding.witness is not None
+    again = replay(witnesses.loads(finding.witness.dumps()), claim)
+    steps = claim.every_constant() if claim.every_constant else finding.steps
+    if again.confirmed:
+        family = " No constant works on its family." if claim.every_constant else ""
+        return replace(finding, summary=finding.summary + family, steps=steps)
+    summary = f"{finding.summary} But it did not replay: {again.reason} ({again.cases[0]})"
+    return replace(finding, verdict="inconclusive", summary=summary, steps=steps, witness=None)
+
+
+def _judge(claim: Claim, effort: Effort, seed: int) -> Finding:
+    try:
+        finding = _CHECKERS[claim.kind](claim, effort, seed)
+    except Vacuous as vacuous:
+        finding = _vacuous(claim, *vacuous.args)
+    if finding.witness:
+        finding = _confirm(claim, finding)
+    if claim.exhibit:
+        own = claim.exhibit(stream(seed, claim.id, "exhibit"))
+        exhibit = Exhibit([*own.rows, *finding.exhibit.rows], own.charts or finding.exhibit.charts)
+        finding = replace(finding, exhibit=exhibit)
+    return finding
+
+
+def check(claim: Claim, *, effort: Effort = "normal", seed: int = 0) -> Finding:
+    """Compute a claim's verdict. A claim that raises is inconclusive, with its `error`."""
+    if not isinstance(claim, Claim):
+        raise ValueError(f"check takes a function decorated with @claim, got {claim!r}")
+    by_effort(effort, None, None, None)
+    seed, start = whole("seed", seed, 0), time.perf_counter()
+    try:
+        with one_thread():
+            finding = _judge(claim, effort, seed)
+    except Exception as error:  # the claim's own code can raise anything
+        message = f"{type(error).__name__}: {error}"
+        finding = Finding(claim.id, "inconclusive", f"The claim raised {message}", error=message)
+    statement, *remarks = claim.paragraphs
+    return replace(
+        finding,
+        title=claim.title,
+        statement=statement,
+        remarks=remarks,
+        source=claim.source,
+        role=claim.role,
+        seed=seed,
+        effort=effort,
+        seconds=time.perf_counter() - start,
+    )
+
+
+def _check_named(load: Loader, name: str, effort: Effort, seed: int) -> Finding:
+    with contextlib.redirect_stdout(sys.stderr):  # stdout is for the results
+        return check(next(claim for claim in load() if claim.id == name), effort=effort, seed=seed)
+
+
+def check_all(
+    load: Loader, ids: Sequence[str], effort: Effort, seed: int, jobs: int | None
+) -> Iterator[Finding]:
+    """Findings as they finish, from `jobs` processes, by default one per core.
+
+    Hypothesis strategies cannot be pickled, so each process calls `load` for the claims.
+    """
+    import joblib
+
+    jobs = min(joblib.cpu_count() if jobs is None else whole("jobs", jobs), max(len(ids), 1))
+    parallel = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
+    yield from parallel(joblib.delayed(_check_named)(load, name, effort, seed) for name in ids)

@@ -1,0 +1,130 @@
+"""A claim: a statement, the instances that it speaks of, and a function that tests one."""
+
+import hashlib
+import inspect
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from priorcheck.empirical.effort import Effort, by_effort
+from priorcheck.empirical.exhibits import Exhibit
+from priorcheck.theory.arguments import positive, whole
+from priorcheck.theory.steps import Step
+
+Instance = dict[str, Any]
+Role = Literal["statement", "proof step", "detail", "repair", "addition"]
+
+# Ids name files, so they have no separators, and no capitals for a file system to fold.
+ID = re.compile(r"[a-z0-9][a-z0-9._-]{0,99}")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Claim:
+    """Made by the `claim` decorator, which documents the fields. Calling it calls `body`."""
+
+    id: str
+    body: Callable[..., Any]
+    forall: Mapping[str, Any] | None = None
+    aimed: Callable[[np.random.Generator], Iterable[Instance]] | None = None
+    cases: Sequence[Instance] | None = None
+    probability: float | None = None
+    sizes: Mapping[str, Sequence[float]] | None = None
+    draw: Callable[..., Instance] | None = None
+    draws: int | None = None
+    every_constant: Callable[[], Sequence[Step]] | None = None
+    thorough_only: bool = False
+    title: str = ""
+    source: str = ""
+    role: Role = "statement"
+    exhibit: Callable[[np.random.Generator], Exhibit] | None = None
+    digest: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.id, str) or not ID.fullmatch(self.id):
+            raise ValueError(
+                f"a claim's id takes up to 100 lower-case letters, digits and . _ -, got {self.id!r}"
+            )
+        try:
+            self._validate()
+        except ValueError as error:
+            raise ValueError(f"claim {self.id}: {error}") from None
+        try:
+            text = inspect.getsource(self.body).encode()
+        except OSError:  # typed at a prompt
+            text = self.body.__code__.co_code
+        object.__setattr__(self, "digest", hashlib.sha256(text).hexdigest())
+
+    def _validate(self) -> None:
+        kinds = [self.forall or self.aimed, self.cases, self.probability, self.sizes]
+        if sum(kind is not None for kind in kinds) > 1:
+            raise ValueError("give only one of forall, cases, probability and sizes")
+        if (self.draw is not None) != (self.kind in ("random", "scaling")):
+            raise ValueError("draw goes with probability or sizes, and each of those needs it")
+        if self.probability is not None:
+            positive("probability", self.probability, 1)
+        if self.draws is not None:
+            whole("draws", self.draws, 2 if self.sizes else 1)
+        if self.cases is not None and not len(self.cases):
+            raise ValueError("cases is empty")
+        if self.role not in get_args(Role):
+            raise ValueError(f"role must be one of {get_args(Role)}, got {self.role!r}")
+        for name, values in (self.sizes or {}).items():
+            if not len(values) or max(values) < 4 * positive(f"each {name}", min(values)):
+                raise ValueError(f"the sizes of {name} must span a factor of at least 4")
+        if self.forall or (self.kind == "cases" and self.cases is None):
+            try:
+                inspect.signature(self.body).bind(**(self.forall or {}))
+            except TypeError as error:
+                raise ValueError(f"forall must name the function's arguments: {error}") from None
+
+    @property
+    def kind(self) -> Literal["forall", "random", "scaling", "cases"]:
+        if self.forall or self.aimed:
+            return "forall"
+        if self.probability is not None:
+            return "random"
+        return "scaling" if self.sizes else "cases"
+
+    @property
+    def paragraphs(self) -> list[str]:
+        """The docstring: the statement, and then any remarks."""
+        return [" ".join(part.split()) for part in (inspect.getdoc(self.body) or "").split("\n\n")]
+
+    def planned_draws(self, effort: Effort) -> int:
+        """Fixed before anything is seen, so that the statistical tests are valid."""
+        default = {"forall": 300, "scaling": 20}.get(self.kind)
+        draws = self.draws or default or math.ceil(round(30 / (1 - (self.probability or 0)), 6))
+        return by_effort(effort, max(draws // 3, min(draws, 2)), draws, 4 * draws)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.body(*args, **kwargs)
+
+    def __repr__(self) -> str:
+        return f"Claim({self.id!r}, {self.kind})"
+
+
+def claim(id: str, **options: Any) -> Callable[[Callable[..., Any]], Claim]:
+    """Turn a function that returns comparisons into a claim. Its docstring is the statement.
+
+    One of these says which instances it speaks of; with none, the function takes no arguments.
+
+    forall: a Hypothesis strategy for each argument.
+    cases: a complete list of instances, each a dict of arguments.
+    probability: the conclusion holds this often for the instance `draw(rng)`.
+    sizes: lists of sizes; `at_most(measured, form)` holds up to one unnamed constant for
+        `draw(rng, **size)` on their grid.
+
+    Further options:
+
+    aimed: `aimed(rng)` yields instances of a for-all claim that are likely to break it.
+    draws: how many instances to try (for `sizes`, per grid point).
+    every_constant: for a statement with an unnamed constant, returns the steps of a proof that
+        the counterexample extends to a family on which no constant works.
+    thorough_only: run it in an audit only when that is thorough.
+    title, source, role, exhibit: for the report; see docs/claims.md.
+    """
+    return lambda body: Claim(id, body, **options)

@@ -1,0 +1,54 @@
+"""What checking a claim gives back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from priorcheck.empirical.engine.witnesses import Witness
+from priorcheck.empirical.exhibits import Exhibit
+from priorcheck.theory.steps import Step
+
+Verdict = Literal["proved", "supported", "refuted", "vacuous", "inconclusive"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Finding:
+    """A verdict and its grounds. docs/verdicts.md says what each verdict establishes.
+
+    `summary` gives the grounds in a sentence and `statistics` in numbers. `witness` is set exactly
+    when the verdict is "refuted", and `error` when the claim raised.
+    """
+
+    id: str
+    verdict: Verdict
+    summary: str
+    method: str = ""
+    statistics: Mapping[str, Any] = field(default_factory=dict)
+    steps: Sequence[Step] = ()
+    exhibit: Exhibit = field(default_factory=Exhibit)
+    witness: Witness | None = None
+    error: str | None = None
+    title: str = ""
+    statement: str = ""
+    remarks: Sequence[str] = ()
+    source: str = ""
+    role: str = "statement"
+    seed: int = 0
+    effort: str = "normal"
+    seconds: float = 0.0
+
+    @property
+    def qualifier(self) -> str:
+        """What a refutation means for the paper, or what a support rests on."""
+        if self.verdict == "refuted":
+            return {"proof step": "gap in a proof", "detail": "misprint"}.get(
+                self.role, "false as stated"
+            )
+        return (
+            "search only"
+            if self.verdict == "supported" and self.statistics.get("search_only")
+            else ""
+        )
+
+    def __repr__(self) -> str:
+        return f"Finding({self.id!r}, {self.verdict}: {self.summary})"

@@ -1,0 +1,86 @@
+"""Verdicts on claims that hold with a stated probability."""
+
+import numpy as np
+
+from priorcheck.empirical.digits import up
+from priorcheck.empirical.effort import Effort, stream
+from priorcheck.empirical.engine import binomial, evidence
+from priorcheck.empirical.engine.claims import Claim, Instance
+from priorcheck.empirical.engine.findings import Finding, Verdict
+from priorcheck.empirical.engine.trials import run, tally
+from priorcheck.empirical.engine.witnesses import Case, Witness
+from priorcheck.empirical.exhibits import Exhibit, Row
+
+
+def nth_draw(claim: Claim, seed: int, number: int) -> Instance:
+    assert claim.draw is not None
+    return claim.draw(stream(seed, claim.id, number))
+
+
+def check_random(claim: Claim, effort: Effort, seed: int) -> Finding:
+    assert claim.probability is not None
+    draws, rate = claim.planned_draws(effort), 1 - claim.probability
+    needed = binomial.failures_to_refute(draws, rate)
+    trials, cases = [], list[Case]()
+    for number in range(draws):
+        trial = run(claim, nth_draw(claim, seed, number))
+        if trial.status == "fails" and len(cases) < needed:
+            cases.append(Case(trial.instance, list(trial.brackets), number))
+        trials.append(trial.light())
+
+    counts = tally(trials)
+    met, failures = counts["hypotheses_met"], counts["violations"]
+    # Refuting counts against all draws and supporting against those that met the hypotheses, so
+    # each stands whether or not the probability is conditional on them.
+    suspect = failures + counts["uncertain_violations"]
+    bound, p_value = binomial.rate_at_most(suspect, met), binomial.p_value(failures, draws, rate)
+    statistics = {
+        **counts,
+        "claimed_failure_rate": rate,
+        "failure_rate_at_most": bound,
+        "p_value": p_value,
+    }
+    seen = f"{suspect:,} of {met:,} draws failed"
+    if met < draws:
+        seen += f" ({draws - met:,} more missed the hypotheses)"
+    if suspect > failures:
+        seen += f", {suspect - failures:,} of them not certainly"
+
+    verdict: Verdict = "inconclusive"
+    witness = None
+    if failures >= needed:
+        verdict, witness = "refuted", Witness(claim.id, claim.digest, cases, draws, seed)
+        summary = (
+            f"{seen}, against a claimed rate of {rate:.3g} (p ≤ {up(max(p_value, 1e-300), 2)})."
+        )
+    elif counts["nan"]:
+        summary = f"A value was NaN or overflowed in {counts['nan']:,} of {draws:,} draws."
+    elif bound > rate:
+        summary = f"{seen}: the rate may be as high as {up(bound, 2)}, and {rate:.3g} is claimed."
+    else:
+        verdict = "supported"
+        if counts["search_only"]:
+            seen += f", search only in {counts['search_only']:,}"
+        summary = f"{seen}: the rate is at most {up(bound, 2)}, within the claimed {rate:.3g}."
+
+    rows = [
+        Row(
+            "failure rate", f"≤ {rate:.3g}", f"{suspect}/{met}; ≤ {up(bound, 2)} at 95%", "estimate"
+        )
+    ]
+    if worsts := [trial.worst for trial in trials if trial.comparisons and trial.status != "nan"]:
+        worsts.sort(key=lambda comparison: comparison.relative_excess)
+        typical = worsts[int(np.ceil(claim.probability * len(worsts))) - 1]
+        rows.insert(0, evidence.row(typical, f"at the {100 * claim.probability:g}% quantile"))
+        statistics |= {
+            "measured": typical.measured.best,
+            "limit": typical.limit.best,
+            "slack": -typical.excess,
+        }
+    method = (
+        f"{draws:,} independent draws, a number fixed beforehand. Refuting takes {needed:,} certain "
+        "failures (exact binomial test, false-alarm rate 1e-6); supporting takes a 95% "
+        "Clopper–Pearson bound within the claimed rate."
+    )
+    exhibit = Exhibit(rows, evidence.exhibit(trials).charts)
+    return Finding(claim.id, verdict, summary, method, statistics, exhibit=exhibit, witness=witness)

@@ -1,0 +1,160 @@
+"""Counterexamples, and their files. docs/files.md describes the format."""
+
+import json
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from priorcheck.empirical.constants.tape import Entry
+from priorcheck.empirical.engine.claims import Instance
+from priorcheck.empirical.files import write_atomically
+from priorcheck.empirical.priors import Decoder, Generator
+
+FORMAT = 1
+MAX_BYTES = 1 << 30
+
+
+@dataclass(frozen=True)
+class Case:
+    """One violation: the arguments, the inner brackets' witnesses, and the number of its draw."""
+
+    instance: Instance
+    brackets: list[Entry]
+    draw: int | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Witness:
+    """One violation of a for-all claim, or enough of a random one's `draws` to redo its test."""
+
+    claim: str
+    digest: str
+    cases: Sequence[Case]
+    draws: int | None = None
+    seed: int = 0
+
+    @property
+    def instance(self) -> Instance:
+        return self.cases[0].instance
+
+    def __getitem__(self, name: str) -> Any:
+        return self.instance[name]
+
+    def __repr__(self) -> str:
+        return f"Witness({self.claim!r}, {describe(self.instance)})"
+
+    def dumps(self) -> str:
+        cases = [_encode(vars(case)) for case in self.cases]
+        return json.dumps({"format": FORMAT, **vars(self), "cases": cases}, allow_nan=False) + "\n"
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_atomically(Path(path), self.dumps())
+
+
+def describe(instance: Instance) -> str:
+    """The arguments in a line, large arrays by their shapes."""
+
+    def brief(value: Any) -> str:
+        if isinstance(value, np.ndarray):
+            return (
+                str(value.tolist()) if value.size <= 6 else f"⟨{' × '.join(map(str, value.shape))}⟩"
+            )
+        if isinstance(value, list | tuple):
+            return (
+                f"[{', '.join(map(brief, value))}]" if len(value) <= 6 else f"⟨{len(value)} items⟩"
+            )
+        return str(value)
+
+    return ", ".join(f"{name} = {brief(value)}" for name, value in instance.items())
+
+
+def _encode(value: Any) -> Any:
+    """JSON's own types stand for themselves; any other is an object with a "$" tag."""
+    match value:
+        case None | bool() | int() | str():
+            return value
+        case float():
+            return value if math.isfinite(value) else {"$": "float", "value": str(value)}
+        case np.generic():
+            return _encode(value.item())
+        case np.ndarray() if value.dtype.kind in "biuf":
+            data = value if np.isfinite(value).all() else value.astype(str)
+            return {
+                "$": "array",
+                "dtype": value.dtype.name,
+                "shape": value.shape,
+                "value": data.tolist(),
+            }
+        case list():
+            return [_encode(item) for item in value]
+        case dict() if all(isinstance(key, str) and key != "$" for key in value):
+            return {key: _encode(item) for key, item in value.items()}
+        case tuple():
+            return {"$": "tuple", "value": _encode(list(value))}
+        case Fraction():
+            return {"$": "fraction", "value": [value.numerator, value.denominator]}
+        case Generator():
+            return {"$": "generator", "value": _encode([value.weights, value.biases, value.output])}
+        case Decoder():
+            return {
+                "$": "decoder",
+                "value": _encode([value.latent, value.widths, value.upsamplers]),
+            }
+    raise ValueError(f"a witness file cannot hold a value of type {type(value).__name__}")
+
+
+def _decode(record: dict[str, Any]) -> Any:
+    match record.get("$"):
+        case None:
+            return record
+        case "float":
+            return float(record["value"])
+        case "array" if np.dtype(record["dtype"]).kind in "biuf":
+            return np.array(record["value"], dtype=record["dtype"]).reshape(record["shape"])
+        case "tuple":
+            return tuple(record["value"])
+        case "fraction":
+            return Fraction(*record["value"])
+        case "generator":
+            return Generator(*record["value"])
+        case "decoder":
+            return Decoder.plain(*record["value"])
+    raise ValueError(f"unknown kind of value {record['$']!r}")
+
+
+def loads(text: str | bytes, name: str = "the text") -> Witness:
+    try:
+        record = json.loads(text, object_hook=_decode)
+        if (version := record.pop("format")) != FORMAT:
+            raise ValueError(f"it has format {version!r} and this version reads format {FORMAT}")
+        witness = Witness(**{**record, "cases": [Case(**case) for case in record["cases"]]})
+        if not isinstance(witness.claim, str) or not witness.cases:
+            raise ValueError("it names no claim or holds no instance")
+        if not all(
+            isinstance(case.instance, dict) and isinstance(case.brackets, list)
+            for case in witness.cases
+        ):
+            raise ValueError("its cases are malformed")
+    except (
+        ValueError,
+        TypeError,
+        KeyError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+    ) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else error
+        raise ValueError(f"{name} is not a witness file: {cause}") from None
+    return witness
+
+
+def load(path: str | os.PathLike[str]) -> Witness:
+    if (size := Path(path).stat().st_size) > MAX_BYTES:
+        raise ValueError(f"{path} has {size:,} bytes; a witness file may have {MAX_BYTES:,}")
+    return loads(Path(path).read_bytes(), str(path))

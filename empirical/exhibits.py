@@ -1,0 +1,42 @@
+"""What a result hands to a report: numbers and the data of a chart, never a figure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Kind = Literal["exact", "certified bound", "bracket", "witness", "estimate"]
+
+
+@dataclass(frozen=True)
+class Row:
+    """A printed constant beside the measured one. `kind` says what the measured one is."""
+
+    quantity: str
+    printed: str
+    measured: str
+    kind: Kind
+
+
+@dataclass(frozen=True)
+class Series:
+    """A "limit" is a dashed line for what is claimed; a "band" fills from `y` up to `top`."""
+
+    label: str
+    x: Any
+    y: Any
+    style: Literal["line", "points", "limit", "band"] = "line"
+    top: Any = None
+
+
+@dataclass(frozen=True)
+class Chart:
+    xlabel: str
+    ylabel: str
+    series: Sequence[Series]
+    log: Literal["", "x", "y", "xy"] = ""
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    rows: Sequence[Row] = field(default_factory=tuple)
+    charts: Sequence[Chart] = field(default_factory=tuple)

@@ -1,0 +1,110 @@
+"""Twin of `reference.faces`."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from priorcheck.kernels.reference.faces import Index
+from priorcheck.theory.arguments import Array
+
+
+@njit(cache=True, nogil=True)
+def _gather(tiles: Index, face: Index, rays: Index, paired: Index) -> int:
+    """Fill in the face's rays and flag where pairs start. Returns their count, 0 on a repeat."""
+    count = 0
+    for tile in face:
+        for side in range(2):
+            ray = tiles[tile, side]
+            if ray < 0:
+                break
+            for earlier in range(count):
+                if rays[earlier] == ray:
+                    return 0
+            rays[count], paired[count] = ray, side == 0 and tiles[tile, 1] >= 0
+            count += 1
+    return count
+
+
+@njit(cache=True, nogil=True)
+def _whiten(gram: Array, rays: Index, count: int, change: Array) -> float:
+    """Fill in the upper triangular T with TᵀGT = I. Returns ‖T‖², ∞ if G is not definite."""
+    size = 0.0
+    for j in range(count):
+        square = gram[rays[j], rays[j]]
+        for i in range(count):
+            change[i, j] = i == j
+        for earlier in range(j):
+            overlap = 0.0
+            for i in range(earlier + 1):
+                overlap += change[i, earlier] * gram[rays[i], rays[j]]
+            square -= overlap * overlap
+            for i in range(earlier + 1):
+                change[i, j] -= overlap * change[i, earlier]
+        if not square > 1e-30:
+            return np.inf
+        for i in range(j + 1):
+            change[i, j] /= math.sqrt(square)
+            size += change[i, j] ** 2
+    return size
+
+
+@njit(cache=True, nogil=True)
+def _compress(form: Array, rays: Index, count: int, change: Array) -> Array:
+    """TᵀHT."""
+    result = np.zeros((count, count))
+    for j in range(count):
+        for p in range(count):
+            entry = 0.0
+            for q in range(j + 1):
+                entry += form[rays[p], rays[q]] * change[q, j]
+            for i in range(p, count):
+                result[i, j] += change[p, i] * entry
+    return result
+
+
+@njit(cache=True, nogil=True)
+def _inside(change: Array, vectors: Array, column: int, paired: Index, turn: float) -> int:
+    inside, previous = 1, 0
+    for i in range(len(vectors)):
+        coefficient = size = 0.0
+        for j in range(i, len(vectors)):
+            coefficient += change[i, j] * vectors[j, column]
+            size += abs(change[i, j])
+        sign = int(coefficient > turn * size) - int(coefficient < -turn * size)
+        if i > 0 and paired[i - 1]:
+            inside = min(inside, sign * previous)
+        previous = sign
+    return inside
+
+
+@njit(cache=True, nogil=True)
+def screen_faces(
+    gram: Array, form: Array, errors: Array, tiles: Index, faces: Index, rank: int
+) -> tuple[Array, Array]:
+    reach, sure = np.full((len(faces), 2), -np.inf), np.full((len(faces), 2), -np.inf)
+    most = 2 * faces.shape[1]
+    rays, paired, change = np.empty(most, np.intp), np.empty(most, np.intp), np.empty((most, most))
+    for f in range(len(faces)):
+        count = _gather(tiles, faces[f], rays, paired)
+        if count == 0 or count > rank:
+            continue
+        worst = 0.0
+        for i in range(count):
+            worst = max(worst, errors[rays[i]])
+        error = 4 * count * worst * _whiten(gram, rays, count, change)
+        if not error < 1:
+            reach[f, 0] = reach[f, 1] = np.inf
+            continue
+        values, vectors = np.linalg.eigh(_compress(form, rays, count, change))
+        for end in range(2):
+            sign, column = 2 * end - 1, end * (count - 1)
+            gap = sign * (values[column] - values[column - sign]) - error if count > 1 else np.inf
+            inside = _inside(
+                change, vectors, column, paired, 1.5 * error / gap if gap > error else 2.0
+            )
+            if inside >= 0:
+                reach[f, end] = sign * values[column] + error
+            if inside > 0:
+                sure[f, end] = sign * values[column] - error
+    return reach, sure

@@ -1,0 +1,78 @@
+"""The inner steps of the WDC: a sliding maximum, a smoothed objective and an exact line search.
+
+Both searches climb f(x, z, v) = Σ 1[w·x > 0]·1[w·z > 0]·(w·v)² − vᵀQv over unit vectors.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from priorcheck.theory.arguments import Array
+
+Index = NDArray[np.intp]
+
+# How far inside a cell a sweep stops, so that the signs there are sure.
+NUDGE = 1e-10
+
+
+def window_max(values: Array, starts: Index, stops: Index) -> tuple[Array, Index]:
+    """The maximum of each values[start:stop] and its first position; −∞ and 0 if it is empty.
+
+    `starts` and `stops` are both nondecreasing.
+    """
+    best, where = np.full(len(starts), -np.inf), np.zeros(len(starts), dtype=np.intp)
+    for i in np.flatnonzero(stops > starts):
+        where[i] = starts[i] + np.argmax(values[starts[i] : stops[i]])
+        best[i] = values[where[i]]
+    return best, where
+
+
+def _expected(a: Array, b: Array, c: Array) -> Array:
+    """vᵀQv from a = v·x, b = v·z and c = x·z."""
+    sine = np.sqrt(np.maximum(1 - c * c, 1e-12))
+    return (np.arccos(-np.clip(c, -1, 1)) + (2 * a * b - c * (a * a + b * b)) / sine) / (2 * np.pi)
+
+
+def smoothed_deviation(
+    columns: Array, mass: Array, point: Array, blur: float
+) -> tuple[float, Array]:
+    """f with each gate smoothed over `blur`, and its gradient in the rows x, z, v of `point`.
+
+    `columns` is k × d and holds the rows of W at unit length; `mass` has their squared lengths.
+    Blurring the gates is like adding noise to x and z, so Q is blurred to match.
+    """
+    x, z, v = point
+    steep = np.sqrt(len(x)) / (2 * blur)
+    inputs = point @ columns
+    t = np.clip(steep * inputs[:2], -1, 1)
+    gates, slopes = 0.5 + 0.75 * t - 0.25 * t**3, 0.75 * steep * (1 - t**2)
+    energy = mass * inputs[2] ** 2
+    both = gates[0] * gates[1]
+    back = np.vstack([slopes * gates[::-1] * energy, 2 * both * mass * inputs[2]])
+
+    shrink = 1 / np.sqrt(1 + blur**2)
+    a, b, c = shrink * (v @ x), shrink * (v @ z), shrink**2 * (x @ z)
+    sine = np.sqrt(1 - c * c)
+    da, db = shrink * 2 * (b - c * a) / sine, shrink * 2 * (a - c * b) / sine
+    dc = shrink**2 * (1 - a * a - b * b + c * (2 * a * b - c * (a * a + b * b)) / sine**2) / sine
+    mixing = np.array([[0, dc, da], [dc, 0, db], [da, db, 0]]) / (2 * np.pi)
+    return float(both @ energy - _expected(a, b, c)), back @ columns.T - mixing @ point
+
+
+def sweep_circle(
+    columns: Array, mass: Array, x: Array, z: Array, v: Array, tangent: Array, sign: float
+) -> tuple[float, Array]:
+    """The largest sign·f as x moves along x + t·tangent, and the unit x that has it.
+
+    `tangent` is a unit vector orthogonal to x. The sum is constant between the rows' hyperplanes,
+    so x is tried where it is and just either side of each.
+    """
+    energy = mass * (v @ columns) ** 2 * (z @ columns > 0)
+    here, along = x @ columns, tangent @ columns
+    crossing = (energy > 0) & (np.abs(along) > 1e-8 * np.abs(here))
+    edges = -here[crossing] / along[crossing]
+    nudges = NUDGE * (1 + edges**2)
+    steps = np.r_[0, edges - nudges, edges + nudges]
+    points = (x + steps[:, None] * tangent) / np.hypot(1, steps)[:, None]
+    totals = np.where(crossing, points @ columns > 0, here > 0) @ energy
+    values = sign * (totals - _expected(points @ v, z @ v, points @ z))
+    return float(values.max()), points[values.argmax()]

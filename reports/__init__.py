@@ -1,0 +1,1 @@
+"""Results into figures, HTML and terminal tables. Measures nothing."""

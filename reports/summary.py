@@ -1,0 +1,34 @@
+"""How findings are grouped and counted, for the terminal and the page alike."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import get_args
+
+from priorcheck.empirical.engine.findings import Finding, Verdict
+
+MEANINGS = {
+    "proved": "A symbolic identity, a ball enclosure or an exhaustive enumeration covers the whole "
+    "domain that the finding names.",
+    "supported": "It survived an attack, which is evidence and no proof. “Search only” means that "
+    "some bracket stayed open, so a worse instance may have been missed.",
+    "refuted": "A stored witness meets the hypotheses and breaks the conclusion by more than "
+    "rounding, and it replayed. A gap in a proof leaves the result itself open.",
+    "vacuous": "No instance that a computer can store meets the hypotheses.",
+    "inconclusive": "The evidence decides nothing. It is not a pass.",
+}
+
+
+def counts(findings: Sequence[Finding]) -> str:
+    seen = Counter(finding.verdict for finding in findings)
+    return ", ".join(f"{seen[verdict]} {verdict}" for verdict in get_args(Verdict) if seen[verdict])
+
+
+def groups(findings: Sequence[Finding]) -> list[tuple[str, list[Finding]]]:
+    """What stands comes first. A repair is listed under the statement that it repairs."""
+    by_id = {finding.id: finding for finding in findings}
+    result: dict[str, list[Finding]] = {"What stands": [], "What falls": [], "What stays open": []}
+    for finding in findings:
+        original = by_id.get(finding.id.removesuffix(".repaired"), finding)
+        headings = {"proved": "What stands", "supported": "What stands", "refuted": "What falls"}
+        result[headings.get(original.verdict, "What stays open")].append(finding)
+    return [(heading, members) for heading, members in result.items() if members]

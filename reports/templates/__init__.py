@@ -1,0 +1,1 @@
+"""The page and the style sheet of the HTML report."""

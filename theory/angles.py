@@ -1,0 +1,77 @@
+"""How ReLU layers shrink angles: the map g, its iterates θ̌_n, and ρ_n = cos θ̌_n."""
+
+import math
+from typing import overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from priorcheck.theory.arguments import Array, real_array, unit_vector, whole, within
+
+MAX_DEPTH = 10**7
+
+# Taylor coefficients of (sin t − t·cos t)/t³ in t², highest first; full precision up to t = ½.
+_SERIES = [(-1) ** j * (2 * j + 2) / math.factorial(2 * j + 3) for j in reversed(range(8))]
+
+
+def sine_excess(t: float) -> float:
+    """sin t − t·cos t, without the cancellation near 0."""
+    if t > 0.5:
+        return math.sin(t) - t * math.cos(t)
+    total, square = 0.0, t * t
+    for coefficient in _SERIES:
+        total = total * square + coefficient
+    return total * square * t
+
+
+def _shrink(theta: float) -> float:
+    if theta < 1e-8:  # the square below would underflow; the next term is under 1e-16·θ
+        return theta * (1 - theta / (3 * math.pi))
+    if theta > math.pi / 2:
+        return math.acos(sine_excess(math.pi - theta) / math.pi)
+    return 2 * math.asin(math.sqrt(math.sin(theta / 2) ** 2 - sine_excess(theta) / (2 * math.pi)))
+
+
+@overload
+def angle_map(theta: float) -> float: ...
+@overload
+def angle_map(theta: Array) -> Array: ...
+def angle_map(theta: float | Array) -> float | Array:
+    """g(θ) = arccos(((π − θ)·cos θ + sin θ)/π): an angle in [0, π] after one wide Gaussian layer.
+
+    Accurate to a few ulps for every θ. The formula as written returns 0 at θ = 1e-8.
+    """
+    if np.ndim(theta):
+        return np.vectorize(angle_map)(real_array("theta", theta))
+    return _shrink(within("theta", np.asarray(theta).item(), 0, math.pi))
+
+
+def angle_after(depth: int, theta: float = math.pi) -> float:
+    """g applied `depth` (n) times to θ. From the default θ = π this is θ̌_n."""
+    theta = within("theta", theta, 0, math.pi)
+    for _ in range(whole("depth", depth, 0, MAX_DEPTH)):
+        theta = _shrink(theta)
+    return theta
+
+
+def rho(depth: int) -> float:
+    """ρ_n = cos θ̌_n. The expected loss of an n-layer network is stationary at −ρ_n·x0."""
+    return math.sin(math.pi / 2 - angle_after(whole("depth", depth, 1, MAX_DEPTH)))
+
+
+def one_minus_rho(depth: int) -> float:
+    """1 − ρ_n, which tends to 9π²/(2n²), without the cancellation of `1 - rho(n)`."""
+    return 2 * math.sin(angle_after(whole("depth", depth, 1, MAX_DEPTH)) / 2) ** 2
+
+
+def unit_pair(x: ArrayLike, z: ArrayLike) -> tuple[Array, Array]:
+    first, second = unit_vector("x", x), unit_vector("z", z)
+    if first.shape != second.shape:
+        raise ValueError(f"x has {first.size} entries but z has {second.size}")
+    return first, second
+
+
+def angle_between(x: ArrayLike, z: ArrayLike) -> float:
+    """The angle between two nonzero vectors, accurate near 0 and π too."""
+    first, second = unit_pair(x, z)
+    return 2 * math.atan2(math.hypot(*(first - second)), math.hypot(*(first + second)))

@@ -27,7 +27,7 @@ def _formula(source: str) -> Markup:
     except (ValueError, RecursionError):  # more TeX than Matplotlib knows, or no formula at all
         return escape(f"${source}$")
     outline = TextPath((0, 0), tex, prop=_FONT)
-    if not len(points := outline.vertices[outline.codes != Path.CLOSEPOLY]):  # type: ignore[index, arg-type]
+    if not len(points := outline.vertices[outline.codes != Path.CLOSEPOLY]):
         return escape(f"${source}$")
     bottom, top = points[:, 1].min() - 2, points[:, 1].max() + 2
     path = "".join(

@@ -95,14 +95,14 @@ def lemma1_explicit(A: Array, D: Decoder) -> Comparison:
 
 
 def _counts(rng: np.random.Generator) -> Exhibit:
-    rows = np.arange(2, 13)
+    rows = list(range(2, 13))
     counts = [count_regions(rng.normal(size=(d1, 3))) for d1 in rows]
     series = [
         Series("counted, Gaussian Z", rows, counts, "points"),
         Series(
             r"$2\sum_{i<k_1}\binom{d_1-1}{i}$", rows, [theory.region_count(d1, 3) for d1 in rows]
         ),
-        Series("printed, $d_1^{k_1}$", rows, rows**3, "limit"),
+        Series("printed, $d_1^{k_1}$", rows, [d1**3 for d1 in rows], "limit"),
     ]
     row = Row("patterns of a neuron, d₁ = 12, k₁ = 3", f"≤ {12**3}", str(counts[-1]), "exact")
     return Exhibit([row], [Chart("$d_1$", "sign patterns, $k_1 = 3$", series, "y")])

@@ -31,7 +31,7 @@ def _condition(
         first, *rest = easier.unflatten(flat)
         return prior.flatten([whitening @ first, *rest])
 
-    return np.linalg.qr(span.restrict(matrix), mode="r"), easier, restore
+    return np.asarray(np.linalg.qr(span.restrict(matrix), mode="r")), easier, restore
 
 
 def _confine(point: Array, radius: float | None) -> tuple[Array, Callable[[Array], Array]]:
@@ -77,7 +77,7 @@ def search(
             unconfine(pull_back(side * cotangent))
             for side, (_, unconfine), (_, pull_back) in zip((1, -1), confined, parts, strict=False)
         ]
-        return -sign * ratio, np.concatenate(gradients)
+        return float(-sign * ratio), np.concatenate(gradients)
 
     def draw() -> Array:
         points = [prior.start(rng) for _ in range(terms)]

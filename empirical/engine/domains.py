@@ -47,7 +47,7 @@ def admits(strategy: Any, value: Any) -> bool | None:
         case "BooleansStrategy":
             return isinstance(value, bool)
         case "SampledFromStrategy" | "JustStrategy" if isinstance(value, Real | str | np.ndarray):
-            return any(np.array_equal(value, element) for element in strategy.elements)
+            return any(np.array_equal(np.asarray(value), element) for element in strategy.elements)
         case "OneOfStrategy":
             answers = {admits(branch, value) for branch in strategy.original_strategies}
             return True if True in answers else None if None in answers else False

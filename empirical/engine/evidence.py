@@ -48,7 +48,7 @@ def exhibit(trials: Sequence[Trial]) -> Exhibit:
         return Exhibit(rows, [Chart(name, "share of instances at or below", series)])
     ends = [sides[:, 0].min(), sides[:, 0].max()]
     series = [
-        Series("instances", *sides[shown].T, "points"),
+        Series("instances", sides[shown, 0], sides[shown, 1], "points"),
         Series("worst", [worst.limit.best], [worst.measured.best], "points"),
         Series("equality", ends, ends, "limit"),
     ]

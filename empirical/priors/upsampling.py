@@ -15,7 +15,7 @@ def upsampler(source: int | tuple[int, int], target: int | tuple[int, int]) -> A
     `interpolate(..., align_corners=False)`.
     """
     if isinstance(source, tuple) and isinstance(target, tuple):
-        return np.kron(upsampler(source[0], target[0]), upsampler(source[1], target[1]))
+        return np.kron(*map(upsampler, source, target)).astype(np.float64)
     old, new = whole("source", source), whole("target", target)
     centres = np.clip((np.arange(new) + 0.5) * old / new - 0.5, 0, old - 1)
     return np.maximum(1 - np.abs(centres[:, None] - np.arange(old)), 0)

@@ -34,6 +34,7 @@ class Chart:
     ylabel: str
     series: Sequence[Series]
     log: Literal["", "x", "y", "xy"] = ""
+    from_zero: bool = False  # for a ratio whose flatness is the point
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from itertools import cycle
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from priorcheck.empirical.exhibits import Chart
 from priorcheck.reports.style import COLOURS, INK, styled
@@ -41,16 +41,25 @@ def draw(chart: Chart, ax: Axes) -> None:
     ax.set(**{f"{name}scale": "log" for name in chart.log})
     for axis in (ax.xaxis, ax.yaxis):
         low, high = axis.get_view_interval()
-        if axis.get_scale() == "log" and high > 8 * low:
+        if axis.get_scale() == "log" and high < 300 * low and 1e-3 < low < 1e4:
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high > 4 * low else "all"))
+            axis.set_major_formatter("{x:g}")
             axis.set_minor_formatter(NullFormatter())
-    ax.legend()
+    if chart.from_zero:
+        ax.set_ylim(0, 1.05 * ax.get_ylim()[1])
+    # Above the axes it can hide no data.
+    fits = sum(len(series.label) + 7 for series in chart.series) < 64
+    columns = len(chart.series) if fits else 2
+    ax.legend(
+        loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, columnspacing=1, borderaxespad=0.2
+    )
 
 
 def figure(charts: Sequence[Chart]) -> Figure:
     """The charts two abreast, each about a column wide."""
     columns, rows = min(len(charts), 2), (len(charts) + 1) // 2
     with styled():
-        result = Figure(figsize=(4.2 * columns, 2.9 * rows), layout="constrained")
+        result = Figure(figsize=(4.4 * columns, 3.1 * rows), layout="constrained")
         for number, chart in enumerate(charts, 1):
             draw(chart, result.add_subplot(rows, columns, number))
     return result

@@ -12,16 +12,29 @@ from matplotlib.textpath import TextPath
 _FONT = FontProperties(size=100, math_fontfamily="stix")
 _PARSER = MathTextParser("path")
 _COMMANDS = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C"}
-_SYNONYMS = {"le": "leq", "ge": "geq", "tfrac": "frac", "lVert": "|", "rVert": "|"}
+# TeX that Matplotlib lacks or sets badly, and what it sets well instead.
+_REWRITES = [
+    (r"\\(le|ge)(?![a-z])", r"\\\1q"),
+    (r"\\tfrac", r"\\frac"),
+    (r"\\[lr]Vert", r"\\|"),
+    (r"\\check", r"\\breve"),
+    (r"\^(\\top|\{\\top\})", r"^{\\mathsf{T}}"),
+    (r"\^\*", r"^{\\!*\\!}"),
+    (r"(?<=[\w}])\s*(\\(log|sin|cos)(?![a-z]))", r"\\,\1"),
+]
 _FORMULA = re.compile(r"\$([^$]+)\$([.,;:)]?)")
 _UNITS_PER_EM = 92
 
 
+def _rewritten(tex: str) -> str:
+    for pattern, replacement in _REWRITES:
+        tex = re.sub(pattern, replacement, tex)
+    return tex
+
+
 @cache
 def _formula(source: str) -> Markup:
-    tex = re.sub(
-        r"\\([A-Za-z]+)", lambda name: "\\" + _SYNONYMS.get(name[1], name[1]), f"${source}$"
-    )
+    tex = _rewritten(f"${source}$")
     try:
         width = _PARSER.parse(tex, prop=_FONT).width
     except (ValueError, RecursionError):  # more TeX than Matplotlib knows, or no formula at all
@@ -55,9 +68,10 @@ def typeset(text: str) -> Markup:
 
 def safe_label(text: str) -> str:
     """The text for Matplotlib, with its dollar signs literal if they enclose no valid formula."""
+    if "$" not in text:
+        return text
     try:
-        if "$" in text:
-            _PARSER.parse(text)
+        _PARSER.parse(_rewritten(text))
     except ValueError:
         return text.replace("$", r"\$")
-    return text
+    return _rewritten(text)

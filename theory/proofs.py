@@ -165,8 +165,13 @@ def phase_moments() -> list[Step]:
     ]
 
 
-def flip_constant_at_most(constant: float, radius: float) -> list[Step]:
+def flip_constant_between(low: float, high: float, radius: float) -> list[Step]:
     """In the ball, sin θ ≤ radius and ‖x − x*‖ ≥ sin θ; and a/sin²θ rises with θ."""
+    edge = math.nextafter(radius, 0), math.nextafter(radius, 1)
+
+    def ratio(sine: arb) -> arb:
+        return (4 * (sine.asin() - sine * (1 - sine * sine).sqrt()) / arb.pi()).sqrt() / sine
+
     return [
         identity(
             "(a/sin²θ)′ = 2(sin θ − θ·cos θ)/sin³θ",
@@ -178,12 +183,8 @@ def flip_constant_at_most(constant: float, radius: float) -> list[Step]:
             diff(sin(theta) - theta * cos(theta), theta),
             theta * sin(theta),
         ),
-        enclosed(
-            f"4a/π ≤ {constant}²·sin²θ at sin θ = {radius}",
-            lambda s: 4 * (s.asin() - s * (1 - s * s).sqrt()) / arb.pi() - (constant * s) ** 2,
-            math.nextafter(radius, 0),
-            math.nextafter(radius, 1),
-        ),
+        enclosed(f"there √(4a/π)/sin θ ≤ {high}", lambda sine: ratio(sine) - high, *edge),
+        enclosed(f"and it is at least {low}", lambda sine: low - ratio(sine), *edge),
     ]
 
 

@@ -132,7 +132,7 @@ def _fading(rng: np.random.Generator) -> Exhibit:
 @claim(
     "netpgd.corollary1.implication",
     title="Set-REC on images implies it on differences, for any A",
-    source="Corollary 1, as Theorem 1 uses it",
+    source="proof of Theorem 1",
     role="proof step",
     aimed=_blind_spots,
     exhibit=_fading,
@@ -140,8 +140,9 @@ def _fading(rng: np.random.Generator) -> Exhibit:
 def implication(A: Array, D: Decoder) -> Comparison:
     r"""If any matrix $A$ satisfies set-REC on $S$ with constant $\alpha$, it does so on $S - S$.
 
-    Theorem 1 assumes the first of an arbitrary $A$ and uses the second. The test is generous: it
-    assumes $\alpha \leq 0.25$ on $S$ and asks only for $\alpha \leq 0.99$ on $S - S$.
+    Theorem 1 states the first as its only hypothesis and uses the second. For the Gaussian $A$
+    that the paper has in mind both hold, by Corollary 1. The test is generous: it assumes
+    $\alpha \leq 0.25$ on $S$ and asks only for $\alpha \leq 0.99$ on $S - S$.
     """
     assume(at_most(rec(A, D), 0.25))
     return at_most(rec(A, D, "differences"), 0.99, "α on differences")

@@ -10,7 +10,7 @@ from priorcheck.empirical.catalogue.instances import SEEDS, decoder, floats, wei
 from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.constants.rec import rec
 from priorcheck.empirical.engine.claims import Instance, claim
-from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most
+from priorcheck.empirical.engine.comparisons import Comparison, assume, at_least, at_most
 from priorcheck.empirical.exhibits import Chart, Exhibit, Row, Series
 from priorcheck.empirical.priors import Decoder, upsampling
 from priorcheck.empirical.sensing import gaussian_matrix
@@ -146,7 +146,7 @@ def conditioning(B: Array) -> Comparison:
     least half of the time. Here $d_1 = 49$ and $k_1 = k_2 = 3$.
     """
     values = np.linalg.svd(B, compute_uv=False)
-    return at_most(values[0] / max(values[-1], 1e-16 * values[0]), 2, "σ_max(B)/σ_min(B)")
+    return at_least(values[-1] / values[0], 0.5, "σ_min(B)/σ_max(B)")
 
 
 @claim(

@@ -51,13 +51,18 @@ def lemma1(A: Array, D: Decoder) -> Comparison:
     title="The same law as the decoder widens",
     source="Lemma 1",
     sizes={"k": [2, 4, 16]},
-    draw=lambda rng, k: {"A": gaussian_matrix(rng, 400, 196), "D": decoder(rng, 49, [k, k], 196)},
-    draws=8,
+    draw=lambda rng, k: {
+        "A": gaussian_matrix(rng, 4000, 1089),
+        "D": decoder(rng, 1024, [k, k], 1089),
+    },
+    draws=2,
+    thorough_only=True,
 )
 def lemma1_width(A: Array, D: Decoder) -> Comparison:
     r"""The constant $C$ of Lemma 1 does not grow with $k = k_1 = k_2$.
 
-    Here $d_1 = 49$, $d = 196$ and $n = 400$. Where the bracket is open its lower end is used.
+    Here $d = 1089$, $n = 4000$ and $d_1 = 1024$, well above $k_1 k_2$, so that the range of $U$
+    does not cap $\alpha$. The lower end of each bracket is used.
     """
     return at_most(rec(A, D, effort="quick"), printed_rate(A, D), "α")
 

@@ -1,6 +1,7 @@
 """Lemma 2 of the Net-PGD paper: how much the wrong signs cost."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,6 +15,7 @@ from priorcheck.empirical.engine.comparisons import Comparison, at_most
 from priorcheck.empirical.exhibits import Chart, Exhibit, Row, Series
 from priorcheck.empirical.priors import Decoder
 from priorcheck.empirical.sensing import gaussian_matrix
+from priorcheck.kernels.exact import independent_columns
 from priorcheck.theory import proofs
 from priorcheck.theory.arguments import Array
 from priorcheck.theory.steps import Step
@@ -104,7 +106,7 @@ def _over_rows(rng: np.random.Generator) -> Exhibit:
 
 @claim(
     "netpgd.lemma2.repaired",
-    title="The bound holds for ‖u‖, with n in the thousands",
+    title="The bound holds for ‖u‖, once n is large",
     source="Lemma 2",
     role="repair",
     probability=0.9,
@@ -143,8 +145,8 @@ def _over_radii(rng: np.random.Generator) -> Exhibit:
 )
 def constant() -> list[Step]:
     r"""For every $x$ with $\|x - x^*\| \leq 0.1\|x^*\|$,
-    $\sqrt{\mathbb{E}\|u\|^2} \leq 0.2918\,\|x - x^*\|$."""
-    return [proofs.phase_moments()[0], *proofs.flip_constant_at_most(0.2918, RADIUS)]
+    $\sqrt{\mathbb{E}\|u\|^2} \leq 0.2918\,\|x - x^*\|$, and 0.2917 will not do."""
+    return [proofs.phase_moments()[0], *proofs.flip_constant_between(0.2917, 0.2918, RADIUS)]
 
 
 def _over_angles(rng: np.random.Generator) -> Exhibit:
@@ -207,24 +209,29 @@ def net(Z: Array, W1s: Array) -> Comparison:
 
 @claim(
     "netpgd.lemma2.net.repaired",
-    title="Its unit images have a finite ε-net",
+    title="S lies in that many subspaces",
     source="proof of Lemma 2",
     role="repair",
-    forall={"seed": SEEDS, "d1": st.integers(2, 6), "epsilon": st.sampled_from([0.25, 0.5, 1.0])},
+    forall={"seed": SEEDS, "d": st.integers(2, 12), "k2": st.integers(1, 2)},
     draws=40,
 )
-def net_repaired(seed: int, d1: int, epsilon: float) -> Comparison:
-    r"""The unit vectors of $S$ have an $\varepsilon$-net of at most
-    $d_1^{k_1 k_2}(1 + 2/\varepsilon)^{k_1 k_2}$ points.
+def net_repaired(seed: int, d: int, k2: int) -> list[Comparison]:
+    r"""$S$ lies in at most $d^{k_1 k_2}$ subspaces of dimension $k_1 k_2$, so the union bound must
+    run over a net of each.
 
-    The net is built greedily from 4000 images with $k_1 = 2$ and $k_2 = 1$. A full repair must
-    also pass from the net to all of $S$, across the jumps of the signs.
+    Integer images with $k_1 = 2$ are grouped by sign pattern, and each group's rank is computed
+    exactly. A full repair must also pass from the nets to all of $S$, across the jumps of the signs.
     """
     rng = np.random.default_rng(seed)
-    images = np.maximum(rng.normal(size=(4000, 2)) @ rng.normal(size=(2, d1)), 0)
-    images = images[images.any(axis=1)]
-    images *= rng.choice([-1, 1], (len(images), 1)) / np.linalg.norm(images, axis=1, keepdims=True)
-    size = 0
-    while len(images):
-        images, size = images[np.linalg.norm(images - images[0], axis=1) > epsilon], size + 1
-    return at_most(size, (d1 * (1 + 2 / epsilon)) ** 2, "points in the net")
+    D = Decoder.plain(rng.integers(-9, 10, size=(d, 2)), [k2], [np.eye(d)])
+    groups = defaultdict(list)
+    for W1, W2 in zip(
+        rng.integers(-99, 100, (300, 2, k2)), rng.integers(-9, 10, (300, k2, 1)), strict=True
+    ):
+        if (signs := D.latent @ W1)[D.latent.any(axis=1)].all():
+            groups[(signs > 0).tobytes()].append(D([W1, W2]))
+    rank = max(len(independent_columns(np.transpose(group))) for group in groups.values())
+    return [
+        at_most(rank, 2 * k2, "dimension of a piece"),
+        at_most(len(groups), d ** (2 * k2), "pieces"),
+    ]

@@ -65,8 +65,9 @@ def remark21(constant: float, log_u: float) -> Comparison:
     (kn\log(ed) + k\log(2R) + k\log m + u)/\varepsilon^2$.
 
     The remark drops the growth of $\log^2 m$ with $k$, $n$, $d$ and $u$, and any upper bound on
-    $\lambda$. With the least $\lambda$ and $C^\prime = 10^6$ this bites only at absurd sizes, and
-    the rate in $\varepsilon$ is unaffected.
+    $\lambda$. The witness takes the least $\lambda$, $C^\prime = 10^6$ and $\varepsilon = 0.1$,
+    where this bites only at absurd sizes. The rate as $\varepsilon \to 0$ is unaffected. The
+    remark also needs $\varepsilon$ away from 1, where $\log(C/\varepsilon)$ can vanish.
     """
     return at_most(_simplified_shortfall(constant, log_u), 1, "required m / simplified m")
 

@@ -59,13 +59,18 @@ def lipschitz(x: Array, y: Array, z: Array) -> Comparison:
 
 def _over_inputs(rng: np.random.Generator) -> Exhibit:
     rows = []
-    for k in (2, 10, 50):
+    for k, draws in ((2, 51), (10, 5), (50, 1)):
         error = np.median(
-            [wdc(gaussian_matrix(rng, 100 * k, k), effort="quick").lower for _ in range(3)]
+            [wdc(gaussian_matrix(rng, 100 * k, k), effort="quick").lower for _ in range(draws)]
         )
         measured = f"{'' if k == 2 else 'at least '}{10 * error:.2f}"
         rows.append(
-            Row(f"ε·√(d/k) at k = {k}, d = {100 * k}, median of 3", "unnamed", measured, "estimate")
+            Row(
+                f"ε·√(d/k) at k = {k}, d = {100 * k}, median of {draws}",
+                "unnamed",
+                measured,
+                "estimate",
+            )
         )
     return Exhibit(rows)
 

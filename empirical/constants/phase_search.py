@@ -2,10 +2,10 @@
 
 In the prior's tangent space the search alternates two exact steps: the best stopping point on a
 ray, and the nearest point that flips the same rows. Gauss–Newton then carries the result onto the
-prior itself.
+prior itself, where a random search finishes.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,6 +44,15 @@ class Flips:
         shares = 2 * sizes * (matrix[rows] if adjoint else 1)
         levels = np.abs(measured[rows]) + 8 * noise[rows]
         return cls(-np.sign(sizes) * matrix[rows], levels, shares, reach * (1 - 1e-9))
+
+    def at(self, offset: Array) -> float:
+        """The ratio at x* + offset; −1 outside the ball."""
+        if not 0 < (distance := np.linalg.norm(offset)) < self.reach:
+            return -1.0
+        shares = self.shares[self.normals @ offset >= self.levels]
+        return float(
+            np.linalg.norm(shares if shares.shape[1] == 1 else shares.sum(axis=0)) / distance
+        )
 
     def along(self, speeds: Array) -> tuple[float, Index]:
         """The best ratio on a ray with these normals·direction, and the rows flipped there."""
@@ -88,7 +97,7 @@ def _tangent_space(prior: Prior, flat: Array) -> tuple[Array, Array]:
     """An orthonormal basis, and the change of parameters for each of its vectors."""
     point: object = prior.unflatten(flat)
     basis, values, axes = np.linalg.svd(prior.jacobian(point), full_matrices=False)  # type: ignore[arg-type]
-    keep = values > 1e-7 * values[0]
+    keep = values > 1e-7 * values[0] + 1e-30
     return basis[:, keep], axes[keep].T / values[keep]
 
 
@@ -103,26 +112,40 @@ def _carry(flips: Flips, prior: Prior, centre: Array, rows: Index) -> Iterator[A
         if (nearest := _least_distance(flips.normals[rows] @ basis, levels)) is None:
             return
         flat = flat + change @ (nearest - along)
+        if not np.abs(flat).max() < 1e6 * (np.abs(centre).max() + 1):  # it has diverged
+            return
         yield flat
         if np.linalg.norm(nearest - along) < 1e-10 * flips.reach:
             return
 
 
-def _on_path(flips: Flips, prior: Prior, centre: Array, step: Array) -> Iterator[Array]:
-    """The best of some points of centre + t·step, for where the prior bends too much to carry."""
-    target = prior.linearise(centre)[0]
-    best, best_point = 0.0, None
-    for t in np.geomspace(0.02, 3, 48):
-        offset = prior.linearise(centre + t * step)[0] - target
-        if 0 < (distance := np.linalg.norm(offset)) < flips.reach:
-            shares = flips.shares[flips.normals @ offset >= flips.levels]
-            ratio = (
-                np.linalg.norm(shares if shares.shape[1] == 1 else shares.sum(axis=0)) / distance
-            )
-            if ratio > best:
-                best, best_point = float(ratio), centre + t * step
-    if best_point is not None:
-        yield best_point
+def _on_path(ratio: Callable[[Array], float], centre: Array, step: Array) -> Array:
+    """The best point of centre + t·step, on ever finer grids."""
+    for spread in (8, 1.4, 1.04):
+        step = max(
+            np.geomspace(1 / spread, spread, 13)[:, None] * step, key=lambda s: ratio(centre + s)
+        )
+    return centre + step
+
+
+def _wander(
+    ratio: Callable[[Array], float],
+    centre: Array,
+    point: Array,
+    steps: int,
+    rng: np.random.Generator,
+) -> Array:
+    """A random search on the prior itself, for what the tangent space at x* cannot see."""
+    best = ratio(point)
+    for size in np.geomspace(2, 0.01, steps):
+        step = point - centre
+        moved = step + size * np.linalg.norm(step) * rng.normal(size=len(step)) / np.sqrt(len(step))
+        moved *= (
+            rng.uniform(0.7, 1.3) ** size * np.linalg.norm(step) / (np.linalg.norm(moved) + 1e-300)
+        )
+        if (value := ratio(centre + moved)) > best:
+            best, point = value, centre + moved
+    return point
 
 
 def search(
@@ -142,6 +165,17 @@ def search(
             best = max(best, _climb(flips, normals, best[2] + kick), key=lambda result: result[0])
         if len(best[1]):
             found[frozenset(best[1].tolist())] = best
+
+    target = prior.linearise(centre)[0]
+
+    def ratio(flat: Array) -> float:
+        return flips.at(prior.linearise(flat)[0] - target)
+
+    points = []
     for _, rows, direction in sorted(found.values(), key=lambda result: -result[0])[:CARRIED]:
-        yield from _carry(flips, prior, centre, rows)
-        yield from _on_path(flips, prior, centre, flips.reach * change @ direction)
+        carried = list(_carry(flips, prior, centre, rows))
+        # The prior bends, so the carried point may have left the ball: walk the ways there too.
+        steps = [flips.reach / 4 * change @ direction, *(point - centre for point in carried[-1:])]
+        points += [*carried, *(_on_path(ratio, centre, step) for step in steps)]
+    for point in sorted(points, key=ratio)[-3:]:
+        yield from (point, _wander(ratio, centre, point, 8 * starts, rng))

@@ -1,6 +1,7 @@
 """Signals that A stretches or shrinks most: multistart L-BFGS on the Rayleigh quotient."""
 
 from collections.abc import Callable
+from itertools import islice
 
 import numpy as np
 from scipy.optimize import minimize
@@ -11,6 +12,7 @@ from priorcheck.theory.arguments import Array
 
 STEPS = 300
 SCREENED = 8  # random points looked at for each start
+MOST_DRAWS = 2000  # to find those, before the prior is taken for dead
 # A difference this much smaller than its terms is mostly rounding, and stops being rewarded.
 CANCELLATION = 1e-14
 
@@ -23,9 +25,10 @@ def _condition(
         return matrix, prior, lambda flat: flat
     _, values, axes = np.linalg.svd(prior.latent, full_matrices=False)
     keep = values > 1e-10 * values[0]
-    whitening = axes[keep].T / values[keep]
+    whitening = axes[keep].T * (values[0] / values[keep])
     upsamplers = (*prior.upsamplers[:-1], span.restrict(prior.upsamplers[-1].T).T)
-    easier = Decoder(prior.latent @ whitening, prior.widths, upsamplers)
+    upsamplers = tuple(upsampler / (np.abs(upsampler).max() or 1) for upsampler in upsamplers)
+    easier = Decoder(prior.latent @ whitening / values[0], prior.widths, upsamplers)
 
     def restore(flat: Array) -> Array:
         first, *rest = easier.unflatten(flat)
@@ -60,7 +63,7 @@ def search(
     """
     matrix, prior, restore = _condition(matrix, prior, span)
     gain = float(np.sum(matrix**2)) / matrix.shape[1] or 1.0
-    worst = 0.0 if sign > 0 else float(np.sum(matrix**2)) / gain
+    dead = matrix.shape[1] + 1.0  # the score of a zero signal, worse than any ratio
 
     def objective(stacked: Array) -> tuple[float, Array]:
         confined = [_confine(point, radius) for point in stacked.reshape(terms, -1)]
@@ -69,9 +72,9 @@ def search(
         noise = CANCELLATION * (terms - 1) * (parts[0][0] @ parts[0][0])
         square = signal @ signal + noise
         if not 1e-250 < square < 1e250:
-            return worst, np.zeros_like(stacked)
+            return dead, np.zeros_like(stacked)
         measured = matrix @ signal
-        ratio = (measured @ measured / gain + noise * min(worst, 1)) / square
+        ratio = (measured @ measured / gain + noise * (sign < 0)) / square
         cotangent = -2 * sign * (measured @ matrix / gain - ratio * signal) / square
         gradients = [
             unconfine(pull_back(side * cotangent))
@@ -86,12 +89,18 @@ def search(
         scale = 1.0 if prior.is_cone else (radius or 3.0) * rng.random() / np.sqrt(len(points[0]))
         return scale * np.concatenate(points)
 
+    def scored(stacked: Array) -> tuple[float, Array]:
+        return objective(stacked)[0], stacked
+
     found = []
     for _ in range(starts):
-        first = min((draw() for _ in range(SCREENED)), key=lambda stacked: objective(stacked)[0])
+        live = (pair for _ in range(MOST_DRAWS) if (pair := scored(draw()))[0] < dead)
+        if not (screened := list(islice(live, SCREENED))):
+            break
+        first = min(screened, key=lambda pair: pair[0])[1]
         options = {"maxiter": STEPS, "maxcor": 20, "ftol": 1e-13, "gtol": 1e-11}
         stacked = minimize(objective, first, jac=True, method="L-BFGS-B", options=options).x
-        found.append((objective(stacked)[0], stacked))
+        found.append(scored(stacked))
         if -gain * found[-1][0] >= enough:
             break
     found.sort(key=lambda result: result[0])

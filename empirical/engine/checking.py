@@ -53,6 +53,8 @@ def _judge(claim: Claim, effort: Effort, seed: int) -> Finding:
     try:
         finding = _CHECKERS[claim.kind](claim, effort, seed)
     except Vacuous as vacuous:
+        if claim.kind != "cases" or claim.cases:
+            raise ValueError("one instance cannot make a claim vacuous; use assume") from None
         finding = _vacuous(claim, *vacuous.args)
     if finding.witness:
         finding = _confirm(claim, finding)

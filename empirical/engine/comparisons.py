@@ -1,6 +1,7 @@
 """The inequalities that a claim returns, and the hypotheses that it assumes."""
 
 import math
+import sys
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -45,12 +46,14 @@ class Comparison:
     limit: Side
     status: Status
     excess: float
-    strictly: bool  # it holds with no tolerance
+    strictly: bool  # it surely holds, with no tolerance
+    excluded: bool  # it surely does not, with no tolerance
     label: str
 
     @property
     def proved(self) -> bool:
-        return self.strictly and (self.measured.proved or self.limit.proved)
+        """A float limit is taken as given; a measured float may be off by any amount."""
+        return self.strictly and self.measured.proved
 
     @property
     def relative_excess(self) -> float:
@@ -62,13 +65,18 @@ class Comparison:
         return SEVERITY.index(self.status), 0 if self.status == "nan" else self.relative_excess
 
     def __str__(self) -> str:
-        relation = self.relation
-        if self.status == "fails":
-            relation = {"≤": ">", "≥": "<", "≈": "≠"}[relation]  # type: ignore[assignment]
-        return f"{self.label + ': ' if self.label else ''}{self.measured} {relation} {self.limit}"
+        broken = {"≤": ">", "≥": "<", "≈": "≠"}[self.relation]
+        text = f"{self.measured} {broken if self.status == 'fails' else self.relation} {self.limit}"
+        if self.status == "holds" and self.excluded and self.relation != "≈":
+            text += " only to within the tolerance"
+        return f"{self.label} = {text}" if self.label else text
 
     def __bool__(self) -> NoReturn:
         raise TypeError("a comparison may be undecided: return it, or a list of them, or assume it")
+
+
+def _clamped(value: Any) -> float:
+    return float(min(max(value, -sys.float_info.max), sys.float_info.max))
 
 
 def _side(value: Any) -> Side:
@@ -83,6 +91,8 @@ def _side(value: Any) -> Side:
         )
     if not isinstance(value, Real):
         raise ValueError(f"can only compare real numbers and brackets, got {type(value).__name__}")
+    if isinstance(value, Rational):
+        return Side(_clamped(value), _clamped(value), _clamped(value), True)
     return Side(float(value), float(value), float(value), False)
 
 
@@ -92,10 +102,8 @@ def _ordered(small: Any, large: Any, rtol: float, atol: float, label: str) -> Co
         excess = Fraction(int(small.numerator), int(small.denominator))
         excess -= Fraction(int(large.numerator), int(large.denominator))
         holds = excess <= 0
-        left = replace(left, proved=True)
-        return Comparison(
-            left, "≤", right, "holds" if holds else "fails", float(excess), holds, label
-        )
+        outcome: Status = "holds" if holds else "fails"
+        return Comparison(left, "≤", right, outcome, _clamped(excess), holds, not holds, label)
 
     def beyond(first: float, second: float) -> bool:
         sizes = [abs(value) for value in (first, second) if math.isfinite(value)]
@@ -116,8 +124,16 @@ def _ordered(small: Any, large: Any, rtol: float, atol: float, label: str) -> Co
         status = "holds"
     else:
         status = "doubtful" if beyond(left.best, right.best) else "open"
-    return Comparison(
-        left, "≤", right, status, left.best - right.best, left.high <= right.low, label
+    strictly, excluded = left.high <= right.low, left.low > right.high
+    return Comparison(left, "≤", right, status, left.best - right.best, strictly, excluded, label)
+
+
+def _joint(parts: list[Comparison]) -> Comparison:
+    """All of them at once, shown by the worst."""
+    return replace(
+        max(parts, key=lambda part: part.severity),
+        strictly=all(part.strictly for part in parts),
+        excluded=any(part.excluded for part in parts),
     )
 
 
@@ -126,9 +142,7 @@ def _worst(small: Any, large: Any, rtol: float, atol: float, label: str) -> Comp
     if not pairs.size:
         raise ValueError("cannot compare empty arrays")
     rtol, atol = within("rtol", rtol), within("atol", atol)
-    entries = [_ordered(a, b, rtol, atol, label) for a, b in pairs]
-    worst = max(entries, key=lambda entry: entry.severity)
-    return replace(worst, strictly=all(entry.strictly for entry in entries))
+    return _joint([_ordered(a, b, rtol, atol, label) for a, b in pairs])
 
 
 def at_most(
@@ -157,8 +171,7 @@ def close_to(
     both = [
         compare(measured, limit, label, rtol=rtol, atol=atol) for compare in (at_most, at_least)
     ]
-    worst = max(both, key=lambda side: side.severity)
-    return replace(worst, relation="≈", strictly=all(side.strictly for side in both))
+    return replace(_joint(both), relation="≈")
 
 
 class Unmet(Exception):
@@ -175,14 +188,16 @@ premises: ContextVar[list[Status]] = ContextVar("premises")
 def assume(condition: Comparison | bool) -> None:
     """State a hypothesis. An instance that misses it is counted and set aside.
 
-    An inequality gets no tolerance here, since a counterexample must truly meet it.
+    A counterexample must surely meet it, so an inequality gets no tolerance, and an equality
+    that holds only to within the tolerance is undecided.
     """
     status: Status = "holds"
     if isinstance(condition, Comparison):
-        if condition.relation == "≈" or condition.status == "nan":
-            status = condition.status
+        missed = condition.status == "fails" if condition.relation == "≈" else condition.excluded
+        if condition.status == "nan":
+            status = "nan"
         elif not condition.strictly:
-            status = "open" if condition.excess <= 0 else "fails"
+            status = "fails" if missed else "open"
     elif not isinstance(condition, bool | np.bool_):
         raise ValueError(
             f"can only assume a comparison or a boolean, got {type(condition).__name__}"
@@ -195,6 +210,6 @@ def assume(condition: Comparison | bool) -> None:
 
 
 def vacuous_unless(condition: Comparison) -> None:
-    """State what any instance of the hypotheses would need. If that fails, the claim is vacuous."""
+    """In a claim without arguments: what any instance of its hypotheses would need."""
     if condition.status == "fails":
         raise Vacuous(condition)

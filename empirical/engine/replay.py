@@ -61,6 +61,8 @@ def _foreign(claim: Claim, witness: Witness, case: Case) -> str:
     elif claim.kind == "cases":
         if not any(_same(case.instance, listed) for listed in claim.cases or [{}]):
             return "it is none of the listed cases"
+    elif claim.forall and case.instance.keys() != claim.forall.keys():
+        return "its arguments are not the claim's"
     elif outside := domains.outside(claim.forall or {}, case.instance):
         return f"{outside[0]} lies outside the claim's domain"
     return ""
@@ -90,6 +92,8 @@ def replay(witness: Witness | str | os.PathLike[str], claim: Claim) -> Replay:
     notes = []
     if witness.digest != claim.digest:
         notes.append("The claim's source has changed since; it was evaluated as it stands now.")
+    if claim.kind == "forall" and not claim.forall:
+        notes.append("The claim names no domain beyond its hypotheses, which were checked.")
     for name, strategy in (claim.forall or {}).items():
         if domains.admits(strategy, witness.instance.get(name)) is None:
             notes.append(f"The strategy for {name} is opaque, so its domain was not checked.")

@@ -59,10 +59,9 @@ def _chart(names: list[str], axis: int, constants: dict[tuple[float, ...], Array
             (point[axis], float(sample.mean()))
         )
     series = [Series(label, *np.transpose(line)) for label, line in lines.items()]
-    if len(names) == 1:
-        draws = [(point[0], value) for point, sample in constants.items() for value in sample]
-        series.append(Series("draws", *np.transpose(draws), "points"))  # type: ignore[call-arg]
-    return Chart(names[axis], "measured / claimed form", series, "x")
+    draws = [(point[axis], value) for point, sample in constants.items() for value in sample]
+    series.append(Series("draws", [x for x, _ in draws], [y for _, y in draws], "points"))
+    return Chart(names[axis], "measured / claimed form", series, "x", from_zero=True)
 
 
 def check_scaling(claim: Claim, effort: Effort, seed: int) -> Finding:

@@ -43,7 +43,7 @@ def _conclude(claim: Claim, trials: Sequence[Trial], enough: int, method: str) -
             summary += f" ({len(trials) - met:,} more missed the hypotheses)"
         if counts["search_only"]:
             summary += f", search only in {counts['search_only']:,}"
-        summary += f"; tightest {extreme.worst}." if extreme else "."
+        summary += f"; the tightest has {extreme.worst}." if extreme else "."
     exhibit = evidence.exhibit(trials)
     return Finding(claim.id, verdict, summary, method, statistics, exhibit=exhibit, witness=witness)
 

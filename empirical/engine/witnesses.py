@@ -62,14 +62,13 @@ def describe(instance: Instance) -> str:
 
     def brief(value: Any) -> str:
         if isinstance(value, np.ndarray):
-            return (
-                str(value.tolist()) if value.size <= 6 else f"⟨{' × '.join(map(str, value.shape))}⟩"
-            )
+            shape = f"⟨{' × '.join(map(str, value.shape))}⟩"
+            return brief(value.tolist()) if value.size <= 6 else shape
         if isinstance(value, list | tuple):
             return (
                 f"[{', '.join(map(brief, value))}]" if len(value) <= 6 else f"⟨{len(value)} items⟩"
             )
-        return str(value)
+        return f"{value:.6g}" if isinstance(value, float) else str(value)
 
     return ", ".join(f"{name} = {brief(value)}" for name, value in instance.items())
 

@@ -143,7 +143,7 @@ class Decoder:
         upsamplers = [np.abs(matrix) for matrix in self.upsamplers]
         size = kernel.forward(np.abs(self.latent), upsamplers, self.unflatten(np.abs(flat)))[0]
         terms = sum(matrix.shape[1] for matrix in upsamplers) + sum(k for k, _ in self.shapes)
-        return terms * EPS * float(np.linalg.norm(size))
+        return terms * EPS * float(np.hypot.reduce(size))
 
     def enclose(self, flat: Array) -> balls.Balls:
         return balls.decoder_signal(self.latent, self.upsamplers, self.unflatten(flat))

@@ -131,7 +131,7 @@ class Generator:
         for matrix, bias in zip(self.weights, self.biases, strict=True):
             size = np.abs(matrix) @ size + np.abs(bias)
         terms = sum(matrix.shape[1] + 4 for matrix in self.weights)
-        return terms * EPS * float(np.linalg.norm(size + (self.output == "sigmoid")))
+        return terms * EPS * float(np.hypot.reduce(size + (self.output == "sigmoid")))
 
     def enclose(self, flat: Array) -> balls.Balls:
         return balls.generator_signal(*self.layers, flat)

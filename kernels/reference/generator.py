@@ -58,12 +58,16 @@ def push_forward(
     """G(x), and the limit of (G(x + t·direction) − G(x))/t as t falls to 0.
 
     On its kink a ReLU passes the positive part of the change. A unit counts as on its kink when
-    its input is 0 to within the rounding of its own sum, since few kinks have float coordinates.
+    its input is 0 to within rounding, since few kinks have float coordinates. The rounding that a
+    layer inherits adds in squares: the worst case would soon cover real inputs too.
     """
+    noise = np.zeros_like(x)
     for matrix, bias, activation in zip(weights, biases, activations, strict=True):
         pre, change = x @ matrix.T + bias, direction @ matrix.T
-        noise = (matrix.shape[1] + 2) * EPS * (np.abs(x) @ np.abs(matrix.T) + np.abs(bias))
+        own = (matrix.shape[1] + 2) * EPS * (np.abs(x) @ np.abs(matrix.T) + np.abs(bias))
+        noise = own + np.sqrt(noise**2 @ matrix.T**2)
         on_kink = (np.abs(pre) <= noise) & (activation == "relu")
         x, slope = activate(activation, np.where(on_kink, 0, pre))
         direction = np.where(on_kink, np.maximum(change, 0), slope * change)
+        noise *= slope
     return x, direction

@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+from oracles import phase_ratio
+
+import priorcheck as pc
+from priorcheck.empirical.sensing import gaussian_matrix
+
+
+@pytest.mark.parametrize("adjoint", [True, False])
+@pytest.mark.parametrize(
+    "prior",
+    [
+        pc.Decoder.random(9, [3, 3], 36),
+        pc.Decoder.random(9, [4, 4, 4], 36),
+        pc.Generator.gaussian([3, 20, 36]),
+    ],
+    ids=repr,
+)
+def test_the_witness_is_in_the_ball_and_beats_sampling(rng, prior, adjoint):
+    A, centre = gaussian_matrix(rng, 60, 36), prior.start(rng)
+    target = prior(prior.unflatten(centre))
+    found = pc.phase_error(A, prior, prior.unflatten(centre), radius=0.2, adjoint=adjoint)
+    x = prior(found.witness[prior.point_name])
+    assert np.linalg.norm(x - target) <= 0.2 * np.linalg.norm(target)
+    assert phase_ratio(A, x, target, adjoint) == pytest.approx(found.lower)
+
+    steps = rng.normal(size=(2000, len(centre))) * np.geomspace(1e-3, 0.3, 2000)[:, None]
+    samples = [prior.linearise(centre + step)[0] for step in steps]
+    inside = [x for x in samples if np.linalg.norm(x - target) <= 0.2 * np.linalg.norm(target)]
+    assert 0 < max(phase_ratio(A, x, target, adjoint) for x in inside) <= found.lower <= found.upper
+
+
+def test_one_row_has_a_closed_form():
+    # The row flips at distance |a·x*|/‖a‖, where u = 2a·x*.
+    plane = pc.Generator([np.eye(2)], output="linear")
+    for adjoint, expected in [(False, 10), (True, 50)]:
+        found = pc.phase_error([[3, 4]], plane, [4, -2.9], adjoint=adjoint)
+        assert (found.lower, found.upper) == pytest.approx((expected, expected), rel=1e-7)
+
+
+def test_no_row_can_flip():
+    found = pc.phase_error(np.eye(2), pc.Generator([np.eye(2)]), [1, 1])
+    assert (found.lower, found.upper, found.exact) == (0, 0, True)
+
+
+def test_a_zero_target_and_a_bad_radius_are_refused():
+    G = pc.Generator([np.eye(2)])
+    with pytest.raises(ValueError, match="is zero"):
+        pc.phase_error(np.eye(2), G, [-1, -1])
+    with pytest.raises(ValueError, match="radius"):
+        pc.phase_error(np.eye(2), G, [1, 1], radius=-1)
+
+
+def test_a_saturating_generator_with_a_wide_ball():
+    weights = [[[-2], [-2], [1], [1]], [[0, -2, -1, 0], [-1, 2, 1, -1]]]
+    G, A = (
+        pc.Generator(weights, [[1, 2, 0, 0], [-2, 1]], "sigmoid"),
+        np.array([[2, 2], [-1, 1], [2, -1]]),
+    )
+    found = pc.phase_error(A, G, [-1], 1, adjoint=False)
+    ratios = [phase_ratio(A, G([t]), G([-1]), False) for t in np.linspace(-9.01, 9, 500)]
+    assert found.lower <= found.upper >= max(ratios)

@@ -1,0 +1,125 @@
+import json
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import strategies as st
+
+import priorcheck as pc
+from priorcheck.empirical.constants import phase_search, rec_search, wdc_search
+from priorcheck.empirical.engine import witnesses
+from priorcheck.kernels import jit
+
+
+@pc.claim("square", forall={"x": st.floats(0, 2)})
+def square(x):
+    return pc.at_most(x * x, 3)
+
+
+@pc.claim("coin", probability=0.9, draw=lambda rng: {"x": rng.random()})
+def coin(x):
+    return pc.at_most(x, 0.5)
+
+
+def altered(claim, change):
+    record = json.loads(pc.check(claim).witness.dumps())
+    change(record)
+    return pc.replay(witnesses.loads(json.dumps(record)), claim)
+
+
+def test_a_saved_witness_replays(tmp_path):
+    pc.check(square).witness.save(tmp_path / "w.json")
+    result = pc.replay(tmp_path / "w.json", square)
+    assert result.confirmed
+    assert result.cases == ["4 > 3 (violated)"]
+
+
+@pytest.mark.parametrize(("x", "cause"), [(1.0, "satisfied"), (5.0, "outside"), ("2", "outside")])
+def test_a_changed_instance_fails(x, cause):
+    result = altered(square, lambda record: record["cases"][0]["instance"].update(x=x))
+    assert not result
+    assert cause in result.cases[0]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda record: record["cases"].pop(),
+        lambda record: record["cases"].__setitem__(0, record["cases"][1]),
+        lambda record: record["cases"][0]["instance"].update(x=0.99),
+        lambda record: record.update(draws=record["cases"][-1]["draw"] + 1),
+        lambda record: record.update(draws=10**6),
+    ],
+)
+def test_a_changed_statistical_witness_fails(change):
+    assert altered(coin, lambda record: None)
+    assert not altered(coin, change)
+
+
+def test_a_changed_claim_is_noted():
+    assert "changed" in pc.replay(replace(pc.check(square).witness, digest=""), square).notes[0]
+
+
+def test_replay_uses_stored_witnesses_and_no_search_or_fast_kernel(rng, monkeypatch):
+    A, W = rng.normal(size=(30, 16)) / 5, rng.normal(size=(50, 4)) / 7
+    narrow, deep = pc.Decoder.random(4, [2, 1], 16), pc.Decoder.random(4, [3, 3, 3], 16)
+
+    @pc.claim("inner")
+    def inner():
+        pc.assume(pc.at_most(pc.wdc(W[:, :2]), 5))
+        pc.assume(pc.at_most(pc.rec(A, narrow), 5))
+        pc.assume(pc.at_least(pc.rec(A, deep, "differences"), 0.01))
+        pc.assume(pc.at_least(pc.phase_error(A, narrow, narrow.random_weights(), 0.5), 0))
+        return pc.at_most(pc.wdc(W), limit)
+
+    limit = 0.9 * pc.wdc(W).lower
+    witness = pc.check(inner).witness
+    for module in (wdc_search, rec_search, phase_search):
+        monkeypatch.delattr(module, "search")
+    for name in jit.__all__:
+        monkeypatch.delattr(jit, name)
+    assert pc.replay(witness, inner)
+
+    witness.cases[0].brackets[-1]["witness"].update(x=np.ones(4), z=-np.ones(4))
+    assert not pc.replay(witness, inner)
+
+
+def test_every_kind_of_value_survives_the_file():
+    instance = {
+        "plain": [None, True, 10**30, "text", 0.1, (1, float("inf")), {"a": Fraction(1, 3)}],
+        "arrays": [
+            np.array([[0.1, np.nan]]),
+            np.zeros((0, 3)),
+            np.float32([0.1]),
+            np.array([True]),
+        ],
+        "priors": [pc.Generator([np.eye(2)], [[1, 2]], "tanh"), pc.Decoder.random(2, [2, 1], 3)],
+    }
+    text = witnesses.Witness("a", "", [witnesses.Case(instance, [])]).dumps()
+    again = witnesses.loads(text)
+    assert repr(again.instance) == repr(instance)
+    assert again.dumps() == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "[]",
+        "{}",
+        '{"format": 2}',
+        '{"format": 1, "claim": "a", "digest": "", "cases": []}',
+        '{"$": "array", "dtype": "object"}',
+        pytest.param("[" * 10**5, id="deep"),
+    ],
+)
+def test_other_files_are_refused(text):
+    with pytest.raises(ValueError, match="not a witness file"):
+        witnesses.loads(text)
+
+
+def test_an_added_argument_fails():
+    claim = pc.claim("a", forall={"x": st.floats(0, 1)})(lambda x, limit=1: pc.at_most(x, limit))
+    forged = witnesses.Witness("a", claim.digest, [witnesses.Case({"x": 0.5, "limit": 0}, [])])
+    assert not pc.replay(forged, claim)

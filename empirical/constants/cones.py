@@ -22,6 +22,18 @@ Index = NDArray[np.intp]
 CHUNK = 1 << 17
 
 
+def count_faces(tiles: int, width: int) -> int:
+    return sum(math.comb(tiles, size) for size in range(1, width + 1))
+
+
+def list_faces(tiles: int, width: int) -> Iterator[Index]:
+    """Every set of at most `width` tiles, in chunks, the small ones first."""
+    for size in range(1, width + 1):
+        flat = chain.from_iterable(combinations(range(tiles), size))
+        while len(chunk := np.fromiter(islice(flat, CHUNK * size), np.intp)):
+            yield chunk.reshape(-1, size)
+
+
 @dataclass(frozen=True)
 class Cones:
     latent: Array  # Z with two columns
@@ -30,27 +42,26 @@ class Cones:
     tiles: Index  # two rays, or one and −1
 
     def count(self, width: int) -> int:
-        return sum(math.comb(len(self.tiles), size) for size in range(1, width + 1))
+        return count_faces(len(self.tiles), width)
 
     def faces(self, width: int) -> Iterator[Index]:
-        """Every set of at most `width` tiles, in chunks, the small ones first."""
-        for size in range(1, width + 1):
-            flat = chain.from_iterable(combinations(range(len(self.tiles)), size))
-            while len(chunk := np.fromiter(islice(flat, CHUNK * size), np.intp)):
-                yield chunk.reshape(-1, size)
+        return list_faces(len(self.tiles), width)
 
     def rays(self) -> Array:
         return self.active * (self.latent @ self.edges.T)
 
+    def exact_edges(self, rays: list[int]) -> fmpq_mat:
+        return rational(self.edges[rays].T)
+
     def exact_rays(self, rays: list[int]) -> fmpq_mat:
-        products = rational(self.latent) * rational(self.edges[rays].T)
+        products = rational(self.latent) * self.exact_edges(rays)
         mask = self.active[:, rays].ravel().tolist()
         entries = [entry * int(on) for entry, on in zip(products.entries(), mask, strict=True)]
         return fmpq_mat(len(self.latent), len(rays), entries)
 
     def neurons(self, face: Index, coefficients: Array, width: int) -> tuple[Array, Array]:
-        """W1 (2 × width) and W2 (width × 1) that mix the face's rays with these coefficients."""
-        first, second = np.zeros((2, width)), np.zeros((width, 1))
+        """W1 (k1 × width) and W2 (width × 1) that mix the face's rays with these coefficients."""
+        first, second = np.zeros((self.edges.shape[1], width)), np.zeros((width, 1))
         remaining = iter(coefficients)
         for neuron, tile in enumerate(self.tiles[face]):
             rays = tile[tile >= 0]

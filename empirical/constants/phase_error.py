@@ -6,36 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.empirical.constants import phase_search, tape
+from priorcheck.empirical.constants import phase_bound, phase_search, tape
 from priorcheck.empirical.constants.bracket import Bracket, rounding_unit
 from priorcheck.empirical.constants.signals import accurate_signal, sensing_matrix
-from priorcheck.empirical.constants.span import Span, span_of
+from priorcheck.empirical.constants.span import span_of
 from priorcheck.empirical.effort import Effort, by_effort, one_thread, stream
 from priorcheck.empirical.priors import Prior
 from priorcheck.theory.arguments import Array, positive
-
-
-def _upper(
-    matrix: Array, span: Span, target: Array, noise: Array, reach: float, adjoint: bool
-) -> tuple[float, float]:
-    """A bound and its margin. A row flips only if |a·h| ≥ |a·x*|, and then |u_i| ≤ 2|a·x*|."""
-    unit = 2 * span.tilt + rounding_unit(*matrix.shape)
-    lengths = np.linalg.norm(matrix, axis=1)
-    slopes = np.linalg.norm(span.restrict(matrix), axis=1) + unit * lengths + 1e-150
-    sizes = np.abs(matrix @ target)
-    distances = np.maximum(sizes - noise, 0) / slopes
-    rows = np.flatnonzero((distances <= reach * (1 + 1e-9)) & matrix.any(axis=1))
-    if not len(rows):
-        return 0.0, 0.0
-    rows = rows[np.argsort(distances[rows])]
-    _, gain, error = span.gains(matrix[rows])
-    # Either ‖u‖ ≤ 2‖A_F·h‖, or ‖u‖ is at most that of all the rows that are within ‖h‖.
-    with np.errstate(divide="ignore", over="ignore"):
-        by_distance = np.sqrt(np.cumsum((sizes + noise)[rows] ** 2) + 1e-300) / distances[rows]
-    bound = 2 * min(gain + error, float(by_distance.max()))
-    if adjoint:
-        bound *= float(np.linalg.norm(matrix[rows], 2))
-    return bound * (1 + unit), bound * unit
 
 
 def phase_error(
@@ -61,8 +38,8 @@ def phase_error(
     if np.linalg.norm(target) < 1e-100:
         raise ValueError("x* is zero at these weights, so the ball around it is a single point")
     reach = positive("radius", radius) * float(np.linalg.norm(target))
-    starts, rng = by_effort(effort, 8, 48, 400), stream(seed, "phase_error")
-    stored = tape.recall("phase_error")
+    starts, steps = by_effort(effort, (8, 50), (48, 1000), (400, 150_000))
+    rng, stored = stream(seed, "phase_error"), tape.recall("phase_error")
     measured = matrix @ target
     # How far rounding can move a measurement of x* or of a point in the ball.
     blur = min(prior.rounding(centre), 1e-10 * np.linalg.norm(target))
@@ -80,15 +57,17 @@ def phase_error(
         return float(np.linalg.norm(u @ matrix if adjoint else u)) / distance if distance else 0.0
 
     with one_thread():
-        upper, margin = _upper(matrix, span_of(prior.span()), target, noise, reach, adjoint)
+        upper, margin, method, suspects = phase_bound.upper_bound(
+            matrix, span_of(prior.span()), target, noise, reach, adjoint, steps
+        )
         if stored:
             candidates = [prior.flatten(stored[prior.point_name])]
         else:
             flips = phase_search.Flips.of(matrix, measured, noise, reach, adjoint)
-            candidates = [centre, *phase_search.search(flips, prior, centre, starts, rng)]
+            candidates = [centre, *phase_search.search(flips, prior, centre, suspects, starts, rng)]
         lower, point = max(((value(flat), flat) for flat in candidates), key=lambda found: found[0])
     if lower < 0:
         raise ValueError("the stored point lies outside the ball, or on a measurement's hyperplane")
     witness = {prior.point_name: prior.unflatten(point)}
     tape.record("phase_error", witness)
-    return Bracket(lower, upper, witness, "singular values of the rows that can flip", margin)
+    return Bracket(lower, upper, witness, method, margin)

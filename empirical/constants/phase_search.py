@@ -31,6 +31,7 @@ class Flips:
     levels: Array
     shares: Array
     reach: float
+    rows: Index  # of A
 
     @classmethod
     def of(
@@ -43,7 +44,7 @@ class Flips:
         # Without Aᵀ the shares are orthogonal, so one column of their sizes describes them.
         shares = 2 * sizes * (matrix[rows] if adjoint else 1)
         levels = np.abs(measured[rows]) + 8 * noise[rows]
-        return cls(-np.sign(sizes) * matrix[rows], levels, shares, reach * (1 - 1e-9))
+        return cls(-np.sign(sizes) * matrix[rows], levels, shares, reach * (1 - 1e-9), rows)
 
     def at(self, offset: Array) -> float:
         """The ratio at x* + offset; −1 outside the ball."""
@@ -149,9 +150,17 @@ def _wander(
 
 
 def search(
-    flips: Flips, prior: Prior, centre: Array, starts: int, rng: np.random.Generator
+    flips: Flips,
+    prior: Prior,
+    centre: Array,
+    suspects: Index,
+    starts: int,
+    rng: np.random.Generator,
 ) -> Iterator[Array]:
-    """Flat points of the prior to try. Some may lie outside the ball."""
+    """Flat points of the prior to try. Some may lie outside the ball.
+
+    One start aims to flip the rows `suspects` of A.
+    """
     basis, change = _tangent_space(prior, centre)
     normals = flips.normals @ basis
     if not normals.size:
@@ -159,7 +168,11 @@ def search(
     lengths = np.linalg.norm(normals, axis=1)
     easiest = np.argsort(-lengths / flips.levels)[: starts // 2]
     found: dict[frozenset[int], tuple[float, Index, Array]] = {}
-    for first in [*normals[easiest], *rng.normal(size=(starts - len(easiest), basis.shape[1]))]:
+    firsts = [*normals[easiest], *rng.normal(size=(starts - len(easiest), basis.shape[1]))]
+    if (aimed := np.isin(flips.rows, suspects)).any():
+        nearest = _least_distance(normals[aimed], flips.levels[aimed])
+        firsts += [] if nearest is None else [nearest]
+    for first in firsts:
         best = _climb(flips, normals, first)
         for kick in rng.normal(size=(KICKS, basis.shape[1])) * 0.4 / np.sqrt(basis.shape[1]):
             best = max(best, _climb(flips, normals, best[2] + kick), key=lambda result: result[0])

@@ -6,12 +6,13 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.empirical.constants import rec_planar, rec_search, tape
+from priorcheck.empirical.constants import rec_faces, rec_search, tape
 from priorcheck.empirical.constants.bracket import Bracket
+from priorcheck.empirical.constants.rec_unions import union_of
 from priorcheck.empirical.constants.signals import accurate_signal, sensing_matrix
 from priorcheck.empirical.constants.span import span_of
 from priorcheck.empirical.effort import Effort, by_effort, one_thread, stream
-from priorcheck.empirical.priors import Decoder, Prior
+from priorcheck.empirical.priors import Prior
 from priorcheck.kernels.reference.faces import SIGNS
 from priorcheck.theory.arguments import Array, positive
 
@@ -65,8 +66,9 @@ def rec(
 
     The witness holds "weights" for a decoder or "x" for a generator, and for differences "other"
     too. `radius` bounds the norm of the latents of a generator whose range is no cone. The bracket
-    is exact for narrow two-layer decoders with at most two latent channels; otherwise the upper
-    end comes from a subspace that holds the range.
+    is exact for narrow two-layer decoders with few latent channels and for bias-free generators
+    with at most two inputs, up to sizes that grow with `effort`. Otherwise the upper end comes
+    from a subspace that holds the range.
     """
     matrix = sensing_matrix(matrix, prior)
     if over not in ("range", "differences"):
@@ -75,7 +77,7 @@ def rec(
     if prior.is_cone:  # every ball of latents then gives the same ratios
         radius = None
     names = [prior.point_name, "other"][: 1 + (over == "differences")]
-    starts, faces = by_effort(effort, (3, 200_000), (12, 4_000_000), (60, 40_000_000))
+    starts, looks = by_effort(effort, (3, 5000), (12, 20_000), (60, 400_000))
     rng, stored = stream(seed, "rec"), tape.recall("rec")
 
     with one_thread():
@@ -86,8 +88,8 @@ def rec(
         bounds = [-(max(least - error, 0) ** 2), (greatest + error) ** 2]
         method = "singular values on a subspace that holds the range"
         candidates: list[list[Points]] = [[], []]
-        if isinstance(prior, Decoder) and rec_planar.applies(prior, len(names), faces):
-            bounds, candidates = rec_planar.solve(matrix, prior, len(names), bounds)
+        if union := union_of(prior, len(names), effort):
+            bounds, candidates = rec_faces.solve(matrix, union, bounds, looks)
             method = "all faces of the range's cones"
 
         brackets = []

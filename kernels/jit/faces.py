@@ -5,23 +5,24 @@ import math
 import numpy as np
 from numba import njit
 
+from priorcheck.kernels.jit.boxes import under
 from priorcheck.kernels.reference.faces import Index
 from priorcheck.theory.arguments import Array
 
 
 @njit(cache=True, nogil=True)
-def _gather(tiles: Index, face: Index, rays: Index, paired: Index) -> int:
-    """Fill in the face's rays and flag where pairs start. Returns their count, 0 on a repeat."""
+def _gather(tiles: Index, face: Index, across: int, rays: Index, links: Index) -> int:
+    """Fill in the face's rays and their links. Returns their count, 0 on a repeat."""
     count = 0
     for tile in face:
-        for side in range(2):
+        for side in range(tiles.shape[1]):
             ray = tiles[tile, side]
             if ray < 0:
                 break
             for earlier in range(count):
                 if rays[earlier] == ray:
                     return 0
-            rays[count], paired[count] = ray, side == 0 and tiles[tile, 1] >= 0
+            rays[count], links[count] = ray, 1 if side else across
             count += 1
     return count
 
@@ -50,43 +51,53 @@ def _whiten(gram: Array, rays: Index, count: int, change: Array) -> float:
 
 
 @njit(cache=True, nogil=True)
-def _compress(form: Array, rays: Index, count: int, change: Array) -> Array:
-    """TᵀHT."""
-    result = np.zeros((count, count))
+def _compress(form: Array, rays: Index, count: int, change: Array, signed: Array) -> None:
+    """Fill in −TᵀHT and TᵀHT."""
     for j in range(count):
+        for i in range(count):
+            signed[1, i, j] = 0.0
         for p in range(count):
             entry = 0.0
             for q in range(j + 1):
                 entry += form[rays[p], rays[q]] * change[q, j]
             for i in range(p, count):
-                result[i, j] += change[p, i] * entry
-    return result
+                signed[1, i, j] += change[p, i] * entry
+        for i in range(count):
+            signed[0, i, j] = -signed[1, i, j]
 
 
 @njit(cache=True, nogil=True)
-def _inside(change: Array, vectors: Array, column: int, paired: Index, turn: float) -> int:
+def _inside(change: Array, vectors: Array, links: Index, turn: float) -> int:
     inside, previous = 1, 0
     for i in range(len(vectors)):
         coefficient = size = 0.0
         for j in range(i, len(vectors)):
-            coefficient += change[i, j] * vectors[j, column]
+            coefficient += change[i, j] * vectors[j, -1]
             size += abs(change[i, j])
         sign = int(coefficient > turn * size) - int(coefficient < -turn * size)
-        if i > 0 and paired[i - 1]:
-            inside = min(inside, sign * previous)
+        if i > 0 and links[i]:
+            inside = min(inside, links[i] * sign * previous)
         previous = sign
     return inside
 
 
 @njit(cache=True, nogil=True)
 def screen_faces(
-    gram: Array, form: Array, errors: Array, tiles: Index, faces: Index, rank: int
+    gram: Array,
+    form: Array,
+    errors: Array,
+    tiles: Index,
+    faces: Index,
+    rank: int,
+    across: int,
+    floors: Array,
 ) -> tuple[Array, Array]:
     reach, sure = np.full((len(faces), 2), -np.inf), np.full((len(faces), 2), -np.inf)
-    most = 2 * faces.shape[1]
-    rays, paired, change = np.empty(most, np.intp), np.empty(most, np.intp), np.empty((most, most))
+    most = tiles.shape[1] * faces.shape[1]
+    rays, links = np.empty(most, np.intp), np.empty(most, np.intp)
+    change, rest, signed = np.empty((most, most)), np.empty((most, most)), np.empty((2, most, most))
     for f in range(len(faces)):
-        count = _gather(tiles, faces[f], rays, paired)
+        count = _gather(tiles, faces[f], across, rays, links)
         if count == 0 or count > rank:
             continue
         worst = 0.0
@@ -96,15 +107,15 @@ def screen_faces(
         if not error < 1:
             reach[f, 0] = reach[f, 1] = np.inf
             continue
-        values, vectors = np.linalg.eigh(_compress(form, rays, count, change))
+        _compress(form, rays, count, change, signed)
         for end in range(2):
-            sign, column = 2 * end - 1, end * (count - 1)
-            gap = sign * (values[column] - values[column - sign]) - error if count > 1 else np.inf
-            inside = _inside(
-                change, vectors, column, paired, 1.5 * error / gap if gap > error else 2.0
-            )
+            if under(signed[end], count, floors[end] - 2 * error, rest):
+                continue
+            values, vectors = np.linalg.eigh(signed[end, :count, :count])
+            gap = values[-1] - values[-2] - error if count > 1 else np.inf
+            inside = _inside(change, vectors, links, 1.5 * error / gap if gap > error else 2.0)
             if inside >= 0:
-                reach[f, end] = sign * values[column] + error
+                reach[f, end] = values[-1] + error
             if inside > 0:
-                sure[f, end] = sign * values[column] - error
+                sure[f, end] = values[-1] - error
     return reach, sure

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from oracles import central_difference, q_matrix
 
-from priorcheck.empirical.constants.cones import cones_of
+from priorcheck.empirical.constants.arrangement import arrangement_of
 from priorcheck.kernels import jit, reference
+from priorcheck.kernels.reference.boxes import roots
 
 
 def unit(vectors, axis=-1):
@@ -51,20 +52,35 @@ def test_sweep_circle(layer, rng, sign):
     assert value == pytest.approx(sign * (shared - v @ q_matrix(moved, z) @ v))
 
 
-def test_screen_faces(rng):
-    cones = cones_of(rng.normal(size=(7, 2)))
-    rays = unit(cones.rays(), 0)
-    measured = np.linalg.qr(rng.normal(size=(7, 7)))[0][:5] * rng.random(7) @ rays
+@pytest.mark.parametrize(("channels", "across"), [(2, 0), (2, -1), (3, 0)])
+@pytest.mark.parametrize("floors", [(-2.0, -2.0), (-0.01, 0.3)])
+def test_screen_faces(rng, channels, across, floors):
+    cones = arrangement_of(rng.normal(size=(7, channels)))
+    rays = cones.rays() / (np.linalg.norm(cones.rays(), axis=0) + 1e-100)
+    measured = np.linalg.qr(rng.normal(size=(7, 7)))[0] * rng.uniform(0.05, 1, 7) @ rays
+    gram, form, errors = rays.T @ rays, measured.T @ measured, np.full(len(rays.T), 1e-11)
     for faces in cones.faces(2):
-        assert_twins(
-            "screen_faces",
-            rays.T @ rays,
-            measured.T @ measured,
-            np.full(14, 1e-12),
-            cones.tiles,
-            faces,
-            7,
-        )
+        arguments = gram, form, errors, cones.tiles, faces, 7, across, np.array(floors)
+        fast, plain = jit.screen_faces(*arguments), reference.screen_faces(*arguments)
+        assert np.isfinite(plain[1]).any()
+        np.testing.assert_allclose(fast, plain, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("columns", "aim", "resolution"), [(3, 0.9, 1e-9), (3, 0, 0.1), (4, 1.2, 0.01)]
+)
+def test_prune_boxes(rng, columns, aim, resolution):
+    W = rng.normal(size=(40, columns)) / np.sqrt(40)
+    products = np.einsum("ij,ik->ijk", W, W).reshape(40, -1)
+    arguments = unit(W), products, roots(columns), float(aim), resolution
+    fast, plain = (kernels.prune_boxes(*arguments, 10**8) for kernels in (jit, reference))
+    assert fast[0] == pytest.approx(plain[0], rel=1e-12)
+    assert fast[0] < np.linalg.norm(W, 2) ** 2
+    if fast[0] == aim:  # the work then does not depend on the order of the nodes
+        assert fast[1] == plain[1]
+    assert (
+        jit.prune_boxes(*arguments, 1000)[0] == reference.prune_boxes(*arguments, 1000)[0] == np.inf
+    )
 
 
 def test_best_flip_prefix(rng):

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from awkward import AWKWARD
 from oracles import phase_ratio
 
 import priorcheck as pc
@@ -60,3 +61,34 @@ def test_a_saturating_generator_with_a_wide_ball():
     found = pc.phase_error(A, G, [-1], 1, adjoint=False)
     ratios = [phase_ratio(A, G([t]), G([-1]), False) for t in np.linspace(-9.01, 9, 500)]
     assert found.lower <= found.upper >= max(ratios)
+
+
+def along_rays(A, target, directions, reach, adjoint):
+    """The largest ratio just past each row's flip, on each ray from x*."""
+    directions = directions / np.linalg.norm(directions, axis=1, keepdims=True)
+    measured, speeds = A @ target, directions @ A.T
+    times = -measured / np.where(speeds == 0, 1e-99, speeds) * (1 + 1e-9)
+    ray, row = np.nonzero((times > 1e-6 * reach) & (times < reach))
+    moved = measured + times[ray, row, None] * speeds[ray]
+    u = measured * (1 - np.sign(measured) * np.sign(moved))
+    return (np.linalg.norm(u @ A if adjoint else u, axis=1) / times[ray, row]).max(initial=0)
+
+
+@pytest.mark.parametrize("adjoint", [True, False])
+@pytest.mark.parametrize("family", AWKWARD)
+def test_no_point_of_a_subspace_is_above_the_upper_end(family, adjoint):
+    rng = np.random.default_rng(5)
+    A, U, latent = AWKWARD[family](rng, 24, 5), rng.normal(size=(5, 3)), rng.normal(size=3)
+    G = pc.Generator([U], output="linear")
+    found = pc.phase_error(A, G, latent, 0.6, adjoint=adjoint)
+    directions = rng.normal(size=(10_000, 3)) @ np.linalg.qr(U)[0].T
+    brute = along_rays(A, G(latent), directions, 0.6 * np.linalg.norm(G(latent)), adjoint)
+    assert brute <= found.upper
+    if family == "gaussian":
+        assert found.upper < 1.02 * brute
+
+
+def test_branching_closes_the_bracket_of_a_wide_decoder(rng):
+    D, A = pc.Decoder.random(16, [10, 10], 256), gaussian_matrix(rng, 78, 256)
+    found = pc.phase_error(A, D, D.random_weights())
+    assert found.upper < 1.05 * found.lower

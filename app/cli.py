@@ -6,7 +6,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from priorcheck.commands import claims, constants
+from priorcheck.commands import claims, constants, inspect, sweep
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.command()(claims.audit)
@@ -17,6 +17,8 @@ app.command()(constants.rho)
 app.command()(constants.wdc)
 app.command()(constants.rec)
 app.command()(constants.phase_error)
+app.command()(inspect.inspect)
+app.command()(sweep.sweep)
 
 
 @app.callback(invoke_without_command=True)

@@ -19,13 +19,23 @@ class Row:
 
 @dataclass(frozen=True)
 class Series:
-    """A "limit" is a dashed line for what is claimed; a "band" fills from `y` up to `top`."""
+    """A "limit" is a dashed line for what is claimed; a "band" is a line inside its `spread`."""
 
     label: str
     x: Any
     y: Any
     style: Literal["line", "points", "limit", "band"] = "line"
-    top: Any = None
+    spread: Any = None  # the lower and the upper edge
+
+
+@dataclass(frozen=True)
+class Shading:
+    """Rates between 0 and 1 behind a chart, a row for each y."""
+
+    label: str
+    x: Any
+    y: Any
+    rates: Any
 
 
 @dataclass(frozen=True)
@@ -35,6 +45,7 @@ class Chart:
     series: Sequence[Series]
     log: Literal["", "x", "y", "xy"] = ""
     from_zero: bool = False  # for a ratio whose flatness is the point
+    shading: Shading | None = None
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from itertools import cycle
 
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
@@ -11,17 +13,30 @@ from priorcheck.empirical.exhibits import Chart
 from priorcheck.reports.style import COLOURS, INK, styled
 from priorcheck.reports.typeset import safe_label
 
+_RATES = LinearSegmentedColormap.from_list("rates", ["white", COLOURS[5]])  # light enough for lines
+
+
+def _edges(centres: Sequence[float], logarithmic: bool) -> np.ndarray:
+    points = np.log(centres) if logarithmic else np.asarray(centres, dtype=float)
+    padded = np.pad(points, 1, "reflect", reflect_type="odd")
+    edges = (padded[1:] + padded[:-1]) / 2
+    return np.exp(edges) if logarithmic else edges
+
 
 def draw(chart: Chart, ax: Axes) -> None:
-    colours, markers = cycle(COLOURS), cycle("oDs^v")
+    colours, markers = cycle(COLOURS[bool(chart.shading) :]), cycle("oDs^v")
+    if shading := chart.shading:
+        x, y = _edges(shading.x, "x" in chart.log), _edges(shading.y, "y" in chart.log)
+        mesh = ax.pcolormesh(x, y, shading.rates, cmap=_RATES, vmin=0, vmax=1)
+        ax.figure.colorbar(mesh, ax=ax, label=shading.label)
     for series in chart.series:
         label, few = safe_label(series.label), len(series.x) <= 30
         if series.style == "limit":
             ax.plot(series.x, series.y, "--", color=INK, linewidth=1, label=label)
         elif series.style == "band":
-            ax.fill_between(
-                series.x, series.y, series.top, color=next(colours), alpha=0.25, lw=0, label=label
-            )
+            colour = next(colours)
+            ax.fill_between(series.x, *series.spread, color=colour, alpha=0.2, linewidth=0)
+            ax.plot(series.x, series.y, ".-", color=colour, linewidth=1.5, label=label)
         elif series.style == "points":
             size, alpha = (4.5, 1.0) if few else (2.5, 0.45)
             ax.plot(

@@ -2,6 +2,7 @@
 
 import base64
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -9,8 +10,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from priorcheck.empirical.engine.audits import Audit, witness_path
 from priorcheck.empirical.engine.findings import Finding
 from priorcheck.empirical.engine.witnesses import describe
+from priorcheck.empirical.exhibits import Chart
 from priorcheck.empirical.files import to_json, write_atomically
-from priorcheck.reports import charts, summary
+from priorcheck.empirical.runner import run_tasks
+from priorcheck.reports import charts, export, summary
 from priorcheck.reports.style import render
 from priorcheck.reports.typeset import typeset
 
@@ -18,11 +21,11 @@ MARK = '<meta name="generator" content="priorcheck">'
 
 
 def prepare(folder: Path) -> None:
-    """Fail before the work if the folder cannot be written, or its page is someone else's."""
+    """Fail before the work if the folder cannot be written, or its files are someone else's."""
     folder.mkdir(parents=True, exist_ok=True)
-    page, findings = folder / "index.html", folder / "findings.json"
-    for path, mark in ((page, MARK.encode()), (findings, b'"priorcheck":')):
-        if path.exists() and mark not in path.read_bytes():
+    marks = {"index.html": MARK, "findings.json": '"priorcheck":', **export.MARKS}
+    for name, mark in marks.items():
+        if (path := folder / name).exists() and mark.encode() not in path.read_bytes():
             raise ValueError(f"{path} was not written by priorcheck; choose another --out")
 
 
@@ -57,20 +60,26 @@ def _command(audit: Audit, finding: Finding) -> str:
     return shlex.join(["priorcheck", *words, "--out", "rerun"])
 
 
-def write(audit: Audit, folder: Path) -> Path:
+def _draw(finding_id: str, data: Sequence[Chart], folder: Path) -> tuple[str, bytes]:
+    figure = charts.figure(data)
+    svg = render(figure, "svg")
+    figure.set_layout_engine("none")  # it is laid out already
+    write_atomically(folder / "figures" / f"{finding_id}.svg", svg)
+    write_atomically(folder / "figures" / f"{finding_id}.pdf", render(figure, "pdf"))
+    return finding_id, svg
+
+
+def write(audit: Audit, folder: Path, jobs: int | None = 1) -> Path:
     """Write everything, the results before the pictures, and return the page."""
     for finding in audit.findings:
         if finding.witness:
             finding.witness.save(folder / str(witness_path(finding)))
     write_atomically(folder / "findings.json", to_json(audit.record()))
+    for name, content in export.files(audit.findings).items():
+        write_atomically(folder / name, content)
 
-    figures = {}
-    for finding in audit.findings:
-        if finding.exhibit.charts:
-            svg = render(charts.figure(finding.exhibit.charts), "svg")
-            write_atomically(folder / "figures" / f"{finding.id}.svg", svg)
-            figures[finding.id] = data_url(svg)
-
+    tasks = [(f.id, f.exhibit.charts, folder.resolve()) for f in audit.findings if f.exhibit.charts]
+    figures = {name: data_url(svg) for name, svg in run_tasks(_draw, tasks, jobs)}
     papers: dict[tuple[str, str], list[Finding]] = {}
     for finding in audit.findings:
         papers.setdefault(audit.papers.get(finding.id.split(".")[0], ("Claims", "")), []).append(

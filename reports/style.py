@@ -1,6 +1,7 @@
 """The look of every figure, and saving one so that a rerun gives the same bytes."""
 
 import io
+import logging
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -25,6 +26,9 @@ _SETTINGS: Any = {
     "text.usetex": False,
 }
 _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+# Embedding some of Matplotlib's own fonts logs a complaint about their dates.
+logging.getLogger("fontTools.ttLib.tables._h_e_a_d").setLevel(logging.ERROR)
 
 
 def styled() -> AbstractContextManager[None]:

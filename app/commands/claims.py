@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from priorcheck.commands.options import AsJson, Jobs, Out, Seed, print_json
+from priorcheck.commands.options import AsJson, Jobs, Out, Scheduler, Seed, print_json
 
 if TYPE_CHECKING:
     from priorcheck.empirical.engine.audits import Audit
@@ -30,6 +30,7 @@ def _run(
     out: Path,
     thorough: bool,
     jobs: int | None,
+    scheduler: str | None,
     as_json: bool,
     **origin: Any,
 ) -> Audit:
@@ -46,7 +47,7 @@ def _run(
     effort: Any = "thorough" if thorough else "normal"
     done = {}
     for number, finding in enumerate(
-        check_all(load, [c.id for c in chosen], effort, seed, jobs), 1
+        check_all(load, [c.id for c in chosen], effort, seed, jobs=jobs, scheduler=scheduler), 1
     ):
         done[finding.id] = finding
         progress = f"[{number:{len(str(len(chosen)))}}/{len(chosen)}]"
@@ -54,7 +55,7 @@ def _run(
             f"{progress} {finding.id}: {finding.verdict} ({finding.seconds:.1f} s)", file=sys.stderr
         )
     result = Audit([done[claim.id] for claim in chosen], skipped, seed, effort, **origin)
-    page = folder.write(result, out)
+    page = folder.write(result, out, 1 if scheduler else jobs)
 
     if as_json:
         print_json(result.record())
@@ -81,12 +82,15 @@ def audit(
     out: Out = REPORT,
     thorough: Thorough = False,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> int:
     """Check the two papers' statements and write a report."""
     from priorcheck.empirical.catalogue import PAPERS, catalogue
 
-    result = _run(catalogue, ids or [], seed, out, thorough, jobs, as_json, papers=PAPERS)
+    result = _run(
+        catalogue, ids or [], seed, out, thorough, jobs, scheduler, as_json, papers=PAPERS
+    )
     return 4 if any(finding.error for finding in result.findings) else 0
 
 
@@ -97,13 +101,22 @@ def check(
     out: Out = REPORT,
     thorough: Thorough = False,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> int:
     """Check your own claims. Exits 1 if one is refuted, 3 if one is undecided, 4 if one raised."""
     from priorcheck.empirical.engine.loading import load_claims
 
     result = _run(
-        partial(load_claims, file), ids or [], seed, out, thorough, jobs, as_json, script=str(file)
+        partial(load_claims, file.absolute()),
+        ids or [],
+        seed,
+        out,
+        thorough,
+        jobs,
+        scheduler,
+        as_json,
+        script=str(file),
     )
     verdicts = {finding.verdict for finding in result.findings}
     if any(finding.error for finding in result.findings):

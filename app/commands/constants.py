@@ -7,7 +7,18 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from priorcheck.commands.options import AsJson, Effort, Key, Seed, print_json, refuse_with, sizes
+from priorcheck.commands.options import (
+    AsJson,
+    Effort,
+    Key,
+    Layers,
+    Output,
+    Seed,
+    Widths,
+    print_json,
+    refuse_with,
+    sizes,
+)
 
 if TYPE_CHECKING:
     from priorcheck.empirical.constants.bracket import Bracket
@@ -19,10 +30,6 @@ MAX_RANDOM_ENTRIES = 1 << 28
 
 MatrixFile = Annotated[Path | None, Argument(help="The matrix A.", show_default=False)]
 PriorFile = Annotated[Path | None, Option("--prior", help="A file with a decoder or generator.")]
-Widths = Annotated[
-    str | None, Option(help="k2,…: a stored decoder's widths, if it has no weights.")
-]
-Output = Annotated[str | None, Option(help="A stored generator's last activation.")]
 Rows = Annotated[
     int | None, Option(min=1, help="Rows of a Gaussian matrix.", rich_help_panel=RANDOM)
 ]
@@ -31,7 +38,7 @@ Channels = Annotated[
 ]
 LatentRows = Annotated[int | None, Option(min=1, help="Its d1.", rich_help_panel=RANDOM)]
 Pixels = Annotated[int | None, Option(min=1, help="Its d.", rich_help_panel=RANDOM)]
-Layers = Annotated[str | None, Option(help="k,d1,…: a generator's sizes.", rich_help_panel=RANDOM)]
+Sizes = Annotated[str | None, Option(help="k,d1,…: a generator's sizes.", rich_help_panel=RANDOM)]
 
 
 def _affordable(*shapes: tuple[int, int]) -> None:
@@ -54,11 +61,12 @@ def _instance(
     prior_file: Path | None,
     widths: str | None,
     output: str | None,
+    layers: str | None,
     rows: int | None,
     channels: str | None,
     latent_rows: int | None,
     pixels: int | None,
-    layers: str | None,
+    generator: str | None,
     seed: int,
 ) -> tuple[Array, Prior, Any]:
     """A, the prior, and a point of it (None if its file has none), each from a file or at random."""
@@ -78,22 +86,28 @@ def _instance(
     prior: Prior
     if prior_file:
         refuse_with(
-            "--prior", channels=channels, latent_rows=latent_rows, pixels=pixels, layers=layers
+            "--prior",
+            channels=channels,
+            latent_rows=latent_rows,
+            pixels=pixels,
+            generator=generator,
         )
-        prior, point = load_prior(prior_file, sizes("--widths", widths) if widths else None, output)
+        prior, point = load_prior(
+            prior_file, sizes("--widths", widths) if widths else None, output, layers
+        )
     else:
-        refuse_with("a random prior", widths=widths, output=output)
-        pixels = pixels or (None if matrix is None or layers else matrix.shape[1])
-        if layers:
-            refuse_with("--layers", channels=channels, latent_rows=latent_rows, pixels=pixels)
-            _affordable(*pairwise(sizes("--layers", layers)))
-            prior = Generator.gaussian(sizes("--layers", layers), seed)
+        refuse_with("a random prior", widths=widths, output=output, layers=layers)
+        pixels = pixels or (None if matrix is None or generator else matrix.shape[1])
+        if generator:
+            refuse_with("--generator", channels=channels, latent_rows=latent_rows, pixels=pixels)
+            _affordable(*pairwise(sizes("--generator", generator)))
+            prior = Generator.gaussian(sizes("--generator", generator), seed)
         elif channels and latent_rows and pixels:
             _affordable((pixels, latent_rows))
             prior = Decoder.random(latent_rows, sizes("--channels", channels), pixels, seed)
         else:
             raise ValueError(
-                "give --prior FILE, or --layers, or --channels, --latent-rows and --pixels"
+                "give --prior FILE, or --generator, or --channels, --latent-rows and --pixels"
             )
         point = prior.unflatten(prior.start(stream(seed, "weights")))
     return _gaussian(rows or 0, prior.output_dim, seed) if matrix is None else matrix, prior, point
@@ -197,11 +211,12 @@ def rec(
     key: Key = None,
     widths: Widths = None,
     output: Output = None,
+    layers: Layers = None,
     rows: Rows = None,
     channels: Channels = None,
     latent_rows: LatentRows = None,
     pixels: Pixels = None,
-    layers: Layers = None,
+    generator: Sizes = None,
     effort: Effort = "normal",
     seed: Seed = 0,
     as_json: AsJson = False,
@@ -210,7 +225,18 @@ def rec(
     import priorcheck as pc
 
     matrix, prior, _ = _instance(
-        file, key, prior_file, widths, output, rows, channels, latent_rows, pixels, layers, seed
+        file,
+        key,
+        prior_file,
+        widths,
+        output,
+        layers,
+        rows,
+        channels,
+        latent_rows,
+        pixels,
+        generator,
+        seed,
     )
     found = pc.rec(matrix, prior, over, radius=radius, effort=effort, seed=seed)
     subject = f"A is {matrix.shape[0]} × {matrix.shape[1]}, on the {over} of {prior}."
@@ -231,11 +257,12 @@ def phase_error(
     key: Key = None,
     widths: Widths = None,
     output: Output = None,
+    layers: Layers = None,
     rows: Rows = None,
     channels: Channels = None,
     latent_rows: LatentRows = None,
     pixels: Pixels = None,
-    layers: Layers = None,
+    generator: Sizes = None,
     effort: Effort = "normal",
     seed: Seed = 0,
     as_json: AsJson = False,
@@ -244,7 +271,18 @@ def phase_error(
     import priorcheck as pc
 
     matrix, prior, point = _instance(
-        file, key, prior_file, widths, output, rows, channels, latent_rows, pixels, layers, seed
+        file,
+        key,
+        prior_file,
+        widths,
+        output,
+        layers,
+        rows,
+        channels,
+        latent_rows,
+        pixels,
+        generator,
+        seed,
     )
     if point is None:
         raise ValueError(f"{prior_file} has no x*: store a decoder's W1, W2, … or a generator's x")

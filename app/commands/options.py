@@ -11,6 +11,12 @@ Effort = Annotated[Literal["quick", "normal", "thorough"], Option(help="How much
 Key = Annotated[str | None, Option(help="Which matrix, if the file holds several.")]
 Out = Annotated[Path, Option(help="Folder for the results.")]
 Jobs = Annotated[int | None, Option(min=1, help="Processes; by default one per core.")]
+Scheduler = Annotated[str | None, Option(help="Address of a Dask scheduler to run on instead.")]
+Layers = Annotated[str | None, Option(help="The file's layers to use, in order, or their group.")]
+Output = Annotated[str | None, Option(help="Last activation: relu, linear, sigmoid or tanh.")]
+Widths = Annotated[
+    str | None, Option(help="k2,…: a stored decoder's widths, if it has no weights.")
+]
 
 
 def sizes(name: str, text: str) -> list[int]:

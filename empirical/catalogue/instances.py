@@ -7,9 +7,6 @@ from hypothesis.extra.numpy import arrays
 from priorcheck.empirical.priors import Decoder
 from priorcheck.theory.arguments import Array
 
-# Gaussian objects come from drawn seeds, since `arrays` fills with repeats.
-SEEDS = st.integers(0, 2**32)
-
 
 def floats(*shape: int, bound: float = 1.0) -> st.SearchStrategy[Array]:
     return arrays(float, shape, elements=st.floats(-bound, bound), fill=st.nothing())

@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from priorcheck import theory
-from priorcheck.empirical.catalogue.instances import SEEDS, decoder, floats, weights
+from priorcheck.empirical.catalogue.instances import decoder, floats, weights
 from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.constants.rec import rec
 from priorcheck.empirical.engine.claims import Instance, claim
@@ -14,6 +14,7 @@ from priorcheck.empirical.engine.comparisons import Comparison, assume, at_least
 from priorcheck.empirical.exhibits import Chart, Exhibit, Row, Series
 from priorcheck.empirical.priors import Decoder, upsampling
 from priorcheck.empirical.sensing import gaussian_matrix
+from priorcheck.empirical.strategies import SEEDS
 from priorcheck.theory.arguments import Array
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from priorcheck import theory
-from priorcheck.empirical.catalogue.instances import SEEDS, decoder, small_integers
+from priorcheck.empirical.catalogue.instances import decoder, small_integers
 from priorcheck.empirical.constants.rec import rec
 from priorcheck.empirical.engine.claims import Instance, claim
 from priorcheck.empirical.engine.comparisons import Comparison, at_most, close_to
@@ -15,6 +15,7 @@ from priorcheck.empirical.exhibits import Chart, Exhibit, Row, Series
 from priorcheck.empirical.priors import Decoder
 from priorcheck.empirical.priors.regions import count_regions
 from priorcheck.empirical.sensing import gaussian_matrix
+from priorcheck.empirical.strategies import SEEDS
 from priorcheck.theory.arguments import Array
 
 

@@ -8,13 +8,14 @@ import numpy as np
 from hypothesis import strategies as st
 
 from priorcheck import theory
-from priorcheck.empirical.catalogue.instances import SEEDS, decoder, weights
+from priorcheck.empirical.catalogue.instances import decoder, weights
 from priorcheck.empirical.constants.phase_error import phase_error
 from priorcheck.empirical.engine.claims import Instance, claim
 from priorcheck.empirical.engine.comparisons import Comparison, at_most
 from priorcheck.empirical.exhibits import Chart, Exhibit, Row, Series
 from priorcheck.empirical.priors import Decoder
 from priorcheck.empirical.sensing import gaussian_matrix
+from priorcheck.empirical.strategies import SEEDS
 from priorcheck.kernels.exact import independent_columns
 from priorcheck.theory import proofs
 from priorcheck.theory.arguments import Array

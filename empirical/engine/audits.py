@@ -13,7 +13,7 @@ FORMAT = 1
 LIBRARIES = ("priorcheck", "numpy", "scipy", "numba", "sympy", "python-flint", "hypothesis")
 
 
-def _versions() -> dict[str, str]:
+def library_versions() -> dict[str, str]:
     return {"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}}
 
 
@@ -33,7 +33,7 @@ class Audit:
     papers: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     script: str | None = None
     backend: str = "numba"
-    versions: Mapping[str, str] = field(default_factory=_versions)
+    versions: Mapping[str, str] = field(default_factory=library_versions)
 
     def record(self) -> dict[str, Any]:
         """The content of findings.json."""

@@ -2,9 +2,11 @@
 
 import contextlib
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from priorcheck.empirical.effort import Effort, by_effort, one_thread, stream
 from priorcheck.empirical.engine import evidence, witnesses
@@ -16,10 +18,12 @@ from priorcheck.empirical.engine.sampled import check_random
 from priorcheck.empirical.engine.scaling import check_scaling
 from priorcheck.empirical.engine.universal import check_cases, check_forall
 from priorcheck.empirical.exhibits import Exhibit
+from priorcheck.empirical.runner import run_tasks
 from priorcheck.theory.arguments import whole
 
 Loader = Callable[[], Sequence[Claim]]
 
+_TURN = threading.RLock()
 _CHECKERS = {
     "forall": check_forall,
     "cases": check_cases,
@@ -92,19 +96,13 @@ def check(claim: Claim, *, effort: Effort = "normal", seed: int = 0) -> Finding:
 
 
 def _check_named(load: Loader, name: str, effort: Effort, seed: int) -> Finding:
-    with contextlib.redirect_stdout(sys.stderr):  # stdout is for the results
+    # stdout is for the results. Redirecting it is global, so a worker's threads take turns.
+    with _TURN, contextlib.redirect_stdout(sys.stderr):
         return check(next(claim for claim in load() if claim.id == name), effort=effort, seed=seed)
 
 
 def check_all(
-    load: Loader, ids: Sequence[str], effort: Effort, seed: int, jobs: int | None
+    load: Loader, ids: Sequence[str], effort: Effort, seed: int, **workers: Any
 ) -> Iterator[Finding]:
-    """Findings as they finish, from `jobs` processes, by default one per core.
-
-    Hypothesis strategies cannot be pickled, so each process calls `load` for the claims.
-    """
-    import joblib
-
-    jobs = min(joblib.cpu_count() if jobs is None else whole("jobs", jobs), max(len(ids), 1))
-    parallel = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
-    yield from parallel(joblib.delayed(_check_named)(load, name, effort, seed) for name in ids)
+    """Findings as they finish. Strategies cannot be pickled, so each worker calls `load`."""
+    return run_tasks(_check_named, [(load, name, effort, seed) for name in ids], **workers)

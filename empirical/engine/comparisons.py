@@ -64,6 +64,15 @@ class Comparison:
     def severity(self) -> tuple[int, float]:
         return SEVERITY.index(self.status), 0 if self.status == "nan" else self.relative_excess
 
+    def record(self) -> dict[str, float]:
+        """The measured side with its two ends, the limit, and the room between them."""
+        measured = {
+            "measured": self.measured.best,
+            "lower": self.measured.low,
+            "upper": self.measured.high,
+        }
+        return {**measured, "limit": self.limit.best, "slack": 0 - self.excess}
+
     def __str__(self) -> str:
         broken = {"≤": ">", "≥": "<", "≈": "≠"}[self.relation]
         text = f"{self.measured} {broken if self.status == 'fails' else self.relation} {self.limit}"

@@ -72,11 +72,7 @@ def check_random(claim: Claim, effort: Effort, seed: int) -> Finding:
         worsts.sort(key=lambda comparison: comparison.relative_excess)
         typical = worsts[int(np.ceil(claim.probability * len(worsts))) - 1]
         rows.insert(0, evidence.row(typical, f"at the {100 * claim.probability:g}% quantile"))
-        statistics |= {
-            "measured": typical.measured.best,
-            "limit": typical.limit.best,
-            "slack": -typical.excess,
-        }
+        statistics |= typical.record()
     method = (
         f"{draws:,} independent draws, a number fixed beforehand. Refuting takes {needed:,} certain "
         "failures (exact binomial test, false-alarm rate 1e-6); supporting takes a 95% "

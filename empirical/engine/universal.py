@@ -19,11 +19,7 @@ def _conclude(claim: Claim, trials: Sequence[Trial], enough: int, method: str) -
     statistics: dict[str, float] = {**counts}
     if extreme:
         worst = extreme.worst
-        statistics |= {
-            "measured": worst.measured.best,
-            "limit": worst.limit.best,
-            "slack": -worst.excess,
-        }
+        statistics |= worst.record()
     verdict: Verdict = "inconclusive"
     witness = None
     if extreme and counts["violations"]:

@@ -29,7 +29,7 @@ def test_an_audit_writes_a_report_whose_commands_run(cli, monkeypatch):
         ("onebit.remark21.repaired", "supported", None),
     ]
     page = Path("r/index.html").read_text()
-    assert page.count("<img") == len(list(Path("r/figures").iterdir())) == 3
+    assert page.count("<img") == len(list(Path("r/figures").glob("*.pdf"))) == 3
     assert set(re.findall(r'(?:src|href)="(#|data:|.)', page)) == {"#", "data:"}
     monkeypatch.chdir("r")
     for command in re.findall(r"<pre>priorcheck (.*)</pre>", page)[:2]:

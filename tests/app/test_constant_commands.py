@@ -19,7 +19,7 @@ def test_files_give_what_python_gives(cli, rng):
     G = pc.Generator([rng.normal(size=(16, 2))], [rng.random(16)], "tanh")
     np.save("A.npy", A)
     np.savez("D.npz", Z=D.latent, U1=D.upsamplers[0], W1=W1, W2=W2)
-    np.savez_compressed("G.npz", W1=G.weights[0], b1=G.biases[0], other=A)
+    np.savez_compressed("G.npz", W1=G.weights[0], b1=G.biases[0], A=A)
     for command, expected in [
         ("wdc G.npz --key W1", pc.wdc(G.weights[0])),
         ("rec A.npy --prior D.npz", pc.rec(A, D)),
@@ -42,8 +42,8 @@ def test_files_give_what_python_gives(cli, rng):
     [
         "wdc --rows 50 --columns 3",
         "rec --rows 20 --channels 2,2 --latent-rows 8 --pixels 32",
-        "rec --rows 20 --layers 2,10,30",
-        "phase-error --rows 20 --layers 2,10,30",
+        "rec --rows 20 --generator 2,10,30",
+        "phase-error --rows 20 --generator 2,10,30",
     ],
 )
 def test_random_instances_follow_the_seed(cli, command):
@@ -71,11 +71,11 @@ def test_random_instances_follow_the_seed(cli, command):
         ("wdc --rows 0 --columns 2", "--rows"),
         ("wdc --rows 100000 --columns 100000", "limit"),
         ("wdc good.npy --effort heroic", "heroic"),
-        ("rec good.npy --layers 2,5", "3 columns"),
+        ("rec good.npy --generator 2,5", "3 columns"),
         ("rec good.npy --prior two.npz --output relu", "(out, in)"),
-        ("rec good.npy --prior two.npz", "--output"),
-        ("rec good.npy --layers 2,x", "whole numbers"),
-        ("phase-error nan.npy --layers 2,2", "NaN"),
+        ("rec good.npy --prior two.npz --layers W1", "--output"),
+        ("rec good.npy --generator 2,x", "whole numbers"),
+        ("phase-error nan.npy --generator 2,2", "NaN"),
         ("rho 0", "depth"),
         ("replay good.npy", "not a witness"),
         ("replay missing.json", "missing.json"),

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from oracles import planar_wdc, wdc_deviation
 from scipy import integrate, stats
 
-from priorcheck import theory
+from priorcheck import testing, theory
 from priorcheck.empirical.priors.regions import count_regions
 
-SEEDS = st.integers(0, 2**32).map(np.random.default_rng)
+SEEDS = testing.rngs()
 BOUNDS = []
 
 
@@ -224,3 +224,9 @@ def test_the_papers_numbers():
         )
         assert below is not None
         assert above is None
+
+
+@given(testing.hard_pairs(st.integers(2, 5)))
+def test_q_lies_between_zero_and_a_half_on_hard_pairs(pair):
+    values = np.linalg.eigvalsh(theory.wdc_matrix(*pair))
+    assert -1e-15 <= values[0] <= values[-1] <= 0.5 + 1e-15

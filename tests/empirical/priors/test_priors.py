@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from oracles import central_difference
 from scipy import ndimage
 
 import priorcheck as pc
+from priorcheck import testing
 from priorcheck.empirical.priors.regions import count_regions
 
 
@@ -93,3 +96,10 @@ def test_a_kink_behind_a_cancelling_layer():
     G = pc.Generator([[[1, -1, 0], [3, -3, 1]], [[-3, 1]]])
     assert pc.directional_derivative(G, [1], [1.31, 1.3, 0], [0, 0, 1]) == -2
     assert pc.directional_derivative(G, [1], [0.71, 0.7, 0], [0, 0, -1]) == 0
+
+
+@given(testing.generators([3, 10, 10]), st.data())
+def test_the_derivative_along_a_ray_from_a_kink_follows_from_homogeneity(G, data):
+    x, _ = data.draw(testing.hard_pairs(3, G.weights[0]))
+    b = data.draw(testing.sensing_matrices(1, 10))[0]
+    assert pc.directional_derivative(G, b, x, x) == pytest.approx(2 * G(x) @ (G(x) - b), abs=1e-12)

@@ -1,0 +1,44 @@
+"""`pc.sweep`: run the trials, then write the answer beside them."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from priorcheck.empirical.sweeps.experiments import from_function
+from priorcheck.empirical.sweeps.results import Sweep
+from priorcheck.empirical.sweeps.running import run_sweep
+from priorcheck.reports import sweeps
+
+
+def sweep(
+    experiment: str | Callable[..., Any],
+    grid: Mapping[str, Any],
+    *,
+    trials: int = 20,
+    seed: int = 0,
+    out: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    scheduler: Any = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Sweep:
+    """Run `trials` trials at each point of a grid, and fit power laws to them.
+
+    `experiment` is a built-in one's name, or a function of its parameters and of `rng` or `seed`
+    that returns a number, a bracket or a dict of those. With `out`, trials are stored as they
+    finish and a second call computes only what is missing. It runs on `jobs` processes (by default
+    one per core), or on the Dask cluster whose address or `Client` is `scheduler`, with the same
+    results. `progress(done, total)` is called after each trial.
+    """
+    if isinstance(experiment, str):
+        from priorcheck.empirical.sweeps.builtin import EXPERIMENTS
+
+        if experiment not in EXPERIMENTS:
+            raise ValueError(
+                f"no experiment is named {experiment!r}; there are {', '.join(EXPERIMENTS)}"
+            )
+    chosen = EXPERIMENTS[experiment] if isinstance(experiment, str) else from_function(experiment)
+    result = run_sweep(chosen, grid, trials, seed, out, jobs, scheduler, progress)
+    if out is not None:
+        sweeps.write(result, Path(out))
+    return result

@@ -1,0 +1,77 @@
+"""Power laws and thresholds fitted to a sweep's trials. Everything here is an estimate."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+from scipy.optimize import isotonic_regression
+
+from priorcheck.empirical.digits import interval
+from priorcheck.empirical.sweeps.grids import Cell
+from priorcheck.theory.arguments import Array
+
+CONFIDENCE = 0.95
+
+
+@dataclass(frozen=True)
+class Exponent:
+    """value ∝ parameter^estimate, with a 95% confidence interval."""
+
+    value: str
+    parameter: str
+    estimate: float
+    low: float
+    high: float
+    predicted: float | None = None
+
+    def __str__(self) -> str:
+        return f"{self.estimate:+.3f} {interval(self.low, self.high, 3)}"
+
+
+def fit_exponents(
+    value: str,
+    names: Sequence[str],
+    cells: Sequence[Cell],
+    logs: Array,
+    errors: Array,
+    freedom: float,
+    predicted: Mapping[str, float],
+) -> list[Exponent]:
+    """Least squares of the cells' `logs`, whose standard `errors` are known, on the log sizes.
+
+    Each setting of the other parameters has its own constant. Where the cells stray from a power
+    law by more than their errors, the intervals widen to match.
+    """
+    others = [tuple(v for name, v in cell.items() if name not in names) for cell in cells]
+    groups = [[float(other == group) for other in others] for group in dict.fromkeys(others)]
+    design = np.array([*([np.log(cell[name]) for cell in cells] for name in names), *groups]).T
+    if not names or np.linalg.matrix_rank(design) < design.shape[1]:
+        return []
+    solver = np.linalg.pinv(design)
+    slopes, spare = solver @ logs, len(cells) - design.shape[1]
+    reach = stats.t.ppf((1 + CONFIDENCE) / 2, freedom) * np.sqrt(solver**2 @ errors**2)
+    if spare:
+        scatter = np.sum((logs - design @ slopes) ** 2) / spare
+        if spare * scatter > stats.chi2.ppf(CONFIDENCE, spare) * np.mean(errors**2):
+            reach = np.maximum(
+                reach,
+                stats.t.ppf((1 + CONFIDENCE) / 2, spare)
+                * np.sqrt(scatter * np.sum(solver**2, axis=1)),
+            )
+    return [
+        Exponent(
+            value, name, float(slope), float(slope - half), float(slope + half), predicted.get(name)
+        )
+        for name, slope, half in zip(names, slopes, reach, strict=False)
+    ]
+
+
+def half_way(efforts: Sequence[float], rates: Array) -> float:
+    """The effort at which a rising success rate passes ½, or NaN if that is off the grid."""
+    rising = isotonic_regression(rates).x
+    if not rising[0] < 0.5 <= rising[-1]:
+        return float("nan")
+    after = int(np.argmax(rising >= 0.5))
+    span = slice(after - 1, after + 1)
+    return float(np.exp(np.interp(0.5, rising[span], np.log(efforts[span]))))

@@ -1,0 +1,66 @@
+"""Running the trials of a sweep that are not yet stored."""
+
+import contextlib
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from priorcheck.empirical.runner import connection, run_tasks
+from priorcheck.empirical.sweeps import store
+from priorcheck.empirical.sweeps.experiments import RESERVED, Experiment, call, values_of
+from priorcheck.empirical.sweeps.grids import Cell, cells_of, trial_seed
+from priorcheck.empirical.sweeps.results import Sweep, summarise
+from priorcheck.empirical.sweeps.store import Outcome
+from priorcheck.theory.arguments import whole
+
+
+def _trial(function: Callable[..., Any], cell: Cell, trial: int, seed: int) -> Outcome:
+    point, own = tuple(cell.values()), trial_seed(seed, cell, trial)
+    try:
+        values = values_of(call(function, cell, own))
+        if taken := values.keys() & {*cell, *RESERVED}:
+            raise ValueError(f"the value {min(taken)!r} has the name of another column")
+    except (Exception, SystemExit) as error:  # the experiment's own code can raise anything
+        return Outcome(point, trial, own, {}, " ".join(f"{type(error).__name__}: {error}".split()))
+    return Outcome(point, trial, own, values)
+
+
+def run_sweep(
+    experiment: Experiment,
+    grid: Mapping[str, Any],
+    trials: int,
+    seed: int,
+    out: str | os.PathLike[str] | None,
+    jobs: int | None,
+    scheduler: Any,
+    progress: Callable[[int, int], None] | None,
+) -> Sweep:
+    axes, trials, seed = experiment.axes(grid), whole("trials", trials), whole("seed", seed, 0)
+    cells = cells_of(axes, trials)
+    keys = [(tuple(cell.values()), trial) for cell in cells for trial in range(trials)]
+    header = {
+        "experiment": experiment.name,
+        "seed": seed,
+        "parameters": list(axes),
+        "identity": experiment.identity,
+    }
+    with (
+        connection(scheduler, jobs) as client,
+        store.opened(None if out is None else Path(out), header) as (outcomes, add),
+    ):
+        # A failure may have been the machine's, so failed trials run again.
+        missing = [i for i, key in enumerate(keys) if key not in outcomes or outcomes[key].error]
+        # Shuffled, batches of tasks cost about the same, and an interrupted sweep covers the grid.
+        order = np.random.default_rng(0).permutation(missing).tolist()
+        tasks = ((experiment.function, cells[i // trials], i % trials, seed) for i in order)
+        with contextlib.closing(run_tasks(_trial, tasks, jobs, client)) as finished:
+            for done, outcome in enumerate(
+                finished if missing else [], len(keys) - len(missing) + 1
+            ):
+                add(outcome)
+                if progress:
+                    progress(done, len(keys))
+    return summarise(experiment, axes, [outcomes[key] for key in keys], len(missing), seed)

@@ -1,0 +1,115 @@
+"""A sweep's folder: what experiment it holds, and a journal with a line per finished trial."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from filelock import FileLock, Timeout
+
+from priorcheck.empirical.files import plain, to_csv, to_json, write_atomically
+from priorcheck.empirical.sweeps.grids import Value, ordering
+
+FORMAT = 1
+LOCK = ".lock"
+
+Key = tuple[tuple[Value, ...], int]  # the parameters' values and the trial's number
+
+
+class Outcome(NamedTuple):
+    point: tuple[Value, ...]
+    trial: int
+    seed: int
+    values: dict[str, float]
+    error: str = ""
+
+
+def _claim(folder: Path, header: dict[str, Any]) -> None:
+    path = folder / "sweep.json"
+    if not path.exists():
+        write_atomically(path, to_json(header))
+        return
+    try:
+        stored = dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError):
+        raise ValueError(f"{path} is not a sweep's; choose another folder") from None
+    for key, value in header.items():
+        if stored.get(key) != value:
+            cause = (
+                "its code or data have changed"
+                if key == "identity"
+                else f"{key} {stored.get(key)!r}, not {value!r}"
+            )
+            raise ValueError(f"{folder} holds another experiment ({cause}); choose another folder")
+
+
+def _read(path: Path) -> dict[Key, Outcome]:
+    outcomes, whole = {}, 0
+    with path.open("a+b") as file:
+        file.seek(0)
+        for number, line in enumerate(file, 1):
+            if not line.endswith(b"\n"):  # cut short by a kill; the trial will run again
+                file.truncate(whole)
+                break
+            try:
+                point, trial, seed, values, error = json.loads(line)
+                outcome = Outcome(
+                    tuple(point), trial, seed, {k: float(v) for k, v in values.items()}, error
+                )
+            except (ValueError, TypeError, AttributeError):
+                raise ValueError(
+                    f"line {number} of {path} is damaged; delete it to run its trial again"
+                ) from None
+            outcomes[outcome.point, trial] = outcome
+            whole += len(line)
+    return outcomes
+
+
+def value_names(outcomes: list[Outcome]) -> list[str]:
+    return list(dict.fromkeys(name for outcome in outcomes for name in outcome.values))
+
+
+def _results(names: list[str], outcomes: dict[Key, Outcome]) -> str:
+    ordered = sorted(
+        outcomes.values(), key=lambda outcome: ([*map(ordering, outcome.point)], outcome.trial)
+    )
+    values = value_names(ordered)
+    rows = (
+        [*o.point, o.trial, *(o.values.get(name, "") for name in values), o.seed, o.error]
+        for o in ordered
+    )
+    return to_csv([*names, "trial", *values, "seed", "error"], rows)
+
+
+@contextmanager
+def opened(
+    folder: Path | None, header: dict[str, Any]
+) -> Iterator[tuple[dict[Key, Outcome], Callable[[Outcome], None]]]:
+    """The stored outcomes, and a function that adds one. However it ends, results.csv has them all."""
+    outcomes: dict[Key, Outcome] = {}
+    if folder is None:
+        yield outcomes, lambda outcome: outcomes.update({(outcome.point, outcome.trial): outcome})
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (folder / "sweep.json").exists() and any(
+        path.name[0] != "." for path in folder.iterdir()
+    ):
+        raise ValueError(f"{folder} holds files that are not a sweep's; choose an empty folder")
+    try:
+        lock = FileLock(folder / LOCK).acquire(timeout=0)
+    except Timeout:
+        raise ValueError(f"another sweep is running in {folder}") from None
+    with lock:
+        _claim(folder, {"format": FORMAT, **header})
+        outcomes = _read(folder / "trials.jsonl")
+        with (folder / "trials.jsonl").open("ab", buffering=0) as journal:
+
+            def add(outcome: Outcome) -> None:
+                journal.write(json.dumps(plain(outcome)).encode() + b"\n")
+                outcomes[outcome.point, outcome.trial] = outcome
+
+            try:
+                yield outcomes, add
+            finally:
+                write_atomically(folder / "results.csv", _results(header["parameters"], outcomes))

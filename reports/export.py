@@ -1,0 +1,143 @@
+"""Findings for a paper: LaTeX macros, a booktabs table, and CSV. Bounds round outwards."""
+
+import math
+import unicodedata
+from collections.abc import Callable, Sequence
+
+from pylatexenc.latexencode import UnicodeToLatexEncoder
+
+from priorcheck.empirical.digits import down, up
+from priorcheck.empirical.engine.findings import Finding
+from priorcheck.empirical.files import to_csv
+
+DIGITS = 4
+
+
+def _nearest(value: float, digits: int) -> str:
+    return f"{value:.{digits}g}"
+
+
+# The statistics that are exported, and the way that each may be rounded.
+_ROUNDING: dict[str, Callable[[float, int], str]] = {
+    "measured": _nearest,
+    "lower": down,
+    "upper": up,
+    "limit": _nearest,
+    "constant": up,
+    "failure_rate_at_most": up,
+    "factor": down,
+    "trials": lambda count, _: str(count),
+    "hypotheses_met": lambda count, _: str(count),
+    "search_only": lambda count, _: str(count),
+}
+_COLUMNS = ["id", "verdict", "qualifier", *_ROUNDING, "title", "summary"]
+_STAMP = "% Written by priorcheck."
+
+MARKS = {"findings.tex": _STAMP, "table.tex": _STAMP, "findings.csv": "id,verdict,qualifier,"}
+
+_MACRO = r"""\providecommand{\pcvalue}[2]{%
+  \ifcsname pc:\detokenize{#1:#2}\endcsname\csname pc:\detokenize{#1:#2}\endcsname
+  \else\PackageError{priorcheck}{No value \detokenize{#2 for #1}}{}\fi}
+"""
+
+
+def _unknown(character: str) -> str:
+    """What pdfLaTeX has no glyph for: a raised letter is raised, an accent is left off."""
+    if unicodedata.decomposition(character).startswith("<super>"):
+        return rf"\textsuperscript{{{escape(unicodedata.normalize('NFKC', character))}}}"
+    return "" if unicodedata.combining(character) else f"U+{ord(character):04X}"
+
+
+_ENCODER = UnicodeToLatexEncoder(
+    unknown_char_policy=_unknown,
+    unknown_char_warning=False,
+    replacement_latex_protection="braces-all",
+)
+
+
+def escape(text: str) -> str:
+    """Braces keep a leading [ or * from being read as an option of the row before."""
+    return "{" + _ENCODER.unicode_to_latex(" ".join(text.split())).replace("|", r"\textbar{}") + "}"
+
+
+def _numbers(finding: Finding) -> dict[str, str]:
+    values = finding.statistics
+    return {
+        name: rounded(values[name], DIGITS)
+        for name, rounded in _ROUNDING.items()
+        if name in values and not math.isnan(values[name])
+    }
+
+
+def _math(number: str) -> str:
+    mantissa, _, exponent = number.partition("e")
+    return (
+        rf"{mantissa}\times10^{{{int(exponent)}}}" if exponent else number.replace("inf", r"\infty")
+    )
+
+
+def _macros(findings: Sequence[Finding]) -> str:
+    lines = [rf"{_STAMP} Use \pcvalue{{id}}{{name}}.", _MACRO]
+    for finding in findings:
+        values = {
+            name: rf"\ensuremath{{{_math(text)}}}" for name, text in _numbers(finding).items()
+        }
+        for name, value in {"verdict": finding.verdict, **values}.items():
+            lines.append(
+                rf"\expandafter\def\csname pc:\detokenize{{{finding.id}:{name}}}\endcsname{{{value}}}"
+            )
+    return "\n".join(lines) + "\n"
+
+
+def _table(findings: Sequence[Finding]) -> str:
+    lines = [
+        rf"{_STAMP} Needs \usepackage{{booktabs}}.",
+        r"\begin{tabular}{@{}p{0.32\linewidth}p{0.17\linewidth}ll@{}}",
+        r"\toprule",
+        r"Claim & Verdict & Measured & Limit \\",
+        r"\midrule",
+    ]
+    for finding in findings:
+        numbers = {name: _math(text) for name, text in _numbers(finding).items()}
+        measured = limit = ""
+        if "constant" in numbers:
+            measured = rf"$C \approx {numbers['constant']}$"
+        elif {"lower", "upper", "limit"} <= numbers.keys():
+            single = finding.statistics["lower"] == finding.statistics["upper"]
+            measured = (
+                f"${numbers['measured']}$"
+                if single
+                else f"$[{numbers['lower']}, {numbers['upper']}]$"
+            )
+            limit = f"${numbers['limit']}$"
+        verdict = (
+            f"{finding.verdict} ({finding.qualifier})" if finding.qualifier else finding.verdict
+        )
+        lines.append(
+            rf"\raggedright{escape(finding.title or finding.id)} & \raggedright {verdict} & {measured} & {limit} \\"
+        )
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def _csv(findings: Sequence[Finding]) -> str:
+    def row(finding: Finding) -> list[object]:
+        # In full, so that no bound is rounded at all.
+        numbers = [finding.statistics.get(name, "") for name in _ROUNDING]
+        return [
+            finding.id,
+            finding.verdict,
+            finding.qualifier,
+            *numbers,
+            finding.title,
+            finding.summary,
+        ]
+
+    return to_csv(_COLUMNS, map(row, findings))
+
+
+def files(findings: Sequence[Finding]) -> dict[str, str]:
+    return {
+        "findings.tex": _macros(findings),
+        "table.tex": _table(findings),
+        "findings.csv": _csv(findings),
+    }

@@ -1,0 +1,35 @@
+"""A sweep's answer in its folder: summary.json, and its figure as PNG and PDF."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from priorcheck.empirical.engine.audits import library_versions
+from priorcheck.empirical.files import to_json, write_atomically
+from priorcheck.empirical.sweeps.results import Sweep
+from priorcheck.empirical.sweeps.store import FORMAT
+
+
+def record(sweep: Sweep) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "experiment": sweep.name,
+        "grid": sweep.axes,
+        "seed": sweep.seed,
+        "trials": len(sweep.outcomes),
+        "computed": sweep.computed,
+        "failed": len(sweep.failures),
+        "exponents": [asdict(exponent) for exponent in sweep.exponents],
+        "notes": sweep.notes,
+        "versions": library_versions(),
+    }
+
+
+def write(sweep: Sweep, folder: Path) -> None:
+    write_atomically(folder / "summary.json", to_json(record(sweep)))
+    if sweep.exhibit.charts:
+        from priorcheck.reports import charts, style
+
+        figure = charts.figure(sweep.exhibit.charts)
+        for suffix in ("png", "pdf"):
+            write_atomically(folder / f"figure.{suffix}", style.render(figure, suffix))

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from priorcheck import theory
 from priorcheck.empirical.catalogue.instances import floats
+from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.constants.wdc import wdc, wdc_at
 from priorcheck.empirical.engine.claims import Instance, claim
 from priorcheck.empirical.engine.comparisons import Comparison, assume, at_least, at_most
@@ -155,6 +156,89 @@ def floor(W: Array, d: int) -> Comparison:
     $\sum\|w\|^2 \geq k(1 - 2\varepsilon)$. The attack is at $k = 2$.
     """
     return at_least(wdc(W[:d]), theory.wdc_floor(d, 2), "WDC error")
+
+
+def _spiral(rows: int) -> Array:
+    """Rows of length √(3/rows) along the golden spiral on the sphere."""
+    height = 1 - (2 * np.arange(rows) + 1) / rows
+    turn = np.sqrt(1 - height**2) * np.exp(1j * math.pi * (3 - math.sqrt(5)) * np.arange(rows))
+    return np.c_[turn.real, turn.imag, height] * math.sqrt(3 / rows)
+
+
+def _bracket_series(label: str, sizes: list[int], brackets: list[Bracket]) -> list[Series]:
+    return [
+        Series(f"{label}, certified bound", sizes, [bracket.upper for bracket in brackets]),
+        Series(f"{label}, witness", sizes, [bracket.lower for bracket in brackets], "points"),
+    ]
+
+
+def _spirals(rng: np.random.Generator) -> Exhibit:
+    sizes = [8, 16, 32, 64]
+    spirals = [wdc(_spiral(d)) for d in sizes]
+    gaussians = [wdc(gaussian_matrix(rng, d, 3), effort="quick").lower for d in sizes]
+    series = [
+        *_bracket_series("spiral", sizes, spirals),
+        Series("Gaussian rows, witness", sizes, gaussians, "points"),
+        Series("floor", sizes, [theory.wdc_floor(d, 3) for d in sizes], "limit"),
+    ]
+    return Exhibit(charts=[Chart("rows $d$", "WDC error, $k = 3$", series, "xy")])
+
+
+@claim(
+    "onebit.wdc.spiral",
+    title="One given layer meets the WDC",
+    source="beside Definition 2.1",
+    role="addition",
+    exhibit=_spirals,
+)
+def spiral() -> Comparison:
+    r"""The $64 \times 3$ layer whose rows have length $\sqrt{3/64}$ and lie on the golden spiral has
+    $\varepsilon_{\mathrm{wdc}} \leq \sqrt{k/d}$.
+
+    The bound covers every pair $x$, $z$, by branch and bound.
+    """
+    return at_most(wdc(_spiral(64)), math.sqrt(3 / 64), "WDC error")
+
+
+def _second_layer(width: int) -> tuple[Array, Generator]:
+    first, second = Generator.gaussian([2, width, width]).weights
+    return second, Generator([first])
+
+
+def _plain_and_restricted(rng: np.random.Generator) -> Exhibit:
+    widths = [16, 32, 64, 128, 256]
+    layers = [_second_layer(width) for width in widths]
+    series = [
+        *_bracket_series("on the range", widths, [wdc(W, after=G) for W, G in layers]),
+        Series(
+            "plain, witness", widths, [wdc(W, effort="quick").lower for W, _ in layers], "points"
+        ),
+    ]
+    return Exhibit(charts=[Chart("width $d$", "WDC error of the second layer", series, "xy")])
+
+
+@claim(
+    "onebit.wdc.range",
+    title="A layer far from the WDC can meet it on the range",
+    source="beside Definition 2.1",
+    role="addition",
+    exhibit=_plain_and_restricted,
+)
+def on_the_range() -> list[Comparison]:
+    r"""The second layer of one Gaussian $2 \to 256 \to 256$ network has
+    $\varepsilon_{\mathrm{wdc}} \geq 1$, yet
+    $\|P_s^\top(W_{+,x}^\top W_{+,z} - Q_{x,z})P_t\| \leq \frac{1}{2}$ for all nonzero
+    $x = G(s)$ and $z = G(t)$.
+
+    $G$ is the first layer and $P$ an orthonormal basis of the range of its Jacobian. This
+    range-restricted error is our definition, not the paper's hypothesis. The network is
+    Generator.gaussian([2, 256, 256]).
+    """
+    W, G = _second_layer(256)
+    return [
+        at_least(wdc(W, effort="quick"), 1, "plain error"),
+        at_most(wdc(W, after=G), 0.5, "error on the range"),
+    ]
 
 
 @claim(

@@ -36,10 +36,10 @@ def list_faces(tiles: int, width: int) -> Iterator[Index]:
 
 @dataclass(frozen=True)
 class Cones:
-    latent: Array  # Z with two columns
+    latent: Array  # Z, with at least two columns
     edges: Array  # one weight vector per ray
     active: NDArray[np.bool_]  # rows × rays, exact
-    tiles: Index  # two rays, or one and −1
+    tiles: Index  # rows of rays, padded with −1
 
     def count(self, width: int) -> int:
         return count_faces(len(self.tiles), width)

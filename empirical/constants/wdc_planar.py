@@ -1,4 +1,4 @@
-"""The exact WDC error of a layer with two inputs. docs/brackets.md has the argument.
+"""The exact WDC error of a layer with two inputs. docs/wdc.md has the argument.
 
 The rows active at both x and z are those in an open arc of length at most π, and Q is an integral
 over the same arc. So the deviation is an increment along the circle. A symmetric 2 × 2 matrix is

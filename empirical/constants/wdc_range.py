@@ -148,7 +148,7 @@ def bracket(
                 bound, method, margin = proved, "all pairs of sectors", margin + blur
         if stored:
             latents = [stored["s"], stored["t"]]
-        elif not latents or not all(generator(latent).any() for latent in latents):
+        elif not latents or not all(map(network.side, latents)):
             size = matrix.size + sum(w.size for w in generator.weights)
             steps = max(work // (STEP_WORK + size * (generator.latent_dim + 4)), 16)
             latents = search(matrix, generator, steps, rng)

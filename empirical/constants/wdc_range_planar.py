@@ -42,16 +42,15 @@ class _Plane:
 
     basis: Array  # P; its second column is zero if the image is a ray
     frame: Integers | None  # a positive multiple of PᵀJ, unless the image is a ray
-    middle: Integers
+    middle: Array  # a latent in the sector
 
     @classmethod
     def of(cls, sector: Sector) -> "_Plane":
         """By Gram–Schmidt in integers."""
         jacobian = sector.linear[sector.active]
         gram, first = jacobian.T @ jacobian, sector.start
-        middle = integers(floats(first) + floats(sector.stop))
         if gram[0, 0] * gram[1, 1] == gram[0, 1] ** 2:
-            axes, frame = [middle], None
+            axes, frame = [first + sector.stop], None
         else:
             axes = [first, (gram @ first)[::-1] * [-1, 1]]
             long, short = (math.isqrt((axis @ gram @ axis) << 128) for axis in axes)
@@ -60,14 +59,14 @@ class _Plane:
         for column, axis in enumerate(axes):
             rounded = floats(jacobian @ axis)
             basis[sector.active, column] = rounded / np.linalg.norm(rounded)
-        return cls(basis, frame, middle)
+        return cls(basis, frame, floats(first) + floats(sector.stop))
 
     def angle(self, latent: Integers) -> float:
         return 0.0 if self.frame is None else math.atan2(*floats(self.frame @ latent)[::-1])
 
     def latent(self, angle: float) -> Array:
         if self.frame is None:
-            return floats(self.middle)
+            return self.middle
         (a, b), (c, d) = self.frame
         cos, sin = integers(np.array([math.cos(angle), math.sin(angle)]))
         return floats(np.array([d * cos - b * sin, a * sin - c * cos], dtype=object))

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -6,6 +7,7 @@ from awkward import AWKWARD
 from oracles import wdc_deviation
 
 import priorcheck as pc
+from priorcheck.empirical.catalogue import onebit_wdc
 from priorcheck.empirical.constants import tape
 from priorcheck.empirical.sensing import gaussian_matrix
 
@@ -56,6 +58,14 @@ def test_no_pair_is_above_the_upper_end(family, rows, columns):
     assert worst_pair(W, corners(W, rng, 200)) <= pc.wdc(W, effort="quick").upper
 
 
+@pytest.mark.parametrize("columns", [3, 4, 5])
+def test_a_rotation_moves_every_box_but_not_the_error(rng, columns):
+    W, turn = gaussian_matrix(rng, 12, columns), np.linalg.qr(rng.normal(size=(columns,) * 2))[0]
+    first, second = pc.wdc(W), pc.wdc(W @ turn, seed=1)
+    assert max(first.lower, second.lower) <= min(first.upper, second.upper)
+    assert "branch" in first.method
+
+
 def test_the_bound_does_not_lean_on_the_search(rng, monkeypatch):
     W = gaussian_matrix(rng, 20, 3)
     searched = pc.wdc(W)
@@ -85,3 +95,8 @@ def test_a_replay_proves_the_bound_again_and_distrusts_its_recipe(rng):
         entries[0]["witness"] |= {"recipe": forged, "x": np.ones(3), "z": -np.ones(3)}
         with tape.running(entries):
             assert pc.wdc(W, effort="quick").upper >= found.lower
+
+
+@pytest.mark.parametrize("claim", [onebit_wdc.spiral, onebit_wdc.on_the_range], ids=repr)
+def test_a_claim_about_one_layer_is_proved(claim):
+    assert pc.check(replace(claim, exhibit=None)).verdict == "proved"

@@ -4,10 +4,13 @@ SOURCES := $(shell find app reports empirical kernels theory -type f -not -path 
 # The install links each source file, so a new or removed file needs a new install.
 INSTALLED := .venv/installed-$(firstword $(shell echo $(SOURCES) | cksum))
 
-.PHONY: audit test lint benchmark install
+.PHONY: audit findings test lint install
 
 audit: install
 	$(BIN)/priorcheck audit $(ARGS)
+
+findings: audit
+	cp priorcheck-report/findings.md docs/findings.md
 
 test: install
 	$(BIN)/pytest -n 2 $(ARGS)
@@ -16,9 +19,6 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy -p priorcheck
-
-benchmark: install
-	$(BIN)/python benchmarks/constants.py
 
 install: $(INSTALLED)
 

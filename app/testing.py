@@ -30,8 +30,6 @@ __all__ = [
     "sensing_matrices",
 ]
 
-_STEPS = 10.0 ** -np.arange(3, 9)
-
 
 def assert_claim(claim: Claim, *, effort: Effort = "normal", seed: int = 0) -> Finding:
     """Fail, with the counterexample, unless the claim comes out proved or supported."""
@@ -68,24 +66,32 @@ def check_gradient(
     if claimed.shape != x.shape:
         raise AssertionError(f"the gradient has shape {claimed.shape} but x has shape {x.shape}")
 
-    def value(point: Array) -> float:
-        return float(np.asarray(function(point)).item())
-
-    centre, steps = value(x.copy()), _STEPS * (np.linalg.norm(x) or 1)
-    rounding = 8 * np.finfo(float).eps * abs(centre) / steps
+    if not np.isfinite(claimed).all():
+        raise AssertionError(f"the gradient is not finite: {claimed}")
+    centre, norm = np.asarray(function(x.copy())), float(np.linalg.norm(x))
+    eps = float(np.finfo(centre.dtype if centre.dtype.kind == "f" else float).eps)
+    steps = 10.0 ** np.arange(np.log10(max(norm, 1)) - 1, np.log10(min(norm or 1, 1)) - 9, -1)
+    allowed = rtol * np.linalg.norm(claimed) / np.sqrt(x.size)
     for direction in stream(seed, "gradient").normal(size=(directions, *x.shape)):
         direction /= np.linalg.norm(direction)
-        slope, typical = np.sum(claimed * direction), np.linalg.norm(claimed) / np.sqrt(x.size)
-        forward, backward = (
-            np.array([value(x + t * direction) - centre for t in side]) / side
+        ahead, behind = (
+            np.array([np.asarray(function(x + t * direction)).item() for t in side])
             for side in (steps, -steps)
         )
-        errors = np.abs((forward + backward) / 2 - slope)
-        # Only the longest step is excused its rounding: the others' could hide a real error.
-        if not (errors <= rtol * typical + rounding[0]).any():
-            kink = abs(forward[-2] - backward[-2]) > 1e-2 * typical + 2 * rounding[-2]
+        slopes, bends = (
+            (ahead - behind) / (2 * steps),
+            np.abs(ahead + behind - 2 * centre.item()) / steps,
+        )
+        # What rounding, of the values and of the points, and the step's own length can do.
+        doubts = (
+            4 * eps * (np.abs(ahead) + np.abs(behind) + norm * (bends + np.abs(slopes))) / steps
+        )
+        doubts = np.nan_to_num(doubts[1:] + np.abs(np.diff(slopes)), nan=np.inf)
+        slope, best = np.sum(claimed * direction), int(doubts.argmin()) + 1
+        trusted = doubts <= 10 * doubts.min() + allowed
+        if not (np.abs(slopes[1:] - slope) <= allowed + doubts)[trusted].any():
+            kink = bends[best] > 0.5 * bends[best - 1] > 100 * doubts.min()
             raise AssertionError(
                 f"along a random direction the gradient gives {slope:.9g} but differences give "
-                f"{(forward + backward)[errors.argmin()] / 2:.9g}"
-                + ("; x seems to be on a kink" if kink else "")
+                f"{slopes[best]:.9g}{'; x seems to be on a kink' if kink else ''}"
             )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from priorcheck import theory
 from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.constants.rec import RecBracket, rec
-from priorcheck.empirical.constants.wdc import wdc
+from priorcheck.empirical.constants.wdc import wdc, wdc_at
 from priorcheck.empirical.digits import down
 from priorcheck.empirical.effort import Effort, one_thread, stream
 from priorcheck.empirical.priors import Decoder, Generator, Prior
@@ -113,7 +113,11 @@ def _best_scale(matrix: Array, effort: Effort, seed: int) -> tuple[float, Bracke
             if heights[i, j] > 0 and a[i]
             else scale * (0.7 if a.any() else 2)
         )
-    return *min(tried, key=lambda pair: pair[1].lower), floor
+    scale, found = min(tried, key=lambda pair: pair[1].lower)
+    # A witness from another scale may beat the one found at this scale.
+    values = [(wdc_at(scale * matrix, **other.witness), other.witness) for _, other in tried]
+    lower, witness = max(values, key=lambda pair: pair[0])
+    return scale, replace(found, lower=lower, witness=witness), floor
 
 
 def _generator(network: Generator, effort: Effort, seed: int) -> Inspection:
@@ -178,7 +182,7 @@ def _rescaled(over: str, found: RecBracket) -> RecFacts:
         return max(beta - gamma, 0) / (beta + gamma) if beta > 0 else 1.0
 
     gamma, beta = found.gamma, found.beta
-    ends = spread(gamma.upper, beta.lower), spread(gamma.lower, beta.upper) + 1e-15
+    ends = spread(gamma.upper, beta.lower), min(spread(gamma.lower, beta.upper) + 1e-15, 1)
     total = gamma.upper + beta.lower
     best = Bracket(*ends, method="(β − γ)/(β + γ)", margin=found.margin / (total or 1))
     return RecFacts(over, found, math.sqrt(2 / total) if total else 1.0, best)
@@ -187,6 +191,7 @@ def _rescaled(over: str, found: RecBracket) -> RecFacts:
 def _matrix(matrix: Array, prior: Prior | None, effort: Effort, seed: int) -> Inspection:
     rows, columns = matrix.shape
     subject = f"A {rows} × {columns} matrix, on {prior}"
+    stand_in = prior is None
     if prior is None:
         prior = Decoder.random(min(16, columns), [2, 1], columns, seed)
         subject = f"A {rows} × {columns} matrix. With no prior given, α is on a small {prior}"
@@ -207,6 +212,11 @@ def _matrix(matrix: Array, prior: Prior | None, effort: Effort, seed: int) -> In
         )
         for name, limit in limits.items()
     ]
+    if stand_in:
+        hypotheses = [
+            Hypothesis(h.theorem, h.needs, None, "depends on your prior: give --prior")
+            for h in hypotheses
+        ]
     return Inspection(
         subject, hypotheses, gain=float(np.sum(matrix**2)) / columns, constants=constants
     )

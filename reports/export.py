@@ -61,9 +61,12 @@ def escape(text: str) -> str:
 
 
 def _numbers(finding: Finding) -> dict[str, str]:
-    values = finding.statistics
+    values, digits = finding.statistics, DIGITS
+    if finding.verdict == "refuted" and "limit" in values:  # the violation must show
+        while digits < 15 and abs(values["slack"]) < 10.0 ** (1 - digits) * abs(values["limit"]):
+            digits += 1
     return {
-        name: rounded(values[name], DIGITS)
+        name: rounded(values[name], digits)
         for name, rounded in _ROUNDING.items()
         if name in values and not math.isnan(values[name])
     }
@@ -91,7 +94,7 @@ def _macros(findings: Sequence[Finding]) -> str:
 
 def _table(findings: Sequence[Finding]) -> str:
     lines = [
-        rf"{_STAMP} Needs \usepackage{{booktabs}}.",
+        rf"{_STAMP} Needs \usepackage{{amssymb,booktabs}}.",
         r"\begin{tabular}{@{}p{0.32\linewidth}p{0.17\linewidth}ll@{}}",
         r"\toprule",
         r"Claim & Verdict & Measured & Limit \\",

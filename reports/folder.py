@@ -13,7 +13,7 @@ from priorcheck.empirical.engine.witnesses import describe
 from priorcheck.empirical.exhibits import Chart
 from priorcheck.empirical.files import to_json, write_atomically
 from priorcheck.empirical.runner import run_tasks
-from priorcheck.reports import charts, export, summary
+from priorcheck.reports import charts, export, markdown, summary
 from priorcheck.reports.style import render
 from priorcheck.reports.typeset import typeset
 
@@ -23,7 +23,12 @@ MARK = '<meta name="generator" content="priorcheck">'
 def prepare(folder: Path) -> None:
     """Fail before the work if the folder cannot be written, or its files are someone else's."""
     folder.mkdir(parents=True, exist_ok=True)
-    marks = {"index.html": MARK, "findings.json": '"priorcheck":', **export.MARKS}
+    marks = {
+        "index.html": MARK,
+        "findings.json": '"priorcheck":',
+        "findings.md": markdown.MARK,
+        **export.MARKS,
+    }
     for name, mark in marks.items():
         if (path := folder / name).exists() and mark.encode() not in path.read_bytes():
             raise ValueError(f"{path} was not written by priorcheck; choose another --out")
@@ -75,16 +80,13 @@ def write(audit: Audit, folder: Path, jobs: int | None = 1) -> Path:
         if finding.witness:
             finding.witness.save(folder / str(witness_path(finding)))
     write_atomically(folder / "findings.json", to_json(audit.record()))
+    write_atomically(folder / "findings.md", markdown.page(audit))
     for name, content in export.files(audit.findings).items():
         write_atomically(folder / name, content)
 
     tasks = [(f.id, f.exhibit.charts, folder.resolve()) for f in audit.findings if f.exhibit.charts]
     figures = {name: data_url(svg) for name, svg in run_tasks(_draw, tasks, jobs)}
-    papers: dict[tuple[str, str], list[Finding]] = {}
-    for finding in audit.findings:
-        papers.setdefault(audit.papers.get(finding.id.split(".")[0], ("Claims", "")), []).append(
-            finding
-        )
+    papers = summary.by_paper(audit)
     commands = {finding.id: _command(audit, finding) for finding in audit.findings}
     page = template(
         "audit.html",

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import get_args
 
+from priorcheck.empirical.engine.audits import Audit
 from priorcheck.empirical.engine.findings import Finding, Verdict
 
 MEANINGS = {
@@ -21,6 +22,16 @@ MEANINGS = {
 def counts(findings: Sequence[Finding]) -> str:
     seen = Counter(finding.verdict for finding in findings)
     return ", ".join(f"{seen[verdict]} {verdict}" for verdict in get_args(Verdict) if seen[verdict])
+
+
+def by_paper(audit: Audit) -> dict[tuple[str, str], list[Finding]]:
+    """Under each paper's name and citation."""
+    papers: dict[tuple[str, str], list[Finding]] = {}
+    for finding in audit.findings:
+        papers.setdefault(audit.papers.get(finding.id.split(".")[0], ("Claims", "")), []).append(
+            finding
+        )
+    return papers
 
 
 def groups(findings: Sequence[Finding]) -> list[tuple[str, list[Finding]]]:

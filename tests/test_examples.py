@@ -24,7 +24,7 @@ def run(tmp_path):
 
 
 def test_my_lemma(run):
-    assert "No growth was detected" in run(sys.executable, "my_lemma.py")
+    assert "for failure rate 0.05; exponent in d" in run(sys.executable, "my_lemma.py")
 
 
 def test_my_network(run):

@@ -17,7 +17,8 @@ def _value(text: str) -> Any:
     with contextlib.suppress(ValueError):
         return json.loads(text.lower()) if text.lower() in ("true", "false") else int(text)
     with contextlib.suppress(ValueError):
-        return float(text)
+        number = float(text)
+        return int(number) if "." not in text and number.is_integer() else number  # 1e4
     return text
 
 

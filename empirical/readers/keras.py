@@ -85,6 +85,8 @@ def _nodes(model: Any, prefix: str, inputs: list[str], dense: dict[str, Layer]) 
             previous = [
                 prefix + s for s in _strings(entry["inbound_nodes"][:1]) if s in siblings
             ] or inputs
+        if len(entry.get("inbound_nodes", [])) > 1 and "layers" not in config:
+            raise unmodelled(name, "applied more than once")
         if "layers" in config:
             yield from _nodes(config, f"{name}.", previous, dense)
             ends = list(_strings(config.get("output_layers", []))) or [

@@ -16,11 +16,11 @@ Rows = list[tuple[int, list[str]]]  # line numbers and cells
 _NUMBER = re.compile(r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 # A line with such a cell is data, however damaged, and is never skipped as a heading.
 _DATA = re.compile(
-    r"""[-+(\['"$€£ ]*([.,]?\d|#[A-Z]|(nan|na|n/a|inf|infinity|null|none|true|false)$)""",
+    r"""[-+(\['"$€£ ]*([.,]?\d|#[A-Z#]|(nan|na|n/a|inf|infinity|null|none|true|false)$)""",
     re.IGNORECASE,
 )
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})?")
-_COMMENT = re.compile(r"\s*(#(?![A-Z]+[/!?])|%|```)")
+_COMMENT = re.compile(r"\s*(#(?![A-Z]+[/!?]|#+[,;\t])|%|```)")
 
 
 def _cells(path: Path) -> Rows:
@@ -28,6 +28,8 @@ def _cells(path: Path) -> Rows:
     text = path.read_text("utf-8-sig", errors="replace").replace("−", "-")
     if "\0" in text:
         raise Refusal(f"{path} is not UTF-8 text; save it as CSV UTF-8")
+    if text.startswith("%%MatrixMarket") or text.count("# name:") > 1:
+        raise Refusal(f"{path} is in Matrix Market's or Octave's own format; save one dense matrix")
     lines = ["" if _COMMENT.match(line) else line for line in text.split("\n")]
     # Headings may have punctuation of their own, so the lines of data decide.
     data = [line.strip() for line in lines if _DATA.match(line.lstrip("\t,;|"))]
@@ -50,6 +52,14 @@ def _counts_up(cells: list[str]) -> bool:
     )
 
 
+def _labels(cells: list[str], others: list[str]) -> bool:
+    """Whether cells that count up stand out from the others, as they do not in 1 2 3, 4 5 6."""
+    if not others or not _counts_up(cells):
+        return False
+    whole = all(cell.lstrip("+-").isdecimal() for cell in others)
+    return not whole or (len(cells) > 2 and max(abs(int(cell)) for cell in others) < int(cells[-1]))
+
+
 def _without_labels(path: Path, rows: Rows) -> Rows:
     """The data, without headings, empty outer columns or the row labels that pandas and R write."""
     start = next(
@@ -66,18 +76,14 @@ def _without_labels(path: Path, rows: Rows) -> Rows:
         stop = max(i for i, cell in enumerate(header) if cell) + 1
     rows = [(number, (cells + [""] * stop)[first:stop]) for number, cells in rows]
     column = [cells[0] for _, cells in rows]
-    if (
-        any(header)
-        and header[first : first + 1] == [""]
-        and (_counts_up(column) or not any(map(_DATA.match, column)))
-    ):
+    if any(header) and header[first : first + 1] == [""]:
         return [(number, cells[1:]) for number, cells in rows]
 
-    fractional = any(not cell.lstrip("+-").isdigit() for _, cells in rows for cell in cells)
     advice = "delete it, or if it is data write its numbers as 1.0"
-    if fractional and not header and _counts_up(rows[0][1]):
+    if not header and _labels(rows[0][1], [cell for _, cells in rows[1:] for cell in cells]):
         raise Refusal(f"line {rows[0][0]} of {path} counts up, like column numbers; {advice}")
-    if (fractional or header) and stop - first > 1 and _counts_up(column):
+    others = [cell for _, cells in rows for cell in cells[1:]]
+    if _labels(column, others) or (header and others and _counts_up(column)):
         raise Refusal(f"the first column of {path} counts up, like row numbers; {advice}")
     return rows
 

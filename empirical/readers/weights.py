@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import accumulate, islice
 
 import numpy as np
 
@@ -21,7 +21,11 @@ MOST_UNNUMBERED = 8  # layers whose orders are tried
 _NAMED = re.compile(r"(?:(?P<layer>.*)[./])?(?P<kind>weight|kernel)")
 _NUMBERED = re.compile(r"(?P<group>(?:.*\.)?)[Ww](?P<number>_?\d+)")
 # Stored beside a network without being part of it.
-_DATA = re.compile(r"(?:.*\.)?(A|b|x|x0|y)|.*optim.*")
+_DATA = re.compile(r"(?:.*\.)?(A|x|x0|y|epoch|step|\w*loss|num_batches_tracked)|.*optim.*")
+
+
+def _take(arrays: dict[str, np.ndarray], *names: str) -> np.ndarray | None:
+    return next((arrays.pop(name) for name in names if name in arrays), None)
 
 
 def find_layers(arrays: Mapping[str, np.ndarray]) -> tuple[list[Layer], dict[str, np.ndarray]]:
@@ -32,16 +36,18 @@ def find_layers(arrays: Mapping[str, np.ndarray]) -> tuple[list[Layer], dict[str
             continue
         if match := _NAMED.fullmatch(name):
             weight = array.T if match["kind"] == "kernel" else array
-            layers.append(Layer(match["layer"] or name, weight, rest.pop(name[:-6] + "bias", None)))
-        elif match := _NUMBERED.fullmatch(name):
-            biases = [f"{match['group']}{letter}{match['number']}" for letter in "bB"]
             layers.append(
-                Layer(name, array, rest.pop(next((b for b in biases if b in rest), ""), None))
+                Layer(
+                    match["layer"] or name, weight, _take(rest, name[:-6] + "bias", name[:-6] + "b")
+                )
             )
+        elif match := _NUMBERED.fullmatch(name):
+            biases = (match["group"] + stem + match["number"] for stem in ("b", "B", "bias"))
+            layers.append(Layer(name, array, _take(rest, *biases)))
         else:
             continue
         del rest[name]
-    return layers, {name: a for name, a in rest.items() if a.ndim and not _DATA.fullmatch(name)}
+    return layers, {name: a for name, a in rest.items() if not _DATA.fullmatch(name)}
 
 
 def _parent(name: str) -> str:
@@ -90,6 +96,30 @@ def _describe(name: str, array: np.ndarray) -> Refusal:
     )
 
 
+def _may_act(
+    name: str,
+    array: np.ndarray,
+    wanted: Sequence[str],
+    chosen: list[Layer],
+    spare: Mapping[str, np.ndarray],
+) -> bool:
+    """Whether an array outside the chosen layers may belong to their network all the same."""
+    if any(name.startswith(f"{layer.name}.") for layer in chosen) or any(
+        within(name, w) for w in wanted
+    ):
+        return True
+    groups = accumulate(f"{part}." for part in _parent(name).split("."))
+    if any(
+        any(other.startswith(group) for other in spare)
+        and not any(c.name.startswith(group) for c in chosen)
+        for group in groups
+    ):
+        return False  # it lies with the layers of another network
+    if array.size == 1:
+        return bool(re.search(r"weight|scale|slope|alpha|gamma", name))
+    return array.size in array.shape and any(array.size == len(layer.weight) for layer in chosen)
+
+
 def choose_layers(
     arrays: Mapping[str, np.ndarray], wanted: Sequence[str] | None, stored_in_order: bool = False
 ) -> list[Layer]:
@@ -104,23 +134,21 @@ def choose_layers(
             for pattern in wanted
             for layer in _in_order(matching(layers, pattern), layers, stored_in_order)
         ]
-        parents, widths = (
-            {_parent(layer.name) for layer in chosen},
-            {len(layer.weight) for layer in chosen},
-        )
-        suspects = {
-            name: array
-            for name, array in rest.items()
-            if any(within(name, pattern) for pattern in wanted)
-            or (
-                _parent(_parent(name)) in parents and array.ndim == 1 and array.size in {1, *widths}
-            )
+        spare = {
+            f"{layer.name}.weight": layer.weight
+            for layer in layers
+            if all(layer is not c for c in chosen)
         }
-    if suspects:
+        suspects = {
+            n: a for n, a in (rest | spare).items() if _may_act(n, a, wanted, chosen, spare)
+        }
+    if suspects and (layers or any(array.ndim > 2 for array in suspects.values())):
         # The most telling array first: a convolution's kernel, or a normalisation's statistics.
         name = max(suspects, key=lambda name: (suspects[name].ndim > 2, "_mean" in name))
         error = _describe(name, suspects[name])
-        raise undecided(layers, str(error)) if wanted is None else error
+        raise error if wanted or not layers else undecided(layers, str(error))
     if not chosen:
-        raise Refusal("it has no layers named like W1, fc.weight or dense/kernel")
+        raise Refusal(
+            "it has no layers named like W1, fc.weight or dense/kernel; for a matrix, give --key"
+        )
     return chosen

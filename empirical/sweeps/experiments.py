@@ -1,10 +1,7 @@
 """What a sweep runs: a function of parameters and randomness, and how to tell it from another."""
 
-import ast
-import hashlib
 import inspect
-import textwrap
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import partial
@@ -14,8 +11,7 @@ from typing import Any
 import numpy as np
 
 from priorcheck.empirical.constants.bracket import Bracket
-from priorcheck.empirical.files import plain
-from priorcheck.empirical.priors import Prior
+from priorcheck.empirical.sweeps.fingerprints import fingerprint
 from priorcheck.empirical.sweeps.grids import Cell, Value, axes_of
 
 RESERVED = ("trial", "seed", "error")  # columns of results.csv
@@ -70,7 +66,16 @@ class Experiment:
             )
         defaults = {n: p.default for n, p in named.items() if isinstance(p.default, Value)}
         full = {**defaults, **grid}
-        return axes_of({name: full[name] for name in [*named, *sorted(grid)] if name in full})
+        axes = axes_of({name: full[name] for name in [*named, *sorted(grid)] if name in full})
+        return {name: [_like(defaults.get(name), value) for value in axes[name]] for name in axes}
+
+
+def _like(default: Value | None, value: Value) -> Value:
+    """A number takes the type of its parameter's default, where that loses nothing."""
+    if type(default) in (int, float) and type(value) in (int, float):
+        converted = float(value) if isinstance(default, float) else int(value)
+        return converted if converted == value else value
+    return value
 
 
 def call(function: Callable[..., Any], cell: Cell, seed: int) -> Any:
@@ -99,54 +104,6 @@ def values_of(result: Any, name: str = "") -> dict[str, float]:
     return {name or "value": float(result)}
 
 
-def _changed_in(tree: ast.AST) -> set[str]:
-    """Names whose objects the code changes, such as a log of calls. They are not its settings."""
-    names = set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Global | ast.Nonlocal):
-            names.update(node.names)
-        elif isinstance(node, ast.Subscript | ast.Attribute) and isinstance(node.value, ast.Name):
-            grows = getattr(node, "attr", "") in ("append", "extend", "update")
-            names |= {node.value.id} if grows or isinstance(node.ctx, ast.Store) else set()
-    return names
-
-
-def _ingredients(value: Any, home: str, seen: set[int]) -> Iterator[Any]:
-    """The code of a function, and the data and the functions of its own module that it uses."""
-    if isinstance(value, np.ndarray):
-        yield value.shape, hashlib.sha256(value.tobytes()).hexdigest()
-    elif isinstance(value, Value | np.generic):
-        yield plain(value)
-    elif id(value) in seen:
-        return
-    elif isinstance(value, partial):
-        yield from _ingredients([value.func, value.args, value.keywords], home, seen)
-    elif isinstance(value, list | tuple | dict | Prior):
-        items = vars(value) if isinstance(value, Prior) else value
-        for item in items.items() if isinstance(items, dict) else items:
-            yield from _ingredients(item, home, seen)
-    elif inspect.isfunction(value) and value.__module__ == home:
-        seen.add(id(value))
-        try:
-            tree = ast.parse(textwrap.dedent(inspect.getsource(value)))
-        except (OSError, SyntaxError):  # typed at a prompt, or a lambda inside a longer line
-            tree = None
-        code = value.__code__
-        if tree is None or code.co_name == "<lambda>":
-            yield code.co_code, code.co_names, [c for c in code.co_consts if not inspect.iscode(c)]
-            used = set(code.co_names + code.co_freevars)
-        else:
-            yield ast.unparse(tree)
-            used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} - _changed_in(
-                tree
-            )
-            used -= set(code.co_varnames + code.co_cellvars)
-        scope = {**value.__globals__, **inspect.getclosurevars(value).nonlocals}
-        yield from _ingredients(
-            [value.__defaults__, *(scope.get(name) for name in sorted(used))], home, seen
-        )
-
-
 def from_function(function: Callable[..., Any]) -> Experiment:
     inner = function.func if isinstance(function, partial) else function
     if not inspect.isfunction(inner):
@@ -155,5 +112,4 @@ def from_function(function: Callable[..., Any]) -> Experiment:
         raise ValueError(
             f"{inner.__name__} must take its randomness from an argument named rng or seed"
         )
-    ingredients = repr(list(_ingredients(function, inner.__module__, set())))
-    return Experiment(inner.__name__, function, hashlib.sha256(ingredients.encode()).hexdigest())
+    return Experiment(inner.__name__, function, fingerprint(function, inner.__module__))

@@ -40,6 +40,7 @@ class ConstantFit:
     """The least `constant` that works on the whole grid: an estimate, in [low, high] at 95%.
 
     `growing` names the sizes with which it grows; if there are any, the claimed form is wrong.
+    `undecided` names those in which growth is neither shown nor excluded.
     `search_only` counts the trials that rest on the witness of an open bracket.
     """
 
@@ -48,6 +49,7 @@ class ConstantFit:
     high: float
     failure_rate: float
     growing: Sequence[str]
+    undecided: Sequence[str]
     exponents: Sequence[Exponent]
     cells: Sequence[CellFit]
     search_only: int
@@ -60,7 +62,9 @@ class ConstantFit:
         for exponent in self.exponents:
             text += f"; exponent in {exponent.parameter} {exponent}"
         if self.growing:
-            return f"{text}. C keeps growing with {' and '.join(self.growing)}: the form is wrong."
+            return f"{text}. C keeps growing with {' and '.join(self.growing)}: the form is wrong, or these sizes are too small."
+        if self.undecided:
+            return f"{text}. Growth with {' and '.join(self.undecided)} is undecided: take more trials or sizes."
         return (
             f"{text}. No growth was detected."
             if self.exponents
@@ -167,21 +171,36 @@ def _by_bisection(
         first(failures.isf(miss / LOOKS), best) - 1,
         first(failures.ppf(MISS / LOOKS) - 1, best),
     )
+    amounts = [math.ceil(LADDER**rung * form) for rung in (best, low, high)]
     return CellFit(
         cell,
-        LADDER**best,
-        LADDER**low if low >= -MOST_RUNGS else 0.0,
-        LADDER**high if high <= MOST_RUNGS else math.inf,
-        count(math.ceil(LADDER**best * form))[1],
+        amounts[0] / form,
+        amounts[1] / form if low >= -MOST_RUNGS else 0.0,
+        amounts[2] / form if high <= MOST_RUNGS else math.inf,
+        count(amounts[0])[1],
     )
 
 
-def _chart(along: str, fits: Sequence[CellFit]) -> Chart:
+def _envelope(along: str, fits: Sequence[CellFit]) -> list[CellFit]:
+    """At each size, the fit that needs the largest C. Growth anywhere else costs nothing."""
     sizes = sorted({float(fit.size[along]) for fit in fits})
-    worst = [
+    return [
         max((fit for fit in fits if fit.size[along] == size), key=lambda fit: fit.constant)
         for size in sizes
     ]
+
+
+def _growth(along: str, worst: Sequence[CellFit], spread: float, trials: int) -> list[Exponent]:
+    """`spread` is the width of a cell's interval in standard errors."""
+    if not all(0 < fit.low <= fit.high < math.inf for fit in worst):
+        return []
+    logs = np.log([[fit.constant, fit.low, fit.high] for fit in worst]).T
+    cells = [{along: fit.size[along]} for fit in worst]
+    return fit_exponents("C", [along], cells, logs[0], (logs[2] - logs[1]) / spread, trials - 1, {})
+
+
+def _chart(along: str, worst: Sequence[CellFit]) -> Chart:
+    sizes = [fit.size[along] for fit in worst]
     band = [max(fit.low, 0) for fit in worst], [fit.high for fit in worst]
     series = Series(
         "worst over the other sizes", sizes, [fit.constant for fit in worst], "band", band
@@ -231,29 +250,37 @@ def fit_constant(
     fits = list(run_tasks(_by_bisection if least else _by_quantile, tasks, jobs, scheduler))
     fits.sort(key=lambda fit: cells.index(fit.size))
 
-    names, exponents = varying(axes), []
-    if all(0 < fit.low <= fit.high < math.inf for fit in fits):
-        logs = np.log([[fit.constant, fit.low, fit.high] for fit in fits]).T
-        errors = (logs[2] - logs[1]) / (stats.norm.isf(MISS) + stats.norm.isf(MISS / len(cells)))
-        exponents = fit_exponents("C", names, cells, logs[0], errors, trials - 1, {})
-    # An accuracy below 1 gets harder as it falls; any other size as it rises.
-    growing = [
-        e.parameter
+    envelopes = {name: _envelope(name, fits) for name in varying(axes)}
+    spread = stats.norm.isf(MISS) + stats.norm.isf(MISS / len(cells))
+    exponents = [
+        e for name, worst in envelopes.items() for e in _growth(name, worst, spread, trials)
+    ]
+    # An accuracy, which lies mostly below 1, gets harder as it falls; any other size as it rises.
+    ranges = {
+        e.parameter: (-e.high, -e.low)
+        if float(axes[e.parameter][0]) * float(axes[e.parameter][-1]) < 1
+        else (e.low, e.high)
         for e in exponents
-        if (-e.high if float(axes[e.parameter][-1]) <= 1 else e.low) > LEAST_GROWTH
+    }
+    growing = [name for name, (low, _) in ranges.items() if low > LEAST_GROWTH]
+    undecided = [
+        name
+        for name in envelopes
+        if name not in growing and ranges.get(name, (0, 1))[1] > 2 * LEAST_GROWTH
     ]
     constant, low, high = np.max(
         [[fit.constant, fit.low, fit.high] for fit in fits], axis=0
     ).tolist()
     rows = [Row("C", "unnamed", f"{up(constant, 3)} {interval(low, high, 3)}", "estimate")]
     rows += [Row(f"its exponent in {e.parameter}", "0", str(e), "estimate") for e in exponents]
-    exhibit = Exhibit(rows, [_chart(name, fits) for name in names])
+    exhibit = Exhibit(rows, [_chart(name, worst) for name, worst in envelopes.items()])
     return ConstantFit(
         constant,
         low,
         high,
         rate,
         growing,
+        undecided,
         exponents,
         fits,
         sum(fit.search_only for fit in fits),

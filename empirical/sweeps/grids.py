@@ -16,15 +16,13 @@ Cell = dict[str, Value]
 MAX_TRIALS = 10**7
 
 
-def _canonical(name: str, value: Any) -> Value:
-    """100, 100.0 and 1e2 are one point of a grid."""
+def _plain(name: str, value: Any) -> Value:
     value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, bool | int | str):
         return value
     if not isinstance(value, Real) or not math.isfinite(value):
         raise ValueError(f"each value of {name} must be a finite number or a string, got {value!r}")
-    number = float(value)
-    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+    return float(value)
 
 
 def ordering(value: Value) -> tuple[bool, Any]:
@@ -38,7 +36,7 @@ def axes_of(grid: Mapping[str, Any]) -> dict[str, list[Value]]:
         listed = (
             values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
         )
-        axes[name] = sorted({_canonical(name, value) for value in listed}, key=ordering)
+        axes[name] = sorted({_plain(name, value) for value in listed}, key=ordering)
         if not axes[name]:
             raise ValueError(f"the grid is empty: {name} has no values")
     return axes
@@ -51,8 +49,11 @@ def cells_of(axes: Mapping[str, list[Value]], trials: int) -> list[Cell]:
 
 
 def trial_seed(seed: int, cell: Cell, trial: int) -> int:
-    """Of 48 bits, so that a spreadsheet keeps every digit."""
-    text = json.dumps([seed, cell, trial], sort_keys=True)
+    """Of 48 bits, so that a spreadsheet keeps every digit. 100 and 100.0 are one point."""
+    point = {
+        name: int(v) if isinstance(v, float) and v.is_integer() else v for name, v in cell.items()
+    }
+    text = json.dumps([seed, point, trial], sort_keys=True)
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:6])
 
 

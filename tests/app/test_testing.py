@@ -67,3 +67,17 @@ def test_a_false_bound_on_set_rec_that_sampling_passes_is_refuted(rng):
 def test_no_image_lies_outside_its_bracket(D, A, rng):
     found, x = pc.rec(A, D), D(D.unflatten(D.start(rng)))
     assert found.gamma.lower * (x @ x) <= np.sum((A @ x) ** 2) <= found.beta.upper * (x @ x)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_the_gradient_check_at_a_minimiser_and_near_zero(rng, dtype):
+    A, solution = rng.normal(size=(9, 5)), rng.normal(size=5)
+
+    def loss(x):
+        return dtype(np.sum((A @ (x - solution)) ** 2))
+
+    for x in (solution, 1e-10 * solution, -solution):
+        testing.check_gradient(loss, lambda x: 2 * A.T @ A @ (x - solution), x)
+    for wrong in (np.zeros(5), np.r_[np.inf, np.zeros(4)]):
+        with pytest.raises(AssertionError):
+            testing.check_gradient(loss, lambda x, wrong=wrong: wrong, 1e-10 * solution)

@@ -8,7 +8,7 @@ import priorcheck as pc
 from priorcheck.empirical.engine.audits import Audit
 from priorcheck.reports import folder
 
-NASTY = r"=1+1 <a> & 5% x_y #1 \input{gone} $ ^ ~ | ‖Aᵀu‖ ≤ θ̌ₙ ρ₁ 中"
+NASTY = r"=1+1 <a> & 5% x_y #1 \input{gone} $ ^ ~ | ‖Aᵀu‖ ≤ θ̌ₙ ρ₁ ℝ ≲ 中"
 
 
 def write(place):
@@ -45,7 +45,7 @@ def test_figures_have_no_type_3_fonts_and_repeat_exactly(tmp_path):
 def test_the_latex_compiles_unless_a_value_is_missing(tmp_path, name, status):
     write(tmp_path)
     body = rf"\input{{table}} \pcvalue{{a_b.1}}{{{name}}} $\pcvalue{{c}}{{measured}}$"
-    preamble = r"\documentclass{article}\usepackage{booktabs}\input{findings}"
+    preamble = r"\documentclass{article}\usepackage{amssymb,booktabs}\input{findings}"
     (tmp_path / "p.tex").write_text(rf"{preamble}\begin{{document}}{body}\end{{document}}")
     done = subprocess.run(
         ["pdflatex", "-interaction=nonstopmode", "p"], cwd=tmp_path, capture_output=True

@@ -223,6 +223,15 @@ def test_shapes_give_the_order_where_only_one_fits():
         ),
         ({"0.weight": (4, 2), "1.weight": (1,), "2.weight": (5, 4)}, "0,2", "1.weight"),
         ({"W1": (4, 2), "b2": (4,)}, None, "b2"),
+        ({"W1": (4, 2), "b": (4,)}, None, "b is an array"),
+        ({"W1": (4, 2), "offset": (1, 4)}, "W1", "offset"),
+        ({"fc.weight": (4, 2), "scale": ()}, None, "scale"),
+        (
+            {"linears.0.weight": (4, 2), "bns.0.running_mean": (4,)},
+            "linears",
+            "batch normalisation",
+        ),
+        ({"fc.weight": (4, 2), "fc.lora_A.weight": (1, 2)}, "fc", "lora_A"),
         ({"W1": (4, 2)}, "W7", "no layer or group"),
         ({"A": (4, 2)}, None, "no layers"),
     ],
@@ -297,3 +306,16 @@ def test_a_missing_library_is_named_with_its_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
     with pytest.raises(ValueError, match="pip install onnx"):
         pc.load_generator("a.onnx")
+
+
+def test_another_networks_normalisation_is_no_obstacle():
+    shapes = {
+        "enc.0.weight": (4, 5),
+        "enc.1.running_mean": (4,),
+        "dec.0.weight": (4, 2),
+        "dec.0.b": (4,),
+    }
+    np.savez("a.npz", **{name: np.ones(shape) for name, shape in shapes.items()})
+    assert (
+        repr(pc.load_generator("a.npz", "dec", "relu")) == "Generator(2 → 4, biases, output='relu')"
+    )

@@ -28,6 +28,7 @@ def read(tmp_path, content):
         "sep=;\n" + CLEAN.replace(",", ";").replace("\n", ";;\n"),
         "# 3 by 2\n" + CLEAN + "# end 1\n",
         ("Größe,Maß\n" + CLEAN).encode("cp1252"),
+        ",a,b\n0,0.5,-1.25\n2,2e-3,4\n5,7,0.125\n",
         ",0,1\n0,0.5,-1.25\n1,2e-3,4\n2,7,0.125\n",
         '"","V1","V2"\n"1",0.5,-1.25\n"2",2e-3,4\n"3",7,0.125\n',
     ],
@@ -37,13 +38,18 @@ def test_the_same_matrix_however_it_was_saved(tmp_path, content):
 
 
 def test_whole_numbers_that_count_up_are_data(tmp_path):
-    assert read(tmp_path, "1,2\n2,4\n") == [[1, 2], [2, 4]]
+    assert read(tmp_path, "1,2,3\n4,5,6\n") == [[1, 2, 3], [4, 5, 6]]
 
 
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
         ("0,1\n" + CLEAN, "line 1 .* column numbers"),
+        ("0,1,2\n1,-1,1\n-1,-1,1\n", "column numbers"),
+        ("1,1,-1\n2,-1,1\n3,1,1\n", "row numbers"),
+        ("# name: A\n1.5 2\n# name: B\n3 4\n", "Octave"),
+        ("%%MatrixMarket matrix coordinate\n2 2 1\n2 2 0.5\n", "Matrix Market"),
+        (CLEAN + "####,0.2\n", "line 4"),
         ("id,a\n1,0.5\n2,0.7\n", "row numbers"),
         ("1,234;2,500\n3,125;4\n", "decimals or thousands"),
         ("1.234,5;2\n3;4\n", "decimals or thousands"),

@@ -54,3 +54,31 @@ def test_the_least_number_of_measurements(power, growing):
 def test_what_cannot_be_fitted_is_refused(trial, options, cause):
     with pytest.raises(ValueError, match=cause):
         pc.fit_constant(trial, lambda n: 1, SIZES, jobs=1, **options)
+
+
+@pytest.mark.parametrize(
+    ("trial", "form", "sizes", "growing"),
+    [
+        (
+            lambda rng, k, d: k + d,
+            lambda k, d: k * d**0.5,
+            {"k": [1, 100, 10**4], "d": [10, 100, 1000]},
+            ["d"],
+        ),
+        (lambda rng, e: e**-2, lambda e: 1 / e, {"e": [0.01, 0.1, 2]}, ["e"]),
+        (lambda rng, k, d: min(k, d), lambda k, d: k, {"k": [1, 100], "d": [1, 10, 100]}, []),
+    ],
+)
+def test_growth_is_judged_on_the_worst_slice(trial, form, sizes, growing):
+    assert pc.fit_constant(trial, form, sizes, jobs=1).growing == growing
+
+
+def test_a_wide_interval_is_undecided():
+    assert pc.fit_constant(
+        lambda rng, p: 1 / (1 - p), lambda p: 1, {"p": [0.5, 0.9, 0.99]}, jobs=1
+    ).undecided == ["p"]
+
+
+def test_rounding_m_up_is_not_growth():
+    fit = pc.fit_constant(lambda rng, m, k: m >= k, lambda k: k, {"k": [4, 16]}, least="m", jobs=1)
+    assert (fit.constant, fit.growing) == (1, [])

@@ -1,5 +1,6 @@
 import csv
 import json
+import linecache
 import math
 from functools import partial
 from pathlib import Path
@@ -150,3 +151,37 @@ def test_bad_sweeps_get_one_line(cli, command, cause):
     assert (status, err.count("\n")) == (2, 1)
     assert cause in err
     assert not Path("s").exists()
+
+
+@pytest.mark.parametrize(
+    "helper",
+    [
+        "@dataclass\nclass C:\n    x: float\nc = C(X)\ndef h(): return c.x",
+        "c = SimpleNamespace(x=X)\ndef h(): return c.x",
+        "class C:\n    def m(self): return X\ndef h(): return C().m()",
+        "@cache\ndef h(): return X",
+        "@njit\ndef h(): return X",
+        "c = csr_array([[X]])\ndef h(): return c.sum()",
+        "y = X\nh = lambda: sum(y for _ in 'ab')",
+        "c = {'x': X}\ndef h():\n    c['n'] = 1\n    return c['x']",
+    ],
+)
+def test_a_changed_setting_is_seen_wherever_it_hides(cli, helper):
+    imports = "from dataclasses import dataclass\nfrom types import SimpleNamespace\nfrom functools import cache\n"
+    imports += "from numba import njit\nfrom scipy.sparse import csr_array\n"
+    for value, status in [("1.5", 0), ("(1.5)", 0), ("100.25", 2)]:
+        Path("mine.py").write_text(
+            f"{imports}{helper.replace('X', value)}\ndef f(seed, a): return h()\n"
+        )
+        linecache.clearcache()
+        assert (
+            cli("sweep", "mine.py:f", "--set", "a=1", "--trials", 1, "--out", "s", "--jobs", 1)[0]
+            == status
+        )
+
+
+def test_numbers_keep_their_types():
+    def types(seed, a, b=1.0, c=1):
+        return (type(a), type(b), type(c)) == (float, float, int)
+
+    assert sweep(types, {"a": 2.0, "b": 3, "c": 1e2}, trials=1)["value"] == 1

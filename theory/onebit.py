@@ -1,13 +1,53 @@
-"""The hypotheses and radii of Theorems 2.1 to 2.3 of Qiu, Wei and Yang.
+"""The dither, and the hypotheses and radii of Theorems 2.1 to 2.3 of Qiu, Wei and Yang.
 
 `depth` is their n and `error` their ε_wdc. Constants that they leave unnamed are arguments.
 """
 
 import math
+from typing import Literal, get_args
 
 from priorcheck.theory.angles import angle_after, one_minus_rho, rho
 from priorcheck.theory.arguments import positive, whole, within
 from priorcheck.theory.layers import output_norm_bound
+
+Law = Literal["gaussian", "rademacher", "laplace", "student"]
+
+
+def dither_gain(dither: float, norm: float, noise: float = 0) -> float:
+    """E b/G(x0) = erf(λ/√(2(‖G(x0)‖² + σ²))), for Gaussian a and independent Gaussian ξ."""
+    spread = math.hypot(within("norm", norm), within("noise", noise))
+    return math.erf(positive("dither", dither) / (math.sqrt(2) * spread)) if spread else 1.0
+
+
+def clipping_bias(dither: float, law: Law = "gaussian") -> float:
+    """‖E b − s‖ = 2·E[a·(a − λ)₊], for a unit signal s along an axis and no noise.
+
+    The entries of a have variance 1, and "student" has 3 degrees of freedom.
+    """
+    if law not in get_args(Law):
+        raise ValueError(f"law must be one of {', '.join(get_args(Law))}, got {law!r}")
+    scaled = within("dither", dither) / math.sqrt(2)
+    return {
+        "gaussian": math.erfc(scaled),
+        "rademacher": max(1 - dither, 0.0),
+        "laplace": math.exp(-2 * scaled) * (1 + scaled),
+        "student": 2 / math.pi * math.atan2(1, dither),
+    }[law]
+
+
+def default_dither(measurements: int, law: Law = "gaussian") -> float:
+    """The least λ ≥ 3, for a unit signal, whose bias is at most a quarter of the noise λ/√m.
+
+    A spread-out signal has nearly Gaussian readings under any law, so that case counts too.
+    """
+    from scipy.optimize import brentq
+
+    root = math.sqrt(whole("measurements", measurements))
+
+    def excess(dither: float) -> float:
+        return max(clipping_bias(dither, law), clipping_bias(dither)) - dither / (4 * root)
+
+    return max(3.0, float(brentq(excess, 0, 4 * root)))
 
 
 def least_dither(accuracy: float, tail: float = 1) -> float:

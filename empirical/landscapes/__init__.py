@@ -1,0 +1,1 @@
+"""The landscape of the one-bit risk: stationary points, the global minimum, descent."""

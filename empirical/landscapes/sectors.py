@@ -1,0 +1,78 @@
+"""The one-bit risk of a planar cone generator, as one quadratic for each sector."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from priorcheck.empirical.priors import Generator
+from priorcheck.kernels.reference.sectors import Numbers, rationals, split_plane
+from priorcheck.theory.arguments import Array
+
+RESOLUTION = 1e-12  # in float64, kinks closer than about this angle count as one
+MAX_WORK = 2e12  # multiplications
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sectors:
+    """From `rays[s]` anticlockwise to the next ray, L(x) = xᵀ·grams[s]·x − 2⟨pulls[s], x⟩.
+
+    `layers[s]` is the layer with a kink on that ray, or 0. `merged` counts the kinks that
+    coincide with another. The arrays hold floats, or rationals if they were computed exactly.
+    """
+
+    rays: Numbers
+    layers: Numbers
+    grams: Numbers
+    pulls: Numbers
+    merged: int
+
+    def __len__(self) -> int:
+        return len(self.rays)
+
+    def __repr__(self) -> str:
+        return f"Sectors({len(self):,})"
+
+    @property
+    def stops(self) -> Numbers:
+        return np.roll(self.rays, -1, axis=0)
+
+    def in_floats(self) -> "Sectors":
+        rays, grams, pulls = (part.astype(float) for part in (self.rays, self.grams, self.pulls))
+        return Sectors(rays, self.layers, grams, pulls, self.merged)
+
+    def locate(self, points: Array) -> Numbers:
+        """The sector of each point."""
+        rays, targets = self.rays @ [1, 1j], points @ [1, 1j]
+        turns = np.unwrap(np.angle(rays / rays[0]))
+        return np.searchsorted(turns[1:], np.angle(targets / rays[0]) % (2 * np.pi), "right")
+
+    def terms(self, points: Numbers, where: Numbers | slice = slice(None)) -> tuple[Numbers, ...]:
+        """‖G(x)‖² and ⟨b, G(x)⟩ at points of the sectors `where`, by default one in each."""
+        energies = ((self.grams[where] * points[..., None, :]).sum(axis=-1) * points).sum(axis=-1)
+        return energies, (self.pulls[where] * points).sum(axis=-1)
+
+    def risk(self, points: Array) -> Array:
+        energies, gains = self.terms(points, self.locate(points))
+        return energies - 2 * gains
+
+    def gradient(self, points: Array, where: Numbers) -> Array:
+        return 2 * ((self.grams[where] * points[..., None, :]).sum(axis=-1) - self.pulls[where])
+
+
+def sectors(generator: Generator, b: Array, exact: bool = False) -> Sectors:
+    if generator.latent_dim != 2 or not generator.is_cone:
+        raise ValueError(
+            f"sectors need 2 inputs, no biases and a ReLU or linear output; got {generator}"
+        )
+    rays = 2 * np.cumsum([len(matrix) for matrix in generator.weights], dtype=float)
+    work = 2 * rays[:-1] @ [matrix.size for matrix in generator.weights[1:]]
+    if work + 100 * rays[-1] * generator.output_dim > MAX_WORK:
+        raise ValueError(
+            f"{generator} is past the limit of {MAX_WORK:g} operations for its sectors"
+        )
+    convert = rationals if exact else np.asarray
+    weights, rectified = (
+        [convert(matrix) for matrix in generator.weights],
+        generator.output == "relu",
+    )
+    return Sectors(*split_plane(weights, rectified, convert(b), 0 if exact else RESOLUTION))

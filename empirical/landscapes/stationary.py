@@ -1,0 +1,165 @@
+"""Every stationary point of a planar landscape. docs/landscapes.md has the argument.
+
+Along a ray u, L is least at −f(u)², where f = ⟨b, G(u)⟩/‖G(u)‖ is positive. So the minima of L are
+the peaks of f round the circle, and the saddles are its dips.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from priorcheck.empirical.landscapes.sectors import Sectors, sectors
+from priorcheck.empirical.priors import Generator
+from priorcheck.kernels.reference.kinks import lost_in_rounding
+from priorcheck.kernels.reference.sectors import Numbers, cross
+from priorcheck.theory.arguments import Array
+
+Kind = Literal["minimum", "saddle", "shoulder", "maximum", "dead"]
+
+DOUBT = 1e-11  # float64 is not trusted with the sign of anything this small, relative to its terms
+MAX_EXACT = 150_000  # sectors × widest layer, for a second pass in rationals
+FAR = 1e3
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Stationary:
+    """A stationary point `x` with L(x) = `value`, or one point of a flat piece.
+
+    A flat piece has an `extent`: the corners of a polyline, or for a "dead" piece, where G = 0,
+    the rays that span it. A "shoulder" is level with a descent to one side only.
+    """
+
+    x: Array
+    kind: Kind
+    value: float
+    on_kink: bool = False
+    extent: Array | None = None
+
+    @property
+    def flat(self) -> bool:
+        return self.extent is not None
+
+    def __repr__(self) -> str:
+        place = np.array2string(self.x, precision=4, separator=", ", threshold=6)
+        return f"Stationary({'flat ' * self.flat}{self.kind} at {place}, L = {self.value:.6g})"
+
+
+class _Signs(NamedTuple):
+    """Per ray, of ‖G‖ and ⟨b, G⟩; per sector, of the slope of f at its first and last ray."""
+
+    energy: Numbers
+    gain: Numbers
+    first: Numbers
+    last: Numbers
+
+
+def _aims(plane: Sectors) -> Numbers:
+    """adj(JᵀJ)·Jᵀb: within its sector, f rises towards this direction."""
+    (xx, xy), (_, yy) = plane.grams.transpose(1, 2, 0)
+    x, y = plane.pulls.T
+    return np.stack([yy * x - xy * y, xx * y - xy * x], axis=1)
+
+
+def _signs(plane: Sectors, b: Array) -> _Signs:
+    aims = _aims(plane)
+    values = (*plane.terms(plane.rays), cross(plane.rays, aims), cross(plane.stops, aims))
+    limits: list[Array | int] = [0] * 4
+    if aims.dtype != object:
+        energy = np.trace(plane.grams, axis1=1, axis2=2)
+        gain = np.sqrt(energy) * np.linalg.norm(b)
+        limits = [DOUBT * size for size in (energy, gain, energy * gain, energy * gain)]
+    pairs = zip(values, limits, strict=True)
+    return _Signs(*((value > limit).astype(int) - (value < -limit) for value, limit in pairs))
+
+
+def _runs(member: Numbers, joined: Numbers) -> Iterator[Numbers]:
+    """The runs of member rays round the circle; `joined[s]` links ray s to the next."""
+    count, joined = len(member), joined & member & np.roll(member, -1)
+    if joined.all():
+        yield np.arange(count + 1) % count
+    ends = np.flatnonzero(member & ~joined)
+    for start in np.flatnonzero(member & ~np.roll(joined, 1)):
+        yield np.arange(start, start + ((ends - start) % count).min() + 1) % count
+
+
+def _lowest(plane: Sectors, rays: Numbers, where: Numbers) -> tuple[Array, Array]:
+    """The lowest point on each ray, and L there."""
+    energies, gains = plane.terms(rays, where)
+    points = rays * (gains / energies)[:, None]
+    return points.astype(float), (-gains * gains / energies).astype(float)
+
+
+def _on_rays(plane: Sectors, signs: _Signs) -> Iterator[Stationary]:
+    before, after = np.roll(signs.last, 1), signs.first
+    flat, stops = (signs.first == 0) & (signs.last == 0), plane.stops
+    for run in _runs((signs.gain > 0) & (signs.energy > 0) & (before * after <= 0), flat):
+        # A slope of 0 is a sector's own peak, or a flat piece that runs off to infinity.
+        peak_sides = int(before[run[0]] >= 0) + int(after[run[-1]] <= 0)
+        kinds: tuple[Kind, ...] = ("saddle", "shoulder", "minimum")
+        corners, values = _lowest(plane, plane.rays[run], run)
+        level = [s for s in (run[0] - 1, *run) if flat[s]]
+        if not level:
+            yield Stationary(corners[0], kinds[peak_sides], values[0], bool(plane.layers[run[0]]))
+            continue
+        reach = FAR * np.abs(corners).max()
+        if signs.energy[run[0] - 1] == 0:
+            corners = np.vstack(
+                [corners[0] + reach * plane.rays[run[0] - 1].astype(float), corners]
+            )
+        if signs.energy[(run[-1] + 1) % len(plane)] == 0:
+            corners = np.vstack([corners, corners[-1] + reach * stops[run[-1]].astype(float)])
+        middle = np.array([level[len(level) // 2]])
+        x = _lowest(plane, plane.rays[middle] + stops[middle], middle)[0][0]
+        yield Stationary(x, kinds[peak_sides], values[0], extent=corners)
+
+
+def _inside(plane: Sectors, signs: _Signs) -> Iterator[Stationary]:
+    where = np.flatnonzero((signs.first > 0) & (signs.last < 0))
+    for x, value in zip(*_lowest(plane, _aims(plane)[where], where), strict=True):
+        yield Stationary(x, "minimum", value)
+
+
+def _dead(plane: Sectors, signs: _Signs) -> Iterator[Stationary]:
+    for run in _runs(signs.energy == 0, np.ones(len(plane), bool)):
+        rays = plane.rays[run].astype(float)
+        inner = rays[(len(run) - 1) // 2 :][:2].mean(axis=0)
+        yield Stationary(inner, "dead", 0.0, len(run) == 1, rays)
+
+
+def _origin(plane: Sectors, signs: _Signs) -> Iterator[Stationary]:
+    kind: Kind = "saddle"
+    if (signs.gain <= 0).all():
+        kind = "minimum"
+    elif (signs.gain[signs.energy > 0] > 0).all():
+        kind = "maximum"
+    elif (pulls := plane.pulls.astype(float) @ [1, 1j]).all():
+        angles = np.sort(np.angle(pulls))
+        if np.diff(angles, append=angles[0] + 2 * np.pi).max() > np.pi + DOUBT:
+            return  # the gradients of all sectors lie in one open half-plane
+    yield Stationary(np.zeros(2), kind, 0.0, bool(plane.layers.any()))
+
+
+def _all_points(plane: Sectors, signs: _Signs) -> list[Stationary]:
+    points = [point for find in (_inside, _on_rays, _origin, _dead) for point in find(plane, signs)]
+    return sorted(points, key=lambda point: point.value)
+
+
+def planar_points(
+    generator: Generator, b: Array
+) -> tuple[list[Stationary], Sectors, Literal["clear", "exact", "doubtful"]]:
+    """The points from the lowest up, the sectors, and how their signs were settled."""
+    plane = sectors(generator, b)
+    signs = _signs(plane, b)
+    clear = all(sign.all() for sign in signs)
+    affordable = (len(plane) + plane.merged) * max(map(len, generator.weights)) <= MAX_EXACT
+    if affordable and (plane.merged or not clear):
+        exact = sectors(generator, b, exact=True)
+        points = _all_points(exact, _signs(exact, b))
+        # Rows that are parallel but for rounding leave slivers, whose points are of no use.
+        live = (point.x for point in points if point.kind != "dead")
+        if not any(lost_in_rounding(generator.weights, generator.layers[2], x) for x in live):
+            return points, exact.in_floats(), "exact"
+        clear = False
+    return _all_points(plane, signs), plane, "clear" if clear else "doubtful"

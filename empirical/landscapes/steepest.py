@@ -1,0 +1,99 @@
+"""The steepest one-sided descent direction of the one-bit risk, on kinks too."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import nnls
+
+from priorcheck.empirical.landscapes.sectors import Sectors, sectors
+from priorcheck.empirical.priors import Generator
+from priorcheck.kernels.reference.kinks import find_kinks
+from priorcheck.kernels.reference.sectors import Numbers, cross
+from priorcheck.theory.arguments import Array
+
+ON_KINK = 1e-12
+LEVEL = 1e-9  # a slope this small, relative to ‖J‖·(‖b‖ + ‖G(x)‖), is rounding
+MAX_TESTS = 100_000
+
+
+class Steepest(NamedTuple):
+    """A unit vector and the slope of L along it; both are zero if no direction descends."""
+
+    direction: Array
+    slope: float
+
+
+def _outside(walls: Array, vector: Array) -> Array:
+    """What is left of the vector after its projection on the cone that the rows generate."""
+    return vector - nnls(walls.T, vector, maxiter=1000)[0] @ walls if len(walls) else vector
+
+
+def _patterns(
+    normals: Array, walls: Array, tests: Iterator[int]
+) -> list[tuple[list[float], Array]]:
+    """The signs that the units can take in the cone walls·v ≥ 0, each with its own walls."""
+    patterns: list[tuple[list[float], Array]] = [([], walls)]
+    for normal in normals / np.linalg.norm(normals, axis=1, keepdims=True):
+        grown = []
+        for gates, cone in patterns:
+            if next(tests) > MAX_TESTS:
+                raise ValueError("too many kinks meet at x to list the cells between them")
+            # By Farkas's lemma, a unit can be on unless −normal is a sum of the walls.
+            sides = [s for s in (1, -1) if np.linalg.norm(_outside(cone, -s * normal)) > LEVEL]
+            for side in sides:
+                more = np.vstack([cone, side * normal]) if len(sides) == 2 else cone
+                grown.append(([*gates, side > 0], more))
+        patterns = grown
+    return patterns
+
+
+def _cells(
+    layers: Sequence[tuple[Array, Array, Numbers]],
+    jacobian: Array,
+    walls: Array,
+    tests: Iterator[int],
+) -> Iterator[tuple[Array, Array]]:
+    """The Jacobian and the walls of every cell that touches the point."""
+    if not layers:
+        yield jacobian, walls
+        return
+    (matrix, slope, kinked), *rest = layers
+    normals, slope = matrix @ jacobian, slope.copy()
+    kinked = kinked & normals.any(axis=1)
+    for gates, cone in _patterns(normals[kinked], walls, tests):
+        slope[kinked] = gates
+        yield from _cells(rest, slope[:, None] * normals, cone, tests)
+
+
+def steepest_from_origin(plane: Sectors) -> Array:
+    """The direction, times minus its slope: each sector offers its rays and its own −∇L(0)."""
+    rays = plane.rays / np.linalg.norm(plane.rays, axis=1, keepdims=True)
+    inside = (cross(rays, plane.pulls) > 0) & (cross(plane.pulls, plane.stops) > 0)
+    moves = 2 * np.vstack([rays * plane.terms(rays)[1].clip(0)[:, None], plane.pulls[inside]])
+    return moves[np.linalg.norm(moves, axis=1).argmax()]
+
+
+def steepest_descent(generator: Generator, b: ArrayLike, x: ArrayLike) -> Steepest:
+    """The unit v with the most negative `directional_derivative` at x, for any generator.
+
+    On a kink it is the best, over the cells that touch x, of −∇L projected into the cell.
+    """
+    b, x = generator.signal("b", b), generator.flatten(x)
+    if generator.is_cone and len(x) == 2 and not x.any():
+        plane = sectors(generator, b)
+        move, scale = steepest_from_origin(plane), np.sqrt(plane.grams.max()) * np.linalg.norm(b)
+    else:
+        signal, slopes, kinked, _ = find_kinks(*generator.layers, x, ON_KINK)
+        layers = list(zip(generator.weights, slopes, kinked, strict=True))
+        moves, scale = [], 0.0
+        for jacobian, walls in _cells(layers, np.eye(len(x)), np.empty((0, len(x))), count()):
+            moves.append(-_outside(walls, 2 * (signal - b) @ jacobian))
+            scale = max(scale, float(np.linalg.norm(jacobian)))
+        move = max(moves, key=lambda move: float(move @ move))
+        scale *= np.linalg.norm(b) + np.linalg.norm(signal)
+    if (speed := float(np.linalg.norm(move))) <= LEVEL * scale:
+        return Steepest(np.zeros(len(x)), 0.0)
+    return Steepest(move / speed, -speed)

@@ -1,0 +1,45 @@
+"""Which ReLUs of a network sit on their kinks."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from priorcheck.kernels.reference.generator import activate
+from priorcheck.theory.arguments import Array
+
+
+def find_kinks(
+    weights: Sequence[Array],
+    biases: Sequence[Array],
+    activations: Sequence[str],
+    x: Array,
+    tolerance: float,
+) -> tuple[Array, list[Array], list[NDArray[np.bool_]], list[Array]]:
+    """G(x), and for each layer its slopes, which units are on a kink, and their inputs.
+
+    A ReLU is on its kink, and counts as off, when its input is within `tolerance` of the size of
+    the terms that make it up.
+    """
+    slopes, kinked, inputs = [], [], []
+    size = np.full(len(x), np.abs(x).max())
+    for matrix, bias, activation in zip(weights, biases, activations, strict=True):
+        pre, terms = matrix @ x + bias, np.abs(matrix) @ size + np.abs(bias)
+        on_kink = (np.abs(pre) <= tolerance * terms) & (activation == "relu")
+        x, slope = activate(activation, np.where(on_kink, 0, pre))
+        size = np.abs(x)
+        slopes.append(slope)
+        kinked.append(on_kink)
+        inputs.append(pre[on_kink])
+    return x, slopes, kinked, inputs
+
+
+def lost_in_rounding(weights: Sequence[Array], activations: Sequence[str], x: Array) -> bool:
+    """Whether a whole layer cancels to rounding at x, so that float64 cannot evaluate G there."""
+    for matrix, activation in zip(weights, activations, strict=True):
+        pre, terms = matrix @ x, np.abs(matrix) @ np.abs(x)
+        counted = (pre > -1e-12 * terms) | (activation != "relu")
+        x = activate(activation, pre)[0]
+        if np.abs(x).max() < 1e-12 * terms[counted].max(initial=0):
+            return True
+    return False

@@ -1,0 +1,48 @@
+"""The one-bit claims that are quick. CI also runs the whole audit."""
+
+import numpy as np
+import pytest
+
+import priorcheck as pc
+from priorcheck.empirical.catalogue import catalogue
+from priorcheck.empirical.catalogue.onebit_recovery import log_slope, problem, recovery_error, rms
+
+CLAIMS = {claim.id: claim for claim in catalogue()}
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict"),
+    [
+        ("onebit.dither", "supported"),
+        ("onebit.dither.gaussian", "supported"),
+        ("onebit.theorem21", "supported"),
+        ("onebit.theorem21.dependent-noise", "refuted"),
+        ("onebit.theorem21.dependent-noise.repaired", "supported"),
+        ("onebit.theorem22.measured.small", "supported"),
+        ("onebit.theorem22.origin", "supported"),
+        ("onebit.theorem23", "supported"),
+        ("onebit.remark23", "refuted"),
+        ("onebit.remark23.repaired", "supported"),
+    ],
+)
+def test_verdict(name, verdict):
+    finding = pc.check(CLAIMS[name])
+    assert finding.verdict == verdict, finding.summary
+    assert finding.exhibit.rows
+    assert finding.exhibit.charts
+
+
+def test_too_few_bits_break_the_origin(rng):
+    outcomes = [
+        CLAIMS["onebit.theorem22.origin"](**problem(rng, [2, 20, 60], 10)) for _ in range(10)
+    ]
+    assert any(outcome.status == "fails" for outcome in outcomes)
+
+
+def test_the_error_has_the_predicted_slope_and_size(rng):
+    sizes = np.array([1000, 30_000])
+    errors = [
+        rms([recovery_error(**problem(rng, [2, 30, 60], m)) for _ in range(100)]) for m in sizes
+    ]
+    assert log_slope(sizes, errors) == pytest.approx(-0.5, abs=0.07)
+    assert errors == pytest.approx(np.sqrt((2 * 16 - 1) / sizes), rel=0.2)

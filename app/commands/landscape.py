@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from priorcheck.commands.options import AsJson, Effort, Seed, print_json, refuse_with, sizes
+from priorcheck.commands.options import (
+    AsJson,
+    Effort,
+    Layers,
+    Output,
+    Seed,
+    print_json,
+    refuse_with,
+    sizes,
+)
 
 if TYPE_CHECKING:
     from priorcheck.empirical.landscapes.landscape import Landscape
@@ -39,11 +48,11 @@ def _stored_b(path: Path) -> Array:
 
 
 def _variants(
-    over: str | None, layers: list[int], measurements: int | None
+    over: str | None, shape: list[int], measurements: int | None
 ) -> dict[str, tuple[list[int], int | None]]:
     """Each panel's title, layer sizes and number of measurements."""
     if over is None:
-        return {"": (layers, measurements)}
+        return {"": (shape, measurements)}
     name, _, text = over.partition("=")
     if name not in ("width", "depth", "m"):
         raise ValueError(f"--over takes width=…, depth=… or m=…, got {over!r}")
@@ -52,25 +61,25 @@ def _variants(
         raise ValueError(f"--over takes up to {MAX_PANELS} positive values, and depths up to 100")
     if name == "m":
         refuse_with("--over m", measurements=measurements)
-        return {f"m = {m:,}": (layers, m) for m in values}
-    if not layers:
+        return {f"m = {m:,}": (shape, m) for m in values}
+    if not shape:
         raise ValueError(f"--over {name} varies a random network, so it does not go with a file")
-    k, *widths = layers
-    shapes = {
+    k, *widths = shape
+    varied = {
         "width": lambda first: [max(first * width // widths[0], 1) for width in widths],
         "depth": lambda depth: (widths + widths[-1:] * depth)[:depth],
     }
-    return {f"{name} {value}": ([k, *shapes[name](value)], measurements) for value in values}
+    return {f"{name} {value}": ([k, *varied[name](value)], measurements) for value in values}
 
 
-def _random(layers: list[int], seed: int) -> Generator:
+def _random(shape: list[int], seed: int) -> Generator:
     from itertools import pairwise
 
     from priorcheck.empirical.priors import Generator
 
-    if sum(into * out for into, out in pairwise(layers)) > MAX_WEIGHTS:
+    if sum(into * out for into, out in pairwise(shape)) > MAX_WEIGHTS:
         raise ValueError(f"a random network may have {MAX_WEIGHTS:,} weights at most")
-    return Generator.gaussian(layers, seed)
+    return Generator.gaussian(shape, seed)
 
 
 def _show(title: str, land: Landscape) -> None:
@@ -105,10 +114,11 @@ def _show(title: str, land: Landscape) -> None:
 
 def landscape(
     file: Annotated[Path | None, Argument(help="A stored generator.", show_default=False)] = None,
-    layers: Annotated[
+    layers: Layers = None,
+    output: Output = None,
+    generator: Annotated[
         str | None, Option(help="k,d1,…: the sizes of a random one; by default 2,50,200.")
     ] = None,
-    output: Annotated[str | None, Option(help="A stored generator's last activation.")] = None,
     x0: Annotated[str | None, Option(help="The true latent, as 1,-0.5; by default random.")] = None,
     b: Annotated[Path | None, Option("--b", help="A file with your own b = (λ/m)·Aᵀy.")] = None,
     measurements: Annotated[
@@ -162,27 +172,29 @@ def landscape(
             raise ValueError(f"--out takes a .png, .svg or .pdf file, got {out}")
     stored, point, shape = None, None, []
     if file:
-        refuse_with(file, layers=layers)
-        prior, point = load_prior(file, output=output)
+        refuse_with(file, generator=generator)
+        prior, point = load_prior(file, output=output, layers=layers)
         if not isinstance(prior, pc.Generator):
             raise ValueError(f"{file} holds a decoder; a landscape takes a generator")
         stored = prior
     else:
-        refuse_with("a random network", output=output)
-        if len(shape := sizes("--layers", layers or "2,50,200")) < 2 or min(shape) < 1:
-            raise ValueError(f"--layers takes k and at least one width, all positive, got {layers}")
+        refuse_with("a random network", output=output, layers=layers)
+        if len(shape := sizes("--generator", generator or "2,50,200")) < 2 or min(shape) < 1:
+            raise ValueError(
+                f"--generator takes k and at least one width, all positive, got {generator}"
+            )
     sensing: dict[str, Any] = {"dither": dither, "noise": noise, "vectors": vectors}
     if b:
         refuse_with("--b", measurements=measurements, over=over, **sensing)
 
     lands, records = {}, []
     for title, (widths, bits) in _variants(over, shape, measurements).items():
-        generator = stored or _random(widths, seed)
+        network = stored or _random(widths, seed)
         truth: Any = _numbers(x0) if x0 else point
         if truth is None and not b:
-            truth = generator.start(stream(seed, "x0"))
-        facts: dict[str, Any] = {"generator": repr(generator), "measurements": bits, "seed": seed}
-        data = _stored_b(b) if b else generator(generator.latents(truth, "x0"))
+            truth = network.start(stream(seed, "x0"))
+        facts: dict[str, Any] = {"generator": repr(network), "measurements": bits, "seed": seed}
+        data = _stored_b(b) if b else network(network.latents(truth, "x0"))
         if bits:
             given = {name: value for name, value in sensing.items() if value is not None}
             with warnings.catch_warnings(
@@ -197,7 +209,7 @@ def landscape(
             refuse_with("b = G(x0); give --measurements", **sensing)
         if over:
             print(f"Exploring {title}…", file=sys.stderr)
-        lands[title] = pc.landscape(generator, data, truth, effort=effort, seed=seed)
+        lands[title] = pc.landscape(network, data, truth, effort=effort, seed=seed)
         records.append({**facts, **lands[title].record()})
 
     if as_json:

@@ -19,7 +19,7 @@ from priorcheck.empirical.catalogue.onebit_recovery import (
     unit_latent,
 )
 from priorcheck.empirical.engine.claims import Instance, claim
-from priorcheck.empirical.engine.comparisons import Comparison, at_most, close_to
+from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most, close_to
 from priorcheck.empirical.exhibits import Chart, Exhibit, Row, Series
 from priorcheck.empirical.onebit import ClippingWarning, onebit
 from priorcheck.theory.onebit import Law, clipping_bias, dither_gain
@@ -212,6 +212,7 @@ def dependent_noise(accuracy: float, coupling: float, surplus: float) -> Compari
     $\xi = -\kappa\langle a, G(x_0)\rangle$ turns the data into those of $(1 - \kappa)G(x_0)$. The
     error compared is the limit as $m \to \infty$, for Gaussian $a$.
     """
+    assume(0 < accuracy < 1 and 0 <= coupling <= 1 and surplus >= 1)
     return at_most(_limiting_error(accuracy, coupling, 0, surplus), accuracy, "limiting error")
 
 

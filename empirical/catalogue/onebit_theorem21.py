@@ -105,7 +105,7 @@ def _in_one_size(
 
 @claim(
     "onebit.theorem21.latent",
-    title="It grows like √k",
+    title="The error grows like √k",
     **_in_one_size("k", [3, 6, 48], lambda k: [k, 5 * k, 10 * k], "½", 100),
 )
 def latent(G: Generator, x0: Array, b: Array, m: int, dither: float) -> Comparison:
@@ -119,11 +119,11 @@ def latent(G: Generator, x0: Array, b: Array, m: int, dither: float) -> Comparis
 
 @claim(
     "onebit.theorem21.depth",
-    title="It grows no faster than √n",
+    title="The error grows no faster than √n",
     **_in_one_size("n", [1, 2, 8], lambda n: [2, *[40] * n], "≤ ½", 25),
 )
 def depth(G: Generator, x0: Array, b: Array, m: int, dither: float) -> Comparison:
-    r"""Nor does it grow with the depth $n$.
+    r"""The constant $C$ in $C\lambda\sqrt{kn\log(ed)/m}$ does not grow with the depth $n$.
 
     Remark 2.1 asks whether $n$ is needed at all. For one target, an exponent of the error near 0
     says that it is not; the uniform statement may still need it.
@@ -133,11 +133,11 @@ def depth(G: Generator, x0: Array, b: Array, m: int, dither: float) -> Compariso
 
 @claim(
     "onebit.theorem21.dimension",
-    title="It grows no faster than √log d",
+    title="The error grows no faster than √log d",
     **_in_one_size("d", [20, 40, 1280], lambda d: [2, 20, d], "0, up to log d", 60),
 )
 def dimension(G: Generator, x0: Array, b: Array, m: int, dither: float) -> Comparison:
-    r"""Nor with the dimension $d$ of the signal."""
+    r"""The constant $C$ in $C\lambda\sqrt{kn\log(ed)/m}$ does not grow with the dimension $d$."""
     return _within_rate(recovery_error(G, x0, b), G, m, dither)
 
 
@@ -173,7 +173,8 @@ def _worst_target(rng: np.random.Generator) -> Exhibit:
     exhibit=_worst_target,
 )
 def uniform(G: Generator, latents: Array, b: Array, m: int) -> Comparison:
-    r"""One set of measurements gives that rate for every $x_0$ with $\|G(x_0)\| \leq 1$.
+    r"""One set of measurements gives the rate $C\lambda\sqrt{kn\log(ed)/m}$ for every $x_0$ with
+    $\|G(x_0)\| \leq 1$.
 
     The error is the worst of 32 random targets that share $a$, $\xi$ and $\tau$, which is a lower
     estimate of the supremum over all targets.
@@ -206,7 +207,7 @@ def _over_laws(rng: np.random.Generator) -> Exhibit:
 
 @claim(
     "onebit.theorem21.heavy-tails",
-    title="And for sub-exponential vectors and noise",
+    title="The rate holds for sub-exponential vectors and noise",
     source="Assumption 2.1",
     sizes={"m": [200, 400, 25_600]},
     draw=lambda rng, m: problem(rng, [2, 20, 20], m, **_heavy("laplace")),

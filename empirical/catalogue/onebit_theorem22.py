@@ -124,7 +124,7 @@ def _without_a_signal(rng: np.random.Generator) -> Exhibit:
 
 @claim(
     "onebit.theorem22.measured.small",
-    title="For a faint signal, only near the origin",
+    title="For a faint signal, descent fails only near the origin",
     source="Theorem 2.2, case 2",
     role="addition",
     sizes={"precision": [4, 8, 64]},

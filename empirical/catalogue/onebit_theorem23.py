@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from priorcheck import theory
 from priorcheck.empirical.catalogue.onebit_recovery import estimate, problem
 from priorcheck.empirical.engine.claims import Instance, claim
-from priorcheck.empirical.engine.comparisons import Comparison, at_least, at_most
+from priorcheck.empirical.engine.comparisons import Comparison, assume, at_least, at_most
 from priorcheck.empirical.exhibits import Chart, Exhibit, Row, Series
 from priorcheck.empirical.landscapes.radii import expected_separating_radius, separating_radius
 from priorcheck.empirical.priors import Generator
@@ -146,6 +146,7 @@ def remark23(depth: int, phi: float) -> Comparison:
     network meets the hypothesis, so the witness is the limit $\varepsilon \to 0$, in which the
     minimiser is $x_0$, against the largest $c_3$ that the theorem allows.
     """
+    assume(depth >= 2 and theory.rho(depth) <= phi <= 1)
     return at_most(1 - phi, theory.separation_radius(depth, LARGEST_C3), "distance from φx₀")
 
 

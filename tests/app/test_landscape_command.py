@@ -8,7 +8,7 @@ import priorcheck as pc
 
 
 def test_json_is_the_landscape_of_the_random_network(cli):
-    status, out, _ = cli("landscape", "--layers", "2,10,30", "--x0", "1,-0.5", "--json")
+    status, out, _ = cli("landscape", "--generator", "2,10,30", "--x0", "1,-0.5", "--json")
     record, G = json.loads(out), pc.Generator.gaussian([2, 10, 30])
     assert (status, record["certified"], record["complete"]) == (0, True, True)
     assert record["minimiser"] == pytest.approx([1, -0.5])
@@ -19,7 +19,7 @@ def test_json_is_the_landscape_of_the_random_network(cli):
     ("suffix", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")]
 )
 def test_pictures(cli, suffix, start):
-    status, out, _ = cli("landscape", "--layers", "2,10,30", "--out", f"picture.{suffix}")
+    status, out, _ = cli("landscape", "--generator", "2,10,30", "--out", f"picture.{suffix}")
     assert status == 0
     assert "Global minimum" in out
     assert Path(f"picture.{suffix}").read_bytes().startswith(start)
@@ -34,7 +34,7 @@ def test_pictures(cli, suffix, start):
     ],
 )
 def test_panels(cli, over, key, last):
-    records = json.loads(cli("landscape", "--layers", "2,10,30", "--over", over, "--json")[1])
+    records = json.loads(cli("landscape", "--generator", "2,10,30", "--over", over, "--json")[1])
     assert len(records) == 2
     assert last in str(records[1][key])
 
@@ -69,8 +69,8 @@ def test_clipping_goes_to_stderr(cli):
         ("--x0 1,2,3", "x0 must have 2"),
         ("--dither 2", "--measurements"),
         ("--over size=3", "--over takes"),
-        ("--layers 2", "at least one width"),
-        ("--layers 2,100000,100000", "weights at most"),
+        ("--generator 2", "at least one width"),
+        ("--generator 2,100000,100000", "weights at most"),
         ("missing.npz", "no such file"),
     ],
 )

@@ -6,7 +6,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from priorcheck.commands import claims, constants, inspect, sweep
+from priorcheck.commands import claims, constants, inspect, landscape, sweep
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.command()(claims.audit)
@@ -19,6 +19,7 @@ app.command()(constants.rec)
 app.command()(constants.phase_error)
 app.command()(inspect.inspect)
 app.command()(sweep.sweep)
+app.command()(landscape.landscape)
 
 
 @app.callback(invoke_without_command=True)

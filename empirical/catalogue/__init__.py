@@ -27,7 +27,11 @@ _MODULES = [
     "onebit_angles",
     "onebit_wdc",
     "onebit_gradient",
+    "onebit_theorem21",
+    "onebit_dither",
     "onebit_hypotheses",
+    "onebit_theorem22",
+    "onebit_theorem23",
 ]
 
 

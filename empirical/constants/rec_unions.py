@@ -86,7 +86,7 @@ def _decoder(decoder: Decoder, terms: int, effort: Effort) -> Union | None:
 def _generator(generator: Generator, terms: int, effort: Effort) -> Union | None:
     if generator.latent_dim > 2 or not generator.is_cone:
         return None
-    most = by_effort(effort, 50_000, 1_000_000, 80_000_000)
+    most = by_effort(effort, 20_000, 200_000, 80_000_000)
     count, work = expected_work(generator.weights)
     if work > by_effort(effort, 3e5, 5e6, 1e8) or count_faces(2 * count, terms) > most:
         return None

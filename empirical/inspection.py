@@ -40,7 +40,11 @@ class Hypothesis:
 
 @dataclass(frozen=True)
 class LayerFacts:
-    """`rescaled` is the WDC error of `scale`·W, and no scale gets under `floor`."""
+    """`rescaled` is the WDC error of `scale`·W, and no scale gets under `floor`.
+
+    `on_range` is the error at the usual scale, ‖W‖²_F = inputs, on the range of the layers before.
+    It is None for the first layer, and where its bracket could not be narrow.
+    """
 
     inputs: int
     outputs: int
@@ -49,6 +53,7 @@ class LayerFacts:
     scale: float
     rescaled: Bracket
     floor: float
+    on_range: Bracket | None
 
 
 @dataclass(frozen=True)
@@ -120,17 +125,22 @@ def _best_scale(matrix: Array, effort: Effort, seed: int) -> tuple[float, Bracke
     return scale, replace(found, lower=lower, witness=witness), floor
 
 
+def _on_range(network: Generator, index: int, effort: Effort, seed: int) -> Bracket | None:
+    matrix = network.weights[index]
+    if not index or network.latent_dim > 2 or any(bias.any() for bias in network.biases[:index]):
+        return None
+    scale = math.sqrt(matrix.shape[1]) / (float(np.linalg.norm(matrix)) or 1)
+    return wdc(scale * matrix, after=Generator(network.weights[:index]), effort=effort, seed=seed)
+
+
 def _generator(network: Generator, effort: Effort, seed: int) -> Inspection:
     hidden, layers = stream(seed, "inspect").normal(size=(LATENTS, network.latent_dim)), []
-    for matrix, bias, activation in zip(*network.layers, strict=True):
+    for index, (matrix, bias, activation) in enumerate(zip(*network.layers, strict=True)):
+        on_range = _on_range(network, index, effort, seed) if hidden.any() else None
         hidden = activate(activation, hidden @ matrix.T + bias)[0]
         dead = int(np.sum(~hidden.any(axis=0))) if activation == "relu" else None
-        stored = wdc(matrix, effort=effort, seed=seed)
-        layers.append(
-            LayerFacts(
-                matrix.shape[1], len(matrix), dead, stored, *_best_scale(matrix, effort, seed)
-            )
-        )
+        stored, best = wdc(matrix, effort=effort, seed=seed), _best_scale(matrix, effort, seed)
+        layers.append(LayerFacts(matrix.shape[1], len(matrix), dead, stored, *best, on_range))
 
     depth, biased = network.depth, sum(bool(bias.any()) for bias in network.biases)
     widest, everything = max(layer.outputs for layer in layers), "One-bit 2.1 to 2.3"

@@ -176,6 +176,10 @@ def rho(
 def wdc(
     file: Annotated[Path | None, Argument(help="The layer W, of shape (out, in).")] = None,
     key: Key = None,
+    after: Annotated[
+        Path | None, Option(help="The layers before W: measure on their range.")
+    ] = None,
+    layers: Layers = None,
     rows: Rows = None,
     columns: Annotated[
         int | None, Option(min=1, help="Its columns.", rich_help_panel=RANDOM)
@@ -199,6 +203,12 @@ def wdc(
     subject = (
         f"A layer from {into} inputs to {out} outputs; none of that shape is under {floor:.3g}."
     )
+    if after:
+        before = pc.load_generator(after, layers, "relu")
+        found = pc.wdc(matrix, after=before, effort=effort, seed=seed)
+        _report(f"A layer after {before}.", {"WDC error on the range": found}, as_json, seed=seed)
+        return
+    refuse_with("one layer; give --after", layers=layers)
     bracket = pc.wdc(matrix, effort=effort, seed=seed)
     _report(subject, {"WDC error": bracket}, as_json, shape=matrix.shape, floor=floor, seed=seed)
 

@@ -40,6 +40,7 @@ def _show(result: Inspection) -> None:
                 f"{layer.scale:.4g}",
                 interval(layer.rescaled.lower, layer.rescaled.upper),
                 down(layer.floor),
+                interval(layer.on_range.lower, layer.on_range.upper) if layer.on_range else "",
             )
             for layer in result.layers
         ]
@@ -51,6 +52,7 @@ def _show(result: Inspection) -> None:
             "Best scale",
             "Error there",
             "No scale under",
+            "On its range",
         ]
         show(
             table(headers, rows),

@@ -51,3 +51,16 @@ def test_the_command_tells_networks_from_matrices(cli, rng):
     assert "3.3 times over" in cli("inspect", "G.npz", "--output", "relu")[1]
     assert "Squared gain" in cli("inspect", "A.csv")[1]
     assert json.loads(cli("inspect", "A.csv", "--json")[1])["constants"][1]["over"] == "differences"
+
+
+def test_a_deep_layer_is_measured_on_its_range_too(cli):
+    W1, W2 = pc.Generator.gaussian([2, 30, 300]).weights
+    W2 = W2 * np.sqrt(30) / np.linalg.norm(W2)
+    first, second = pc.inspect(pc.Generator([W1, 5 * W2])).layers
+    np.savez("G.npz", W1=W1, W2=W2)
+    found = json.loads(
+        cli("wdc", "G.npz", "--key", "W2", "--after", "G.npz", "--layers", "W1", "--json")[1]
+    )
+    assert first.on_range is None
+    assert second.on_range.lower <= found["upper"] < second.floor
+    assert found["lower"] <= second.on_range.upper

@@ -107,11 +107,11 @@ def _in_rationals(
     values, masks = piece.corners, list[Numbers]()
     for matrix, bends in zip(weights, rectified, strict=True):
         values = times(values, matrix.T)
+        on, off = (values > 0).max(axis=0), (values < 0).max(axis=0)
+        if (on & off).any():  # a linear output is cut too, or G could pass through 0
+            wall = _normal(weights, masks, int((on & off).argmax()))
+            return replace(piece, wall=wall, exact=True)
         if bends:
-            on, off = (values > 0).max(axis=0), (values < 0).max(axis=0)
-            if (on & off).any():
-                wall = _normal(weights, masks, int((on & off).argmax()))
-                return replace(piece, wall=wall, exact=True)
             masks.append(on)
             values = values * on.astype(np.int8)
     sizes = np.abs(values).max(axis=1, keepdims=True)
@@ -122,6 +122,15 @@ def _in_rationals(
     return _Piece(piece.corners, min(ceiling, piece.ceiling), height, x.astype(float), None, True)
 
 
+def _exact_risk(weights: Sequence[Numbers], rectified: Sequence[bool], b: Array, x: Array) -> float:
+    values = rationals(x[None])
+    for matrix, bends in zip(weights, rectified, strict=True):
+        values = times(values, matrix.T)
+        if bends:
+            values = values * (values > 0).astype(np.int8)
+    return float(values[0] @ (values[0] - 2 * rationals(b)))
+
+
 def _halves(corners: Numbers, wall: Numbers) -> list[Numbers]:
     """The parts of a polygon, or a segment, on the two sides of a wall."""
     levels, outline = corners @ wall, []
@@ -130,7 +139,7 @@ def _halves(corners: Numbers, wall: Numbers) -> list[Numbers]:
         if levels[i] * levels[j] < 0 and (len(corners) > 2 or i == 0):
             share = levels[i] / (levels[i] - levels[j])
             outline.append((corners[i] + (corners[j] - corners[i]) * share, 0))
-    if len(outline) == len(corners):  # rounding put the wall outside
+    if not min(levels) < 0 < max(levels):  # rounding put the wall outside
         return []
     return [np.array([x for x, level in outline if side * level >= 0]) for side in (1, -1)]
 
@@ -179,8 +188,11 @@ def global_minimum(
         nonlocal best, value
         if np.abs(x).max() > 1e60 or lost_in_rounding(generator.weights, generator.layers[2], x):
             return
-        if (found := risk(generator, b, x)) < value - 1e-13 * scale**2:
-            best, value = x, float(found)
+        found, target = float(risk(generator, b, x)), value - 1e-13 * scale**2
+        if found < target and affordable and generator.rounding(x) > slack / 4:
+            found = _exact_risk(exact_weights(), _rectified(generator), b, x)
+        if found < target:
+            best, value = x, found
 
     def push(piece: _Piece) -> None:
         heapq.heappush(heap, (-piece.ceiling, next(numbers), piece))
@@ -196,10 +208,14 @@ def global_minimum(
         if piece.wall is not None and (halves := _halves(piece.corners, piece.wall)):
             for corners in halves:
                 push(_in_floats(generator, norms, b, corners))
-        elif piece.ceiling > piece.height + slack and affordable and not piece.exact:
+            continue
+        last_resort = piece.exact or not affordable
+        if last_resort or piece.ceiling <= piece.height + slack:
+            offer(piece.x)
+        # A corner at which G is mere rounding can promise a height that no latent reaches.
+        if piece.ceiling > math.sqrt(-value) + slack and not last_resort:
             push(_in_rationals(exact_weights(), _rectified(generator), b, piece))
         else:
-            offer(piece.x)
             settled = max(settled, piece.ceiling)
     else:
         for _, _, piece in heapq.nsmallest(50, heap):

@@ -27,7 +27,7 @@ from priorcheck.theory.arguments import Array, real_array
 _LISTS = {
     "clear": "Every stationary point is listed.",
     "exact": "Every stationary point is listed; ties were settled in rational arithmetic.",
-    "doubtful": "Slopes within rounding of 0 were taken as 0, so the list is not certified.",
+    "doubtful": "Kinks or slopes that agree to rounding were taken as tied; the list may be short.",
 }
 _SEARCHED = "The minima listed are those that a search found; there may be more."
 

@@ -20,6 +20,7 @@ Kind = Literal["minimum", "saddle", "shoulder", "maximum", "dead"]
 
 DOUBT = 1e-11  # float64 is not trusted with the sign of anything this small, relative to its terms
 MAX_EXACT = 150_000  # sectors × widest layer, for a second pass in rationals
+MAX_EXACT_ON_A_LINE = 2_000_000  # weights
 FAR = 1e3
 
 
@@ -152,14 +153,16 @@ def planar_points(
     """The points from the lowest up, the sectors, and how their signs were settled."""
     plane = sectors(generator, b)
     signs = _signs(plane, b)
-    clear = all(sign.all() for sign in signs)
+    # Peaks and dips can hide between two kinks that were merged.
+    clear = not plane.merged and all(sign.all() for sign in signs)
     affordable = (len(plane) + plane.merged) * max(map(len, generator.weights)) <= MAX_EXACT
-    if affordable and (plane.merged or not clear):
+    if not generator.weights[0].any(axis=0).all():  # one input: all kinks lie on one line
+        affordable = sum(matrix.size for matrix in generator.weights) <= MAX_EXACT_ON_A_LINE
+    if affordable and not clear:
         exact = sectors(generator, b, exact=True)
         points = _all_points(exact, _signs(exact, b))
         # Rows that are parallel but for rounding leave slivers, whose points are of no use.
         live = (point.x for point in points if point.kind != "dead")
         if not any(lost_in_rounding(generator.weights, generator.layers[2], x) for x in live):
             return points, exact.in_floats(), "exact"
-        clear = False
     return _all_points(plane, signs), plane, "clear" if clear else "doubtful"

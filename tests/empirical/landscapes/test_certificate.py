@@ -1,3 +1,4 @@
+from fractions import Fraction
 from itertools import product
 
 import numpy as np
@@ -7,6 +8,8 @@ from scipy.optimize import nnls
 import priorcheck as pc
 from priorcheck.empirical.landscapes import certificate
 from priorcheck.empirical.landscapes.certificate import global_minimum, is_certified
+
+exact = np.frompyfunc(Fraction, 1, 1)
 
 
 def over_every_pattern(matrix, b):
@@ -84,3 +87,37 @@ def test_minima_found_at_larger_k_have_no_descent(rng):
     assert not land.certified
     assert any(point.on_kink for point in land.minima)
     assert all(land.steepest(point.x).slope > -1e-5 for point in land.minima)
+
+
+@pytest.mark.parametrize("row", [[1, 2], [1, 2, -3]])
+def test_a_linear_output_that_passes_through_zero(row):
+    G, b = pc.Generator([np.outer([1, 2], row)], output="linear"), np.array([3.0, 1])
+    found = global_minimum(G, b)
+    assert is_certified(found, b)
+    assert found.upper == pytest.approx(-5)
+
+
+def test_cancellation_does_not_spoil_the_minimum(rng):
+    for _ in range(10):
+        matrix, b = rng.normal(size=3) + 1e-11 * rng.normal(size=(3, 3)), rng.normal(size=3) + 1
+        found = global_minimum(pc.Generator([matrix]), b, "quick")
+        signal = np.maximum(exact(matrix) @ exact(found.witness["x"]), 0)
+        truth = float(signal @ (signal - 2 * exact(b)))
+        assert found.upper == pytest.approx(truth, abs=1e-9 * (b @ b))
+
+
+def test_small_integer_networks_are_all_certified(rng):
+    """Their kinks often run from one corner of a polygon exactly to another."""
+    for case in range(60):
+        weights = [rng.integers(-2, 3, size=shape) for shape in ((3, 3), (3, 3), (2, 3))]
+        G = pc.Generator(weights, output=("relu", "linear")[case % 2])
+        b = rng.integers(1, 5, size=2).astype(float)
+        assert is_certified(global_minimum(G, b), b)
+
+
+def test_exactly_opposite_rows_are_certified(rng):
+    for _ in range(40):
+        G, b = pc.Generator([np.outer([1, -0.5], rng.normal(size=3))]), rng.uniform(0.1, 1, 2)
+        found = global_minimum(G, b)
+        assert is_certified(found, b)
+        assert found.upper == pytest.approx(-(b.max() ** 2))

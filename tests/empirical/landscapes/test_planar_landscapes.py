@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import priorcheck as pc
+from priorcheck.empirical.landscapes import stationary
 from priorcheck.empirical.landscapes.sectors import sectors
 
 ANGLES = np.linspace(0, 2 * np.pi, 3000, endpoint=False) + 1e-4
@@ -102,7 +103,7 @@ def test_wide_tied_rows_change_nothing(rng):
     plain = pc.landscape(pc.Generator([first, second]), b)
     tied = pc.landscape(pc.Generator([np.vstack([first, 3 * first]), np.c_[second, second] / 4]), b)
     assert tied.certified
-    assert tied.complete
+    assert not tied.complete
     assert [p.value for p in tied.stationary] == pytest.approx([p.value for p in plain.stationary])
 
 
@@ -169,3 +170,23 @@ def test_bad_input_is_named():
         pc.landscape(G, [1e-200, 0, 0])
     with pytest.raises(ValueError, match="takes a Generator"):
         pc.landscape(np.eye(2), [1, 2])
+
+
+def test_a_list_that_misses_points_between_merged_kinks_is_not_complete(monkeypatch):
+    """Within 1e-13 radians of the x axis, G's second entry leaps from 0 to about x/100."""
+    first = [[1, 0], [-1, 0], [0, 1], [0, -1], [-1e-13, 1]]
+    second = [[1, 1, 0, 1, 0], [0, 0, 1e11, 0, -1e11], [0, 1, 0, 2, 0], [1, 0, 1, 0, 0]]
+    G, b = pc.Generator([first, second]), np.array([2.0, 1, 1, 1])
+    exact = stationary.planar_points(G, b)[0]
+    monkeypatch.setattr(stationary, "MAX_EXACT", 0)
+    merged, _, settled = stationary.planar_points(G, b)
+    assert len(merged) < len(exact)
+    assert settled == "doubtful"
+
+
+def test_a_wide_network_with_one_input_is_complete():
+    G = pc.Generator.gaussian([1, 200, 600])
+    land = pc.landscape(G, G([2]))
+    assert land.complete
+    assert [p.kind for p in land.stationary] == ["minimum", "minimum", "maximum"]
+    assert land.minimiser == pytest.approx([2])

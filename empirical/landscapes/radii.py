@@ -20,11 +20,16 @@ RAYS = 2048
 
 @dataclass(frozen=True, eq=False)
 class Stuck:
-    """Segments from `near` to `far` along unit `rays`; `far` may be infinite."""
+    """Segments from `near` to `far` along unit `rays`; `far` may be infinite.
+
+    Those hold only the ends of the flat pieces. `flats` has their starts, steps and lengths in
+    steps, which are 1 or infinite.
+    """
 
     rays: Array
     near: Array
     far: Array
+    flats: tuple[Array, Array, Array]
 
 
 class Radii(NamedTuple):
@@ -34,7 +39,7 @@ class Radii(NamedTuple):
     far: float
 
 
-def _stuck_on_kinks(plane: Sectors) -> tuple[Array, Array, Array]:
+def _stuck_on_kinks(plane: Sectors, live: Numbers) -> tuple[Array, Array, Array]:
     """At t·u, let ∇L/2 have radial part r and tangential parts p and q, before and after the ray.
 
     Minus either gradient crosses the kink if p < 0 < q, and then descends unless r² + pq ≤ 0. All
@@ -59,15 +64,28 @@ def _stuck_on_kinks(plane: Sectors) -> tuple[Array, Array, Array]:
     edges = np.vstack([0 * r0, np.sort(roots, axis=0), np.full(len(rays), np.inf)])
     t = np.vstack([(edges[:2] + edges[1:3]) / 2, 2 * edges[2] + (edges[2] == 0)])
     r, p, q = r1 * t - r0, p1 * t - p0, q1 * t - q0
-    part, ray = np.nonzero((p < 0) & (q > 0) & (r * r + p * q <= 0) & (edges[1:] > edges[:-1]))
+    blocked = live & (p < 0) & (q > 0) & (r * r + p * q <= 0)
+    part, ray = np.nonzero(blocked & (edges[1:] > edges[:-1]))
     return rays[ray], edges[part, ray], edges[part + 1, ray]
+
+
+def _flat_pieces(plane: Sectors, singular: Numbers) -> tuple[Array, Array, Array]:
+    """The floor of each sector on which J has rank 1. It runs parallel to a dead ray for ever."""
+    sides = np.array([plane.rays, plane.stops])
+    energies, gains = plane.terms(sides)
+    lit = (energies > 1e-12 * np.trace(plane.grams, axis1=1, axis2=2)) & (gains > 0)
+    ends = sides * np.divide(gains, energies, out=np.ones(lit.shape), where=lit)[..., None]
+    level = singular & lit.any(axis=0)
+    starts, stops = np.where(lit[0, :, None], ends, ends[::-1])[:, level]
+    bounded = lit.all(axis=0)[level]
+    return starts, stops - starts * bounded[:, None], np.where(bounded, 1, np.inf)
 
 
 def stuck_set(plane: Sectors) -> Stuck:
     """The x ≠ 0 at which L does not fall along −v_x, for the gradient v_x of some cell at x.
 
-    They are stretches of kinks, and the points where a cell's gradient is 0. A flat or dead piece
-    runs off to infinity or ends on a kink, and is represented by its rays.
+    They are stretches of kinks, and the points where a cell's gradient is 0. A dead sector is
+    represented by its rays.
     """
     traces = np.trace(plane.grams, axis1=1, axis2=2)
     regular = np.linalg.det(plane.grams) > 1e-12 * traces**2
@@ -76,21 +94,23 @@ def stuck_set(plane: Sectors) -> Stuck:
     inside = (cross(plane.rays[regular], vertices) > room) & (
         cross(vertices, plane.stops[regular]) > room
     )
-    points, dead = [vertices[inside]], []
-    for rays in (plane.rays, plane.stops):
-        energies, gains = plane.terms(rays)
-        live = energies > 1e-12 * traces
-        level = ~regular & live & (gains > 0)
-        points.append(rays[level] * (gains[level] / energies[level])[:, None])
-        dead.append(rays[~live])
-    spots, voids = np.vstack(points), np.vstack(dead)
-    lengths = np.linalg.norm(spots, axis=1)
-    rays, near, far = _stuck_on_kinks(plane)
+    flats = starts, steps, lengths = _flat_pieces(plane, ~regular)
+    spots = np.vstack([vertices[inside], starts, (starts + steps)[lengths == 1]])
+    norms = np.linalg.norm(spots, axis=1)
+
+    # Where G = 0, both gradients descend if L falls on one side, unless the other gradient is 0.
+    dead = plane.terms(plane.rays)[0] <= 1e-12 * traces
+    after = np.sign(plane.terms(plane.rays + plane.stops)[1])
+    before = np.roll(after, 1)
+    voids = plane.rays[dead & ((before * after == 0) | (before + after < 0))]
+
+    rays, near, far = _stuck_on_kinks(plane, ~dead)
     directions = np.vstack([rays, spots, voids])
     return Stuck(
         directions / np.linalg.norm(directions, axis=1, keepdims=True),
-        np.r_[near, lengths, np.zeros(len(voids))],
-        np.r_[far, lengths, np.full(len(voids), np.inf)],
+        np.r_[near, norms, np.zeros(len(voids))],
+        np.r_[far, norms, np.full(len(voids), np.inf)],
+        flats,
     )
 
 
@@ -109,20 +129,28 @@ def stuck_radii(generator: Generator, b: OneBit | ArrayLike, x0: ArrayLike) -> R
     """
     plane, axis, norm = _planar(generator, b, x0)
     stuck, rho = stuck_set(plane), theory.rho(generator.depth)
-    cosines, sines = stuck.rays @ axis, cross(stuck.rays, axis)
-    near, far = stuck.near / norm, stuck.far / norm
-    # Each segment is cut where it crosses the bisector of the two centres.
-    cut = np.divide((1 - rho) / 2, cosines, out=np.full(len(near), np.inf), where=cosines > 0)
-
-    def farthest(centre: float, starts: Array, stops: Array, counted: Numbers) -> float:
-        ends = np.array([starts, stops])[:, counted]
-        distances = np.hypot(ends - centre * cosines[counted], centre * sines[counted])
-        return float(distances.max(initial=0))
-
-    return Radii(
-        farthest(1, np.maximum(near, cut), far, (far >= cut) & (cosines > 0)),
-        farthest(-rho, near, np.minimum(far, cut), near < cut),
+    feet, floors, lengths = stuck.flats
+    # In the complex plane, with x0 at 1.
+    starts, steps = (
+        np.vstack(parts) @ [1, 1j] / (norm * complex(*axis))
+        for parts in ((stuck.rays * stuck.near[:, None], feet), (stuck.rays, floors))
     )
+    lengths = np.r_[stuck.far - stuck.near, lengths]
+
+    def farthest(centre: float, side: int) -> float:
+        """Over the parts of the segments on this side of the bisector of the two centres."""
+        depths, rates = side * (starts.real - (1 - rho) / 2), side * steps.real
+        rates[np.abs(rates) < 1e-14 * np.abs(steps)] = 0
+        cuts = -depths / np.where(rates, rates, 1)
+        first = np.where(rates > 0, cuts.clip(0), 0)
+        last = np.where(rates < 0, np.minimum(cuts, lengths), lengths)
+        counted = (first <= last) & ((rates != 0) | (depths >= 0))
+        ends = np.array([first, last])[:, counted]
+        if np.isinf(ends).any():
+            return np.inf
+        return float(np.abs(starts[counted] + ends * steps[counted] - centre).max(initial=0))
+
+    return Radii(farthest(1, 1), farthest(-rho, -1))
 
 
 def _stadium(angles: Array, rho: float, radius: float) -> tuple[Numbers, ...]:

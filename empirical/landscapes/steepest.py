@@ -68,12 +68,12 @@ def _cells(
         yield from _cells(rest, slope[:, None] * normals, cone, tests)
 
 
-def steepest_from_origin(plane: Sectors) -> Array:
-    """The direction, times minus its slope: each sector offers its rays and its own −∇L(0)."""
-    rays = plane.rays / np.linalg.norm(plane.rays, axis=1, keepdims=True)
-    inside = (cross(rays, plane.pulls) > 0) & (cross(plane.pulls, plane.stops) > 0)
-    moves = 2 * np.vstack([rays * plane.terms(rays)[1].clip(0)[:, None], plane.pulls[inside]])
-    return moves[np.linalg.norm(moves, axis=1).argmax()]
+def _moves_from_origin(plane: Sectors) -> Array:
+    """Directions, times minus their slopes: each sector offers its rays and its own −∇L(0)."""
+    sides = [u / np.linalg.norm(u, axis=1, keepdims=True) for u in (plane.rays, plane.stops)]
+    inside = (cross(plane.rays, plane.pulls) > 0) & (cross(plane.pulls, plane.stops) > 0)
+    along = [rays * plane.terms(rays)[1].clip(0)[:, None] for rays in sides]
+    return 2 * np.vstack([*along, plane.pulls * inside[:, None]])
 
 
 def steepest_descent(generator: Generator, b: ArrayLike, x: ArrayLike) -> Steepest:
@@ -84,16 +84,18 @@ def steepest_descent(generator: Generator, b: ArrayLike, x: ArrayLike) -> Steepe
     b, x = generator.signal("b", b), generator.flatten(x)
     if generator.is_cone and len(x) == 2 and not x.any():
         plane = sectors(generator, b)
-        move, scale = steepest_from_origin(plane), np.sqrt(plane.grams.max()) * np.linalg.norm(b)
+        moves = list(_moves_from_origin(plane))
+        scales = list(np.tile(np.sqrt(plane.grams.max(axis=(1, 2))) * np.linalg.norm(b), 3))
     else:
         signal, slopes, kinked, _ = find_kinks(*generator.layers, x, ON_KINK)
         layers = list(zip(generator.weights, slopes, kinked, strict=True))
-        moves, scale = [], 0.0
+        moves, scales, size = [], [], np.linalg.norm(b) + np.linalg.norm(signal)
         for jacobian, walls in _cells(layers, np.eye(len(x)), np.empty((0, len(x))), count()):
             moves.append(-_outside(walls, 2 * (signal - b) @ jacobian))
-            scale = max(scale, float(np.linalg.norm(jacobian)))
-        move = max(moves, key=lambda move: float(move @ move))
-        scale *= np.linalg.norm(b) + np.linalg.norm(signal)
-    if (speed := float(np.linalg.norm(move))) <= LEVEL * scale:
+            scales.append(np.linalg.norm(jacobian) * size)
+    # Each cell has its own rounding, or a steep one would hide a gentle descent beside it.
+    speeds = np.linalg.norm(moves, axis=1)
+    speeds[speeds <= LEVEL * np.array(scales)] = 0
+    if not speeds[best := speeds.argmax()]:
         return Steepest(np.zeros(len(x)), 0.0)
-    return Steepest(move / speed, -speed)
+    return Steepest(moves[best] / speeds[best], -float(speeds[best]))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from priorcheck.kernels.exact import EPS
 from priorcheck.kernels.reference.generator import activate
 from priorcheck.theory.arguments import Array
 
@@ -19,15 +20,18 @@ def find_kinks(
     """G(x), and for each layer its slopes, which units are on a kink, and their inputs.
 
     A ReLU is on its kink, and counts as off, when its input is within `tolerance` of the size of
-    the terms that make it up.
+    the terms that make it up, or within the rounding that it inherits.
     """
     slopes, kinked, inputs = [], [], []
-    size = np.full(len(x), np.abs(x).max())
+    # Each coordinate is taken to be as uncertain as the largest, in the units of its column.
+    units = np.abs(weights[0]).max(axis=0)
+    size, noise = (np.abs(x) * units).max() / np.where(units, units, 1), np.zeros(len(x))
     for matrix, bias, activation in zip(weights, biases, activations, strict=True):
         pre, terms = matrix @ x + bias, np.abs(matrix) @ size + np.abs(bias)
-        on_kink = (np.abs(pre) <= tolerance * terms) & (activation == "relu")
+        noise = (matrix.shape[1] + 2) * EPS * terms + np.sqrt(matrix**2 @ noise**2)
+        on_kink = (np.abs(pre) <= tolerance * terms + noise) & (activation == "relu")
         x, slope = activate(activation, np.where(on_kink, 0, pre))
-        size = np.abs(x)
+        size, noise = np.abs(x), noise * slope
         slopes.append(slope)
         kinked.append(on_kink)
         inputs.append(pre[on_kink])

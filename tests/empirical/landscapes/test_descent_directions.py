@@ -89,3 +89,35 @@ def test_the_separating_radius_against_sampled_balls():
             > 0
             > gap(loss, pc.theory.rho(3), 1.01 * radius)
         )
+
+
+def test_the_radii_of_flat_pieces():
+    """L = (x − 1)² − 1 for x > 0, and is least on a line that never leaves x0's side."""
+    G = pc.Generator([[[1, 0], [-1, 0]]])
+    assert pc.stuck_radii(G, [1, -1], [1, 0]) == (np.inf, 0)
+    # G = |x| + |y|, with a diamond of minima that crosses the bisector at x = (1 − ρ)/2.
+    G = pc.Generator([[[1, 0], [-1, 0], [0, 1], [0, -1]], [[1, 1, 1, 1]]])
+    middle = (1 - 1 / np.pi) / 2
+    assert pc.stuck_radii(G, [1], [1, 0]).near == pytest.approx(np.sqrt(2) * (1 - middle))
+
+
+def test_latents_in_very_different_units_are_not_all_on_kinks(rng):
+    first, second = pc.Generator.gaussian([2, 8, 12]).weights
+    G, b = pc.Generator([first * [1e-6, 1e6], second]), rng.normal(size=12)
+    for x in rng.normal(size=(5, 2)) * [1e6, 1e-6]:
+        direction, slope = pc.steepest_descent(G, b, x)
+        assert slope * direction == pytest.approx(pc.risk_gradient(G, b, x))
+
+
+def test_a_steep_cell_does_not_hide_a_gentle_descent():
+    for first in ([[1e10], [-1]], [[1e10, 0], [-1, 0]]):
+        G = pc.Generator([first])
+        direction, slope = pc.steepest_descent(G, [-1, 1], np.zeros(G.latent_dim))
+        assert (direction[0], slope) == pytest.approx((-1, -2))
+
+
+def test_a_kink_is_recognised_after_cancellation():
+    """The second layer has a kink at x = y, where its first input is the small difference 1e-7."""
+    G = pc.Generator([[[1 + 1e-7, -1], [0, 1]], [[1, -1e-7], [0, 1]]])
+    for t in (0.3, 0.7, 1.1, 1.9):
+        assert pc.steepest_descent(G, [-1, t], [t, t]).slope == 0

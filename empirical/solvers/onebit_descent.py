@@ -94,9 +94,9 @@ def descend(generator: Generator, b: Array, x: Array, steps: int) -> Descent:
 
     (value, gradient), offset = probe(x), float(b @ b)
     history, columns = [value], _jacobian(generator, x)
-    if not columns.any():
+    metric, unit = 2 * columns.T @ columns, offset or value
+    if np.trace(metric) < 1e-200:  # dead, or a sigmoid so saturated that the metric underflows
         return Descent(x, [value - offset], "stalled")
-    metric = 2 * columns.T @ columns
     inverse = np.linalg.inv(metric + 1e-6 * np.trace(metric) * np.eye(len(x)))
     for _ in range(steps):
         direction = -inverse @ gradient
@@ -106,7 +106,7 @@ def descend(generator: Generator, b: Array, x: Array, steps: int) -> Descent:
         move, change = found[0] - x, found[2] - gradient
         x, value, gradient = found
         history.append(value)
-        if value <= 1e-30 * max(offset, history[0]):
+        if value <= 1e-30 * unit:
             break
         if (curvature := move @ change) > 1e-14 * np.linalg.norm(move) * np.linalg.norm(change):
             bent = inverse @ change / curvature
@@ -120,7 +120,7 @@ def descend(generator: Generator, b: Array, x: Array, steps: int) -> Descent:
     probe(x)
     near = [g for point, g in seen if np.linalg.norm(point - x) <= NEARBY * np.linalg.norm(x)]
     scale = np.linalg.norm(_jacobian(generator, x)) * (np.linalg.norm(b) + np.sqrt(history[-1]))
-    fits = history[-1] <= 1e-20 * max(offset, history[0])
+    fits = history[-1] <= 1e-20 * unit
     status: Status = "budget" if exhausted else "stalled"
     if fits or (scale > 0 and _shortest_mean(np.array(near), float(scale)) <= STATIONARY):
         status = "converged"
@@ -148,6 +148,6 @@ def descend_and_negate(generator: Generator, b: Array, x: Array, steps: int) -> 
     run = descend(generator, b, x, steps)
     while True:
         mirror = descend(generator, b, rescaled(generator, b, -run.x), steps)
-        if not mirror.value < run.value - 1e-9 * (b @ b + abs(run.history[0])):
+        if not mirror.value < run.value - 1e-9 * (b @ b or run.history[0]):
             return run
         run = replace(mirror, history=run.history + mirror.history, flips=run.flips + 1)

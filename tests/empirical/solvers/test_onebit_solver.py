@@ -96,3 +96,17 @@ def test_bad_input_is_named():
         solve_streamed([1, 2, 3], G, init=[1])
     with pytest.raises(ValueError, match="method must be"):
         solve_streamed([1, 2, 3], G, method="net-pgd")
+
+
+def test_a_distant_start_does_not_pass_for_convergence(rng):
+    G = pc.Generator.gaussian([6, 40, 100])
+    b = G(rng.normal(size=6)) + 0.05 * rng.normal(size=100)
+    for size in (1e10, 1e16):
+        found = solve_streamed(b, G, init=size * rng.normal(size=6), restarts=0, steps=12)
+        assert found.status != "converged" or pc.steepest_descent(G, b, found.point).slope > -1e-4
+
+
+def test_a_saturated_sigmoid_stalls():
+    G = pc.Generator([np.eye(2)], output="sigmoid")
+    found = solve_streamed([0.5, 0.5], G, init=[-400, -400], restarts=0, negate=False)
+    assert found.status == "stalled"

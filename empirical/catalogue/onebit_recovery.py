@@ -42,7 +42,9 @@ def estimate(G: Generator, b: Array) -> Array:
     """x̂: the global minimiser in the plane, and otherwise the end of a short descent."""
     if G.latent_dim == 2:
         return planar_points(G, b)[0][0].x
-    return solve_streamed(b, G, method="descent", restarts=2, steps=40).point
+    # Small networks have spurious minima; large ones need steps, or stopping early flatters x̂.
+    restarts, steps = (2, 40) if G.latent_dim <= 10 else (0, 120)
+    return solve_streamed(b, G, method="descent", restarts=restarts, steps=steps).point
 
 
 def recovery_error(G: Generator, x0: Array, b: Array, **_: Any) -> float:

@@ -80,6 +80,8 @@ def theorem21(G: Generator, x0: Array, b: Array, m: int, dither: float) -> Compa
 
     This is Equation 4 without its further logarithms, and so a little stronger. Here $k = n = 2$,
     $\|G(x_0)\| = 1$, $\lambda = 4$, $a$ is Gaussian, and $\hat x$ is the exact global minimiser.
+    That $\lambda$ is below the theorem's, which grows with the accuracy; its bias, $6 \cdot
+    10^{-5}$, would end the rate near $m = 10^{10}$.
     """
     return _within_rate(recovery_error(G, x0, b), G, m, dither)
 
@@ -103,15 +105,29 @@ def _in_one_size(
     }
 
 
+def _at_fixed_widths(rng: np.random.Generator) -> Exhibit:
+    sizes = [6, 48]
+    errors = [_errors(rng, 20, [k, 100, 200], 10_000) for k in sizes]
+    name = "exponent of the RMS error in k at fixed widths, k → 100 → 200"
+    return Exhibit([Row(name, "½", f"{log_slope(sizes, errors):+.2f}", "estimate")])
+
+
 @claim(
     "onebit.theorem21.latent",
-    title="The error grows like √k",
-    **_in_one_size("k", [3, 6, 48], lambda k: [k, 5 * k, 10 * k], "½", 100),
+    title="As k and d grow together, the error grows no faster than √(k log d)",
+    source="Theorem 2.1",
+    sizes={"k": [3, 6, 48]},
+    draw=lambda rng, k: problem(rng, [k, 5 * k, 10 * k], 10_000),
+    draws=60,
+    exhibit=_at_fixed_widths,
 )
 def latent(G: Generator, x0: Array, b: Array, m: int, dither: float) -> Comparison:
-    r"""The constant $C$ in $C\lambda\sqrt{kn\log(ed)/m}$ does not grow with $k$.
+    r"""The constant $C$ in $C\lambda\sqrt{kn\log(ed)/m}$ does not grow with $k$, on networks
+    $k \to 5k \to 10k$.
 
-    The networks are $k \to 5k \to 10k$, so that all are equally expansive. The error is that of
+    These were chosen after the same test at fixed widths was inconclusive: the error grows a little
+    faster than $\sqrt{k}$ at such sizes. It does so here too, but $\log(ed)$ grows with it and takes
+    0.08 off the exponent. So this does not establish $\sqrt{k}$ at fixed $d$. The error is that of
     descent with the negation step, whose end is not certified to be the global minimiser.
     """
     return _within_rate(recovery_error(G, x0, b), G, m, dither)
@@ -125,19 +141,22 @@ def latent(G: Generator, x0: Array, b: Array, m: int, dither: float) -> Comparis
 def depth(G: Generator, x0: Array, b: Array, m: int, dither: float) -> Comparison:
     r"""The constant $C$ in $C\lambda\sqrt{kn\log(ed)/m}$ does not grow with the depth $n$.
 
-    Remark 2.1 asks whether $n$ is needed at all. For one target, an exponent of the error near 0
-    says that it is not; the uniform statement may still need it.
+    Remark 2.1 asks whether $n$ is needed at all. An exponent of the error near 0 says that it is
+    not for one target of a random planar network; other networks, or all targets, may need it.
     """
     return _within_rate(recovery_error(G, x0, b), G, m, dither)
 
 
 @claim(
     "onebit.theorem21.dimension",
-    title="The error grows no faster than √log d",
+    title="The error grows like no power of d",
     **_in_one_size("d", [20, 40, 1280], lambda d: [2, 20, d], "0, up to log d", 60),
 )
 def dimension(G: Generator, x0: Array, b: Array, m: int, dither: float) -> Comparison:
-    r"""The constant $C$ in $C\lambda\sqrt{kn\log(ed)/m}$ does not grow with the dimension $d$."""
+    r"""The constant $C$ in $C\lambda\sqrt{kn\log(ed)/m}$ does not grow with the dimension $d$.
+
+    A test on exponents can catch a power of $d$, but cannot tell $\sqrt{\log d}$ from $\log d$.
+    """
     return _within_rate(recovery_error(G, x0, b), G, m, dither)
 
 

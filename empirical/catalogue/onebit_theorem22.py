@@ -89,8 +89,9 @@ def measured(G: Generator, x0: Array, b: Array) -> Comparison:
     $x \neq 0$ outside balls of radius $C\varepsilon^{1/4}\|x_0\|$ around $x_0$ and $-\rho_n x_0$.
 
     The networks are Gaussian, $2 \to w \to 4w$, with $m = 400w$ bits, and $\varepsilon =
-    \sqrt{2/w}$ is the order of the first layer's WDC error. The points without descent are found
-    exactly, kinks included.
+    \sqrt{2/w}$ is the order of the first layer's WDC error. That of the second layer, which the
+    theorem also counts, does not fall with $w$, so this asks more than the theorem gives. The points
+    without descent are found exactly, kinks included.
     """
     return at_most(max(stuck_radii(G, b, x0)), (2 / len(G.weights[0])) ** 0.125, "larger radius")
 
@@ -106,7 +107,8 @@ def _faint(rng: np.random.Generator, precision: float) -> Instance:
 
 
 def _farthest_stuck(G: Generator, b: Array) -> float:
-    return float(stuck_set(sectors(G, b)).far.max(initial=0))
+    stuck = stuck_set(sectors(G, b))
+    return math.inf if np.isinf(stuck.flats[2]).any() else float(stuck.far.max(initial=0))
 
 
 def _without_a_signal(rng: np.random.Generator) -> Exhibit:

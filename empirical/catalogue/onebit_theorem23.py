@@ -74,7 +74,8 @@ def theorem23(G: Generator, x0: Array, b: Array) -> Comparison:
 
     The conclusion is measured on planar Gaussian networks of width 100 with $m = 40{,}000$, which
     are far from meeting $c_1 n^3\varepsilon^{1/4} \leq 1$. The largest such $r$ does not fall like
-    $n^{-5}$: at infinite width it rises at first, and then falls like $3\pi/n$.
+    $n^{-5}$: at infinite width it rises at first, and then falls like $3\pi/n$. So what is tested is
+    that the basins separate at all; a much smaller exponent than 5 would pass too.
     """
     return at_least(separating_radius(G, b, x0), theory.separation_radius(G.depth, 1), "radius")
 
@@ -165,7 +166,8 @@ def remark23(depth: int, phi: float) -> Comparison:
 )
 def remark23_repaired(depth: int, c3: float, share: float) -> list[Comparison]:
     r"""If $\varepsilon_{\mathrm{wdc}} \leq (c_3/5500)^4 n^{-76}$, Theorem 2.2 applies and both its
-    balls fit inside those of Theorem 2.3. The two theorems then put the global minimiser in
+    balls fit inside those of Theorem 2.3. If $\|x_0\|^2 > 2^n\varepsilon_{\mathrm{wdc}}$ and
+    Theorem 2.3's other hypotheses hold, the two theorems then put the global minimiser in
     $\mathcal{B}(x_0, c_3 n^{-5}\|x_0\|)$.
 
     What is checked is this arithmetic, in which $76 = 4(14 + 5)$.

@@ -28,24 +28,22 @@ def _gather(tiles: Index, face: Index, across: int, rays: Index, links: Index) -
 
 
 @njit(cache=True, nogil=True)
-def _whiten(gram: Array, rays: Index, count: int, change: Array) -> float:
-    """Fill in the upper triangular T with TᵀGT = I. Returns ‖T‖², ∞ if G is not definite."""
+def _whiten(gram: Array, rays: Index, count: int, factor: Array, change: Array) -> float:
+    """Fill in Cholesky's factor and its inverse T. Returns ‖T‖², ∞ if G is not definite."""
     size = 0.0
     for j in range(count):
-        square = gram[rays[j], rays[j]]
-        for i in range(count):
-            change[i, j] = i == j
-        for earlier in range(j):
-            overlap = 0.0
-            for i in range(earlier + 1):
-                overlap += change[i, earlier] * gram[rays[i], rays[j]]
-            square -= overlap * overlap
-            for i in range(earlier + 1):
-                change[i, j] -= overlap * change[i, earlier]
-        if not square > 1e-30:
-            return np.inf
         for i in range(j + 1):
-            change[i, j] /= math.sqrt(square)
+            entry = gram[rays[i], rays[j]]
+            for p in range(i):
+                entry -= factor[p, i] * factor[p, j]
+            if i == j and not entry > 1e-30:
+                return np.inf
+            factor[i, j] = entry / factor[i, i] if i < j else math.sqrt(entry)
+        for i in range(j, -1, -1):
+            entry = 1.0 * (i == j)
+            for p in range(i + 1, j + 1):
+                entry -= factor[i, p] * change[p, j]
+            change[i, j] = entry / factor[i, i]
             size += change[i, j] ** 2
     return size
 
@@ -103,7 +101,7 @@ def screen_faces(
         worst = 0.0
         for i in range(count):
             worst = max(worst, errors[rays[i]])
-        error = 4 * count * worst * _whiten(gram, rays, count, change)
+        error = 4 * count * worst * _whiten(gram, rays, count, rest, change)
         if not error < 1:
             reach[f, 0] = reach[f, 1] = np.inf
             continue

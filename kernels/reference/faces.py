@@ -45,15 +45,22 @@ def face_rays(tiles: Index, face: Index, across: int) -> tuple[list[int], Index]
 
 
 def _whiten(grams: Array) -> tuple[Array, Array]:
-    """Upper triangular T with TᵀGT = I, and ‖T‖², which is ∞ where G is not definite."""
-    change, failed = np.zeros_like(grams), np.zeros(len(grams), dtype=bool)
+    """Upper triangular T with TᵀGT = I, and ‖T‖², which is ∞ where G is not definite.
+
+    T inverts Cholesky's factor by substitution, so TᵀGT is off by a multiple of ‖T‖² roundings.
+    Building it from its own earlier columns, as Gram–Schmidt does, would make that ‖T‖³.
+    """
+    factor, change, failed = grams.copy(), np.zeros_like(grams), np.zeros(len(grams), dtype=bool)
     for j in range(grams.shape[1]):
-        overlaps = np.einsum("fie,fi->fe", change[:, :j, :j], grams[:, :j, j])
-        square = grams[:, j, j] - (overlaps**2).sum(axis=1)
-        failed |= ~(square > 1e-30)
-        change[:, :j, j] = -np.einsum("fie,fe->fi", change[:, :j, :j], overlaps)
-        change[:, j, j] = 1
-        change[:, :, j] /= np.sqrt(np.where(failed, np.inf, square))[:, None]
+        factor[:, j, j:] -= np.einsum("fp,fpi->fi", factor[:, :j, j], factor[:, :j, j:])
+        failed |= ~(factor[:, j, j] > 1e-30)
+        factor[failed, j] = np.eye(grams.shape[1])[j]
+        factor[:, j, j:] /= np.sqrt(factor[:, j, j, None])
+    for i in reversed(range(grams.shape[1])):
+        change[:, i, i] = 1
+        change[:, i] -= np.einsum("fp,fpj->fj", factor[:, i, i + 1 :], change[:, i + 1 :])
+        change[:, i] /= factor[:, i, i, None]
+    change[failed] = 0
     return change, np.where(failed, np.inf, (change**2).sum(axis=(1, 2)))
 
 

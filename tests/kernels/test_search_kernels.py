@@ -6,6 +6,7 @@ from oracles import central_difference, q_matrix
 
 from priorcheck.empirical.constants.arrangement import arrangement_of
 from priorcheck.kernels import jit, reference
+from priorcheck.kernels.exact import EPS, rational, whiten
 from priorcheck.kernels.reference.boxes import roots
 
 
@@ -64,6 +65,20 @@ def test_screen_faces(rng, channels, across, floors):
         fast, plain = jit.screen_faces(*arguments), reference.screen_faces(*arguments)
         assert np.isfinite(plain[1]).any()
         np.testing.assert_allclose(fast, plain, atol=1e-6)
+
+
+@pytest.mark.parametrize("kernels", [jit, reference], ids=["jit", "reference"])
+def test_the_screen_covers_a_face_of_two_thin_tiles(rng, kernels):
+    # Unlinked rays, so that every eigenvector counts as inside.
+    tiles, faces, errors = np.arange(4)[:, None], np.arange(4)[None], np.full(4, 100 * EPS)
+    for _ in range(200):
+        rays = unit(rng.normal(size=(4, 2)).repeat(2, axis=1) + 1e-5 * rng.normal(size=(4, 4)), 0)
+        A = unit(rng.normal(size=(4, 4)), None)
+        gram, form = rays.T @ rays, (A @ rays).T @ (A @ rays)
+        reach, sure = kernels.screen_faces(gram, form, errors, tiles, faces, 4, 0, np.full(2, -2.0))
+        gains = np.linalg.svd(A @ whiten(rational(rays))[0], compute_uv=False) ** 2
+        assert (sure <= [-gains[-1], gains[0]]).all()
+        assert (reach >= [-gains[-1], gains[0]]).all()
 
 
 @pytest.mark.parametrize(

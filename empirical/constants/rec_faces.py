@@ -20,6 +20,7 @@ from priorcheck.kernels.reference.faces import face_rays, judge_faces
 from priorcheck.theory.arguments import Array
 
 MAX_EXACT_FACES = 5000  # per end; past this the screens' own bound stands
+LOOK_PIXELS = 20  # an exact face costs about a look for every this many pixels
 
 Survivors = list[tuple[Array, Index]]
 
@@ -86,10 +87,11 @@ def solve(
     matrix = matrix / norm
     size = 1 + float(np.linalg.norm(matrix))
     error *= size
-    lengths = np.linalg.norm(union.rays, axis=0) + 1e-140
+    lengths = np.hypot.reduce(np.abs(union.rays)) + 1e-140  # their squares can overflow
     rays, errors = union.rays / lengths, union.errors / lengths
     errors += (sum(matrix.shape) + 8 * union.width * union.tiles.shape[1]) * EPS * size
     dependent = _dependence(union)
+    most_exact = min(max(most_looks * LOOK_PIXELS // len(rays), 16), MAX_EXACT_FACES)
 
     bounds, candidates = [], []
     survivors, floors = _screen(matrix, union, rays, errors)
@@ -98,11 +100,7 @@ def solve(
         for looks, (reach, face) in enumerate(_ranked(survivors[end], most_looks + 1)):
             if reach <= bound:
                 break
-            if (
-                looks == most_looks
-                or whitened_faces == MAX_EXACT_FACES
-                or bound >= ceiling - 4 * error
-            ):
+            if looks == most_looks or whitened_faces == most_exact or bound >= ceiling - 4 * error:
                 bound = reach
                 break
             chosen, links = face_rays(union.tiles, face, union.across)

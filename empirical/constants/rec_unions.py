@@ -39,7 +39,7 @@ class Union:
 def _of_decoder(decoder: Decoder, cones: Cones, terms: int, width: int) -> Union:
     upsampler = decoder.upsamplers[0]
     size = np.abs(upsampler) @ (cones.active * (np.abs(cones.latent) @ np.abs(cones.edges.T)))
-    errors = (upsampler.shape[1] + 4) * EPS * np.linalg.norm(size, axis=0) + 1e-140
+    errors = (upsampler.shape[1] + 4) * EPS * np.hypot.reduce(size) + 1e-140
     exact = cache(lambda: rational(upsampler))
 
     def points(face: Index, mix: Array) -> list[Array]:

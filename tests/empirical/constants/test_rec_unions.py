@@ -5,7 +5,7 @@ from oracles import gain
 from scipy.optimize import nnls
 
 import priorcheck as pc
-from priorcheck.empirical.constants import tape
+from priorcheck.empirical.constants import rec_faces, tape
 from priorcheck.empirical.constants.arrangement import arrangement_of
 from priorcheck.empirical.sensing import gaussian_matrix
 
@@ -113,3 +113,22 @@ def test_a_replay_proves_the_same_bracket(rng, prior):
         again = pc.rec(A, prior, "differences")
     assert again.exact
     assert again.upper == pytest.approx(found.upper, rel=1e-10)
+
+
+def test_the_largest_entries_overflow_nothing(rng):
+    Z, U, A = rng.normal(size=(5, 2)), rng.normal(size=(8, 5)), gaussian_matrix(rng, 6, 8)
+    plain = pc.rec(A, pc.Decoder.plain(Z, [2], [U]))
+    with np.errstate(over="raise"):
+        huge = pc.rec(A, pc.Decoder.plain(2.0**190 * Z, [2], [2.0**190 * U]))
+    assert huge.exact
+    assert huge.upper == pytest.approx(plain.upper)
+
+
+def test_a_large_image_gets_few_exact_faces(rng, monkeypatch):
+    Z = rng.normal(size=(12, 2)) * np.logspace(0, -40, 12)[:, None]
+    D, A = pc.Decoder.plain(Z, [2], [rng.normal(size=(2000, 12))]), gaussian_matrix(rng, 20, 2000)
+    calls, whiten = [], rec_faces.whiten
+    monkeypatch.setattr(rec_faces, "whiten", lambda rays: calls.append(rays) or whiten(rays))
+    found = pc.rec(A, D, effort="quick")
+    assert 0 < len(calls) <= 100
+    assert_covers(found, gains(A, decoder_signals(D, 1, rng, 500)))

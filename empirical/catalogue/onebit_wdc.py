@@ -186,7 +186,7 @@ def _spirals(rng: np.random.Generator) -> Exhibit:
 
 @claim(
     "onebit.wdc.spiral",
-    title="One given layer meets the WDC",
+    title="One given layer has WDC error under √(k/d)",
     source="beside Definition 2.1",
     role="addition",
     exhibit=_spirals,
@@ -195,7 +195,8 @@ def spiral() -> Comparison:
     r"""The $64 \times 3$ layer whose rows have length $\sqrt{3/64}$ and lie on the golden spiral has
     $\varepsilon_{\mathrm{wdc}} \leq \sqrt{k/d}$.
 
-    The bound covers every pair $x$, $z$, by branch and bound.
+    The layer is that matrix as computed in float64. The bound covers every pair $x$, $z$, by
+    branch and bound.
     """
     return at_most(wdc(_spiral(64)), math.sqrt(3 / 64), "WDC error")
 
@@ -219,7 +220,7 @@ def _plain_and_restricted(rng: np.random.Generator) -> Exhibit:
 
 @claim(
     "onebit.wdc.range",
-    title="A layer far from the WDC can meet it on the range",
+    title="A layer far from the WDC can have a small error on the range",
     source="beside Definition 2.1",
     role="addition",
     exhibit=_plain_and_restricted,
@@ -227,17 +228,17 @@ def _plain_and_restricted(rng: np.random.Generator) -> Exhibit:
 def on_the_range() -> list[Comparison]:
     r"""The second layer of one Gaussian $2 \to 256 \to 256$ network has
     $\varepsilon_{\mathrm{wdc}} \geq 1$, yet
-    $\|P_s^\top(W_{+,x}^\top W_{+,z} - Q_{x,z})P_t\| \leq \frac{1}{2}$ for all nonzero
+    $\|P_s^\top(W_{+,x}^\top W_{+,z} - Q_{x,z})P_t\| \leq \frac{1}{4}$ for all nonzero
     $x = G(s)$ and $z = G(t)$.
 
     $G$ is the first layer and $P$ an orthonormal basis of the range of its Jacobian. This
-    range-restricted error is our definition, not the paper's hypothesis. The network is
-    Generator.gaussian([2, 256, 256]).
+    range-restricted error is our definition, not the paper's hypothesis; for the zero matrix it is
+    $\frac{1}{2}$. The network is Generator.gaussian([2, 256, 256]).
     """
     W, G = _second_layer(256)
     return [
         at_least(wdc(W, effort="quick"), 1, "plain error"),
-        at_most(wdc(W, after=G), 0.5, "error on the range"),
+        at_most(wdc(W, after=G), 0.25, "error on the range"),
     ]
 
 

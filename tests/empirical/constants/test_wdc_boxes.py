@@ -100,3 +100,8 @@ def test_a_replay_proves_the_bound_again_and_distrusts_its_recipe(rng):
 @pytest.mark.parametrize("claim", [onebit_wdc.spiral, onebit_wdc.on_the_range], ids=repr)
 def test_a_claim_about_one_layer_is_proved(claim):
     assert pc.check(replace(claim, exhibit=None)).verdict == "proved"
+
+
+def test_the_zero_matrix_does_not_pass_the_claim_on_the_range():
+    W, G = np.zeros((4, 8)), pc.Generator.gaussian([2, 8])
+    assert pc.wdc(W, after=G).lower > 1.1 * onebit_wdc.on_the_range()[1].limit.best

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priorcheck.empirical.effort import stream
+from priorcheck.empirical.priors.image_decoder import ImageDecoder, LatentKind, for_image
 from priorcheck.empirical.priors.upsampling import interpolation_chain
 from priorcheck.kernels import balls
 from priorcheck.kernels.exact import EPS
@@ -60,6 +61,21 @@ class Decoder:
         shape = whole("latent_rows", latent_rows), whole("each channel count", channels[0])
         upsamplers = interpolation_chain(latent_rows, whole("pixels", pixels), len(channels) - 1)
         return cls.plain(stream(seed, "decoder").random(shape), channels[1:], upsamplers)
+
+    @staticmethod
+    def for_image(
+        shape: Sequence[int],
+        channels: Sequence[int] | None = None,
+        *,
+        latent: LatentKind = "uniform",
+        seed: int = 0,
+    ) -> ImageDecoder:
+        """Appendix C's network for images of shape (height, width) or (height, width, 3).
+
+        Each hidden layer doubles the sides, or nearly. By default the channels k_1 … k_L are the
+        paper's at its two sizes. `latent` says how Z is drawn.
+        """
+        return for_image(shape, channels, latent, seed)
 
     @property
     def shapes(self) -> list[tuple[int, int]]:

@@ -1,0 +1,1 @@
+"""CUDA twins, for the work in which launches would dominate array code."""

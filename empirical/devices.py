@@ -1,5 +1,6 @@
 """Where array work runs. The CPU is the default, and a missing GPU is an error, never a fallback."""
 
+import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -9,15 +10,19 @@ import numpy as np
 
 Device = Literal["cpu", "cuda"]
 
+CROWD = 64  # on a GPU a search climbs from this many points for each start, and keeps the best
+CROWD_ENTRIES = 1 << 25  # in one of that crowd's arrays, at most
+
 INSTALL = "run `pip install cupy-cuda12x` (or cupy-cuda13x, to match the driver)"
 
 _scope: ContextVar[tuple[str, set[str]] | None] = ContextVar("device", default=None)
 
 
-def library(device: str | None) -> Any:
+def require_device(device: str | None) -> Any:
     """NumPy or CuPy. None is the device of the claim being checked, and otherwise the CPU."""
-    default, used = _scope.get() or ("cpu", set())
-    if (device := default if device is None else device) == "cpu":
+    if device is None:
+        device = (_scope.get() or ("cpu",))[0]
+    if device == "cpu":
         return np
     if device != "cuda":
         raise ValueError(f"device must be 'cpu' or 'cuda', got {device!r}")
@@ -28,19 +33,39 @@ def library(device: str | None) -> Any:
     except ImportError:
         raise ValueError(f"the device cuda needs CuPy: {INSTALL}") from None
     except RuntimeError as error:
-        raise ValueError(f"the device cuda needs an NVIDIA GPU and its driver, but CuPy says: {error}") from None
-    used.add("cuda")
+        raise ValueError(
+            f"the device cuda needs an NVIDIA GPU and its driver, but CuPy says: {error}"
+        ) from None
     return cupy
+
+
+def library(device: str | None) -> Any:
+    """The same, for work that really runs there: the finding being checked records it."""
+    if (xp := require_device(device)) is not np and (scope := _scope.get()):
+        scope[1].add("cuda")
+    return xp
 
 
 @contextmanager
 def default_device(device: str) -> Iterator[set[str]]:
-    """Make `device` the default inside, and collect the back ends that really run."""
-    token = _scope.set((device, used := {"numba"}))
+    """Make `device` the default inside, and collect the GPUs that really work."""
+    token = _scope.set((device, used := set[str]()))
     try:
         yield used
     finally:
         _scope.reset(token)
+
+
+def on_device(xp: Any, value: Any) -> Any:
+    """A copy of a prior, or of nested tuples, with every array moved by `xp`."""
+    if isinstance(value, np.ndarray):
+        return xp.asarray(value)
+    if isinstance(value, tuple):
+        return tuple(on_device(xp, item) for item in value)
+    if hasattr(value, "__dict__"):
+        value = copy.copy(value)
+        vars(value).update({name: on_device(xp, item) for name, item in vars(value).items()})
+    return value
 
 
 def to_host(array: Any) -> np.ndarray:

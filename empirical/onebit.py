@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from priorcheck.empirical.devices import Device, library, to_host
 from priorcheck.empirical.effort import stream
 from priorcheck.kernels.reference.onebit import accumulate_bits
 from priorcheck.theory.arguments import Array, positive, real_array, whole, within
@@ -77,12 +78,14 @@ def onebit(
     noise_law: Law = "gaussian",
     keep: bool = False,
     seed: int = 0,
+    device: Device | None = None,
 ) -> OneBit:
     """Take m dithered sign measurements of a signal, or the same ones of each row of a matrix.
 
     a has independent entries of variance 1, ξ has standard deviation `noise`, and τ is uniform on
     [−λ, λ], with λ = `dither`. A law is "gaussian", "rademacher", "laplace" or "student" (3
-    degrees of freedom). Memory does not grow with m, unless `keep` asks for A and y.
+    degrees of freedom). Memory does not grow with m, unless `keep` asks for A and y. The draws are
+    made on the CPU, so a seed gives the same b on either `device`.
     """
     given = real_array("signal", signal)
     if given.ndim not in (1, 2):
@@ -105,25 +108,30 @@ def onebit(
     reduced = vectors == "gaussian" and not keep and len(signals) < signals.shape[1]
     if reduced:
         basis = np.linalg.qr(signals.T)[0]
-        signals, agreement = signals @ basis, np.zeros((len(signals), len(signals)))
-    axes = signals / np.where(norms, norms, 1)[:, None]
+        signals = signals @ basis
+    xp, targets = library(device), len(signals)
+    axes, there = map(xp.asarray, (signals / np.where(norms, norms, 1)[:, None], signals))
     rng, rows = stream(seed, "one-bit"), max(BLOCK // max(signals.shape), 1)
-    sums, clipped, lost, kept = np.zeros(signals.shape), 0, np.zeros((2, len(signals))), []
+    sums, clipped, lost = map(xp.zeros, (signals.shape, targets, (2, targets)))
+    agreement, kept = xp.zeros((targets, targets) if reduced else 1), []
     for done in range(0, total, rows):
-        block = draw_vectors(rng, (min(rows, total - done), signals.shape[1]))
-        errors = noise * draw_noise(rng, len(block)) if noise else np.zeros(1)
-        thresholds = rng.uniform(-dither, dither, len(block))
-        part, bits, readings = accumulate_bits(block, signals, errors, thresholds)
+        drawn = draw_vectors(rng, (min(rows, total - done), signals.shape[1]))
+        errors = noise * draw_noise(rng, len(drawn)) if noise else np.zeros(1)
+        block, errors, thresholds = map(
+            xp.asarray, (drawn, errors, rng.uniform(-dither, dither, len(drawn)))
+        )
+        part, bits, readings = accumulate_bits(block, there, errors, thresholds)
         sums += part
         beyond = np.abs(readings) > dither
         clipped += beyond.sum(axis=1)
         over = beyond.any(axis=0)
         cut = (readings[:, over] - readings[:, over].clip(-dither, dither)) * (axes @ block[over].T)
-        lost += [cut.sum(axis=1), (cut**2).sum(axis=1)]
+        lost += np.stack([cut.sum(axis=1), (cut**2).sum(axis=1)])
         if reduced:
             agreement += bits @ bits.T
         if keep:
-            kept.append((block, bits.T))
+            kept.append((drawn, to_host(bits).T))
+    sums, clipped, lost, agreement = map(to_host, (sums, clipped, lost, agreement))
     # Less two standard errors, or one heavy-tailed reading would raise a false alarm.
     bias, error = lost[0] / total, np.sqrt(lost[1]) / total
     clips = bool((bias - 2 * error > dither / math.sqrt(total)).any())

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from priorcheck.empirical.constants.bracket import Bracket
+from priorcheck.empirical.devices import Device
 from priorcheck.empirical.exhibits import Chart, Series
 from priorcheck.empirical.landscapes.landscape import Landscape
 from priorcheck.empirical.landscapes.surface import surface
@@ -42,8 +43,10 @@ def check_views(view: str | Sequence[str]) -> list[str]:
     return views
 
 
-def _landscape_panels(land: Landscape, views: list[str], extent: float | None) -> list[_Panel]:
-    sampled, caveat = surface(land, extent), "" if land.certified else "not certified"
+def _landscape_panels(
+    land: Landscape, views: list[str], extent: float | None, device: Device | None
+) -> list[_Panel]:
+    sampled, caveat = surface(land, extent, device), "" if land.certified else "not certified"
     if land.generator.latent_dim == 1:
         return [_Panel(partial(landscape_views.line, sampled), caveat, "line")]
     if "all" in views:
@@ -75,9 +78,11 @@ def _bracket(bracket: Bracket, ax: Axes) -> None:
     ax.legend()
 
 
-def _panels(result: Any, views: list[str], extent: float | None) -> list[_Panel]:
+def _panels(
+    result: Any, views: list[str], extent: float | None, device: Device | None
+) -> list[_Panel]:
     if isinstance(result, Landscape):
-        return _landscape_panels(result, views, extent)
+        return _landscape_panels(result, views, extent, device)
     if isinstance(result, Bracket):
         return [_Panel(partial(_bracket, result))]
     if isinstance(result, Solution):
@@ -109,12 +114,13 @@ def plot(
     *,
     view: str | Sequence[str] = "contours",
     extent: float | None = None,
+    device: Device | None = None,
 ) -> Figure:
     """Draw a result, or several as panels: a list of them, or a dict from titles to them.
 
     With `ax`, the first picture goes there. A landscape is drawn in each `view`: "contours",
     "expected", "surface", "sectors", "steepest", "descent", "basins", "profile" or "all", over
-    latents up to `extent`.
+    latents up to `extent`, with its grids computed on `device`.
     """
     views = check_views(view)
     if isinstance(result, Mapping):
@@ -124,7 +130,7 @@ def plot(
     panels = [
         panel._replace(title=", ".join(filter(None, [safe_label(title), panel.title])))
         for title, item in named
-        for panel in _panels(item, views, extent)
+        for panel in _panels(item, views, extent, device)
     ]
     if not panels:
         raise ValueError("there is nothing to plot")

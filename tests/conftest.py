@@ -1,3 +1,6 @@
+import shutil
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
@@ -37,3 +40,31 @@ def cli(capsys, tmp_path, monkeypatch):
         return status, *capsys.readouterr()
 
     return call
+
+
+@pytest.fixture
+def emulated(monkeypatch):
+    """The stand-in for CuPy, in its place."""
+    from emulator import cupy
+
+    from priorcheck.kernels.cuda import image_decoder
+
+    if not shutil.which("g++"):
+        pytest.skip("the emulator needs g++")
+    monkeypatch.setitem(sys.modules, "cupy", cupy)
+    for name in ("_kernel", "_on_device"):  # their caches may hold a real GPU's objects
+        monkeypatch.setattr(image_decoder, name, getattr(image_decoder, name).__wrapped__)
+    return cupy
+
+
+@pytest.fixture(params=["emulated", "gpu"])
+def cupy(request):
+    """Runs a test with device="cuda" twice: emulated, and on a GPU if there is one."""
+    from priorcheck.empirical.devices import require_device
+
+    if request.param == "emulated":
+        return request.getfixturevalue("emulated")
+    try:
+        return require_device("cuda")
+    except ValueError:
+        pytest.skip("no GPU")

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from priorcheck.commands.options import AsJson, Jobs, Out, Scheduler, Seed, print_json
+from priorcheck.commands.options import AsJson, Device, Jobs, Out, Scheduler, Seed, print_json
 
 if TYPE_CHECKING:
     from priorcheck.empirical.engine.audits import Audit
@@ -31,10 +31,12 @@ def _run(
     thorough: bool,
     jobs: int | None,
     scheduler: str | None,
+    device: Device,
     as_json: bool,
     **origin: Any,
 ) -> Audit:
     from priorcheck.empirical.catalogue import select
+    from priorcheck.empirical.devices import require_device
     from priorcheck.empirical.engine.audits import Audit
     from priorcheck.empirical.engine.checking import check_all
     from priorcheck.reports import folder, summary, terminal
@@ -42,12 +44,17 @@ def _run(
     chosen = select(load(), ids)
     skipped = [c for c in chosen if c.thorough_only and not thorough and c.id not in ids]
     chosen = [claim for claim in chosen if claim not in skipped]
+    if not scheduler:
+        require_device(device)
     folder.prepare(out)
 
     effort: Any = "thorough" if thorough else "normal"
     done = {}
     for number, finding in enumerate(
-        check_all(load, [c.id for c in chosen], effort, seed, jobs=jobs, scheduler=scheduler), 1
+        check_all(
+            load, [c.id for c in chosen], effort, seed, device, jobs=jobs, scheduler=scheduler
+        ),
+        1,
     ):
         done[finding.id] = finding
         progress = f"[{number:{len(str(len(chosen)))}}/{len(chosen)}]"
@@ -83,13 +90,14 @@ def audit(
     thorough: Thorough = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    device: Device = "cpu",
     as_json: AsJson = False,
 ) -> int:
     """Check the two papers' statements and write a report."""
     from priorcheck.empirical.catalogue import PAPERS, catalogue
 
     result = _run(
-        catalogue, ids or [], seed, out, thorough, jobs, scheduler, as_json, papers=PAPERS
+        catalogue, ids or [], seed, out, thorough, jobs, scheduler, device, as_json, papers=PAPERS
     )
     return 4 if any(finding.error for finding in result.findings) else 0
 
@@ -102,6 +110,7 @@ def check(
     thorough: Thorough = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
+    device: Device = "cpu",
     as_json: AsJson = False,
 ) -> int:
     """Check your own claims. Exits 1 if one is refuted, 3 if one is undecided, 4 if one raised."""
@@ -115,6 +124,7 @@ def check(
         thorough,
         jobs,
         scheduler,
+        device,
         as_json,
         script=str(file),
     )

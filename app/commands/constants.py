@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from priorcheck.commands.options import (
     AsJson,
+    Device,
     Effort,
     Key,
     Layers,
@@ -182,6 +183,7 @@ def wdc(
     ] = None,
     effort: Effort = "normal",
     seed: Seed = 0,
+    device: Device = "cpu",
     as_json: AsJson = False,
 ) -> None:
     """Bracket a layer's error in the weight distribution condition."""
@@ -199,7 +201,7 @@ def wdc(
     subject = (
         f"A layer from {into} inputs to {out} outputs; none of that shape is under {floor:.3g}."
     )
-    bracket = pc.wdc(matrix, effort=effort, seed=seed)
+    bracket = pc.wdc(matrix, effort=effort, seed=seed, device=device)
     _report(subject, {"WDC error": bracket}, as_json, shape=matrix.shape, floor=floor, seed=seed)
 
 
@@ -219,6 +221,7 @@ def rec(
     generator: Sizes = None,
     effort: Effort = "normal",
     seed: Seed = 0,
+    device: Device = "cpu",
     as_json: AsJson = False,
 ) -> None:
     """Bracket a matrix's set-REC constant on a prior: the largest |‖Ax‖²/‖x‖² − 1|."""
@@ -238,7 +241,7 @@ def rec(
         generator,
         seed,
     )
-    found = pc.rec(matrix, prior, over, radius=radius, effort=effort, seed=seed)
+    found = pc.rec(matrix, prior, over, radius=radius, effort=effort, seed=seed, device=device)
     subject = f"A is {matrix.shape[0]} × {matrix.shape[1]}, on the {over} of {prior}."
     _report(
         subject,

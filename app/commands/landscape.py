@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from priorcheck.commands.options import (
     AsJson,
+    Device,
     Effort,
     Layers,
     Output,
@@ -152,16 +153,19 @@ def landscape(
     ] = None,
     effort: Effort = "normal",
     seed: Seed = 0,
+    device: Device = "cpu",
     as_json: AsJson = False,
 ) -> None:
     """List the stationary points of the one-bit risk, certify its minimum, and draw it."""
     import warnings
 
     import priorcheck as pc
+    from priorcheck.empirical.devices import require_device
     from priorcheck.empirical.effort import stream
     from priorcheck.empirical.onebit import ClippingWarning
     from priorcheck.empirical.readers import load_prior
 
+    require_device(device)
     if out is None:
         refuse_with("no picture; give --out FILE", view=view, extent=extent)
     else:
@@ -200,7 +204,7 @@ def landscape(
             with warnings.catch_warnings(
                 record=True, action="always", category=ClippingWarning
             ) as told:
-                sensed = pc.onebit(data, bits, seed=seed, **given)
+                sensed = pc.onebit(data, bits, seed=seed, device=device, **given)
             for warning in told or ():
                 print(f"priorcheck: {warning.message}", file=sys.stderr)
             data = sensed.b
@@ -221,6 +225,6 @@ def landscape(
         from priorcheck.empirical.files import write_atomically
         from priorcheck.reports.style import render
 
-        figure = pc.plot(lands, view=views, extent=extent)
+        figure = pc.plot(lands, view=views, extent=extent, device=device)
         write_atomically(out, render(figure, out.suffix[1:].lower()))
         print(f"Wrote {out}", file=sys.stderr)

@@ -8,6 +8,7 @@ from typer import Option
 AsJson = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 Seed = Annotated[int, Option(min=0, help="Seed of everything random.")]
 Effort = Annotated[Literal["quick", "normal", "thorough"], Option(help="How much to search.")]
+Device = Annotated[Literal["cpu", "cuda"], Option(help="Where batched work runs.")]
 Key = Annotated[str | None, Option(help="Which matrix, if the file holds several.")]
 Out = Annotated[Path, Option(help="Folder for the results.")]
 Jobs = Annotated[int | None, Option(min=1, help="Processes; by default one per core.")]

@@ -11,6 +11,7 @@ from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.constants.rec_unions import union_of
 from priorcheck.empirical.constants.signals import accurate_signal, sensing_matrix
 from priorcheck.empirical.constants.span import span_of
+from priorcheck.empirical.devices import Device, require_device
 from priorcheck.empirical.effort import Effort, by_effort, one_thread, stream
 from priorcheck.empirical.priors import Prior
 from priorcheck.kernels.reference.faces import SIGNS
@@ -61,6 +62,7 @@ def rec(
     radius: float | None = None,
     effort: Effort = "normal",
     seed: int = 0,
+    device: Device | None = None,
 ) -> RecBracket:
     """Bracket α = sup |‖Ax‖²/‖x‖² − 1| over the prior's nonzero signals, or their differences.
 
@@ -79,6 +81,8 @@ def rec(
     names = [prior.point_name, "other"][: 1 + (over == "differences")]
     starts, looks = by_effort(effort, (3, 5000), (12, 20_000), (60, 400_000))
     rng, stored = stream(seed, "rec"), tape.recall("rec")
+    if not stored:  # a replay searches nothing, so it needs no GPU
+        require_device(device)
 
     with one_thread():
         span = span_of(prior.span())
@@ -100,7 +104,7 @@ def rec(
             enough = bounds[end] - 1e-9 * abs(bounds[end]) - 2 * margin
             if value < enough and not stored:
                 found = rec_search.search(
-                    matrix, prior, span, len(names), sign, radius, enough, starts, rng
+                    matrix, prior, span, len(names), sign, radius, enough, starts, rng, device
                 )
                 value, points = _best(matrix, prior, candidates[end] + found, sign)
             if points is None:

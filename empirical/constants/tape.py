@@ -45,9 +45,13 @@ def recall(constant: str) -> Mapping[str, Any] | None:
     return witness
 
 
+def replaying() -> bool:
+    return _stored.get() is not None
+
+
 def kernels() -> ModuleType:
     """The Numba kernels, or their NumPy reference during a replay."""
-    if _stored.get() is not None:
+    if replaying():
         from priorcheck.kernels import reference
 
         return reference

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from priorcheck.empirical.constants import tape, wdc_boxes, wdc_planar, wdc_range, wdc_search
 from priorcheck.empirical.constants.bracket import Bracket, rounding_unit
 from priorcheck.empirical.constants.wdc_boxes import Pair
+from priorcheck.empirical.devices import Device, require_device
 from priorcheck.empirical.effort import Effort, by_effort, one_thread, stream
 from priorcheck.empirical.priors import Generator
 from priorcheck.kernels.exact import active_rows
@@ -39,11 +40,12 @@ def _many_inputs(
     starts: int,
     budget: int,
     rng: np.random.Generator,
+    device: Device | None,
 ) -> tuple[list[Pair], float, str, dict[str, Array]]:
     """Pairs, an upper bound, its method, and the recipe by which a replay proves it again."""
     # Both terms of the difference lie between 0 and this multiple of the identity.
     bound, method = max(float(np.linalg.norm(matrix, 2)) ** 2, 0.5), "max(‖W‖², ½)"
-    pairs = [] if stored else wdc_search.search(matrix, starts, rng)
+    pairs = [] if stored else wdc_search.search(matrix, starts, rng, device)
     if matrix.shape[1] > wdc_boxes.MOST_COLUMNS:
         return pairs, bound, method, {}
     if stored:
@@ -60,7 +62,12 @@ def _many_inputs(
 
 
 def wdc(
-    weights: ArrayLike, *, after: Generator | None = None, effort: Effort = "normal", seed: int = 0
+    weights: ArrayLike,
+    *,
+    after: Generator | None = None,
+    effort: Effort = "normal",
+    seed: int = 0,
+    device: Device | None = None,
 ) -> Bracket:
     """Bracket the supremum of ‖W₊ₓᵀW₊z − Q‖ over nonzero x and z, for W of shape (out, in).
 
@@ -76,6 +83,8 @@ def wdc(
     """
     matrix = real_array("W", weights, 2)
     margin = rounding_unit(*matrix.shape) * (float(np.sum(matrix**2)) + 1) + 1e-11
+    if not tape.replaying():  # a replay searches nothing, so it needs no GPU
+        require_device(device)
     if after is not None:
         return wdc_range.bracket(matrix, after, margin, effort, seed)
     rows, columns = matrix.shape
@@ -91,7 +100,7 @@ def wdc(
         elif columns == 2:
             pairs, bound, method = wdc_planar.solve(matrix, margin / 4)
         else:
-            pairs, bound, method, hints = _many_inputs(matrix, stored, starts, budget, rng)
+            pairs, bound, method, hints = _many_inputs(matrix, stored, starts, budget, rng, device)
         if stored:
             pairs = [(stored["x"], stored["z"])]
         lower, (x, z) = max(((wdc_at(matrix, *p), p) for p in pairs), key=lambda found: found[0])

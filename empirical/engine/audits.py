@@ -32,8 +32,11 @@ class Audit:
     effort: str
     papers: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     script: str | None = None
-    backend: str = "numba"
     versions: Mapping[str, str] = field(default_factory=library_versions)
+
+    @property
+    def backend(self) -> str:
+        return "cuda" if any(finding.backend == "cuda" for finding in self.findings) else "numba"
 
     def record(self) -> dict[str, Any]:
         """The content of findings.json."""
@@ -49,7 +52,17 @@ class Audit:
 
 
 def _record(finding: Finding) -> dict[str, Any]:
-    texts = ("title", "source", "role", "statement", "remarks", "summary", "method", "error")
+    texts = (
+        "title",
+        "source",
+        "role",
+        "statement",
+        "remarks",
+        "summary",
+        "method",
+        "error",
+        "backend",
+    )
     return {
         "id": finding.id,
         "verdict": finding.verdict,

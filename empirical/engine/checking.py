@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from priorcheck.empirical.devices import Device, default_device, require_device
 from priorcheck.empirical.effort import Effort, by_effort, one_thread, stream
 from priorcheck.empirical.engine import evidence, witnesses
 from priorcheck.empirical.engine.claims import Claim
@@ -69,18 +70,26 @@ def _judge(claim: Claim, effort: Effort, seed: int) -> Finding:
     return finding
 
 
-def check(claim: Claim, *, effort: Effort = "normal", seed: int = 0) -> Finding:
-    """Compute a claim's verdict. A claim that raises is inconclusive, with its `error`."""
+def check(
+    claim: Claim, *, effort: Effort = "normal", seed: int = 0, device: Device = "cpu"
+) -> Finding:
+    """Compute a claim's verdict. A claim that raises is inconclusive, with its `error`.
+
+    `device` is the default of everything that the claim calls, except while its witness replays.
+    """
     if not isinstance(claim, Claim):
         raise ValueError(f"check takes a function decorated with @claim, got {claim!r}")
     by_effort(effort, None, None, None)
+    require_device(device)
     seed, start = whole("seed", seed, 0), time.perf_counter()
-    try:
-        with one_thread():
+    with one_thread(), default_device(device) as used:
+        try:
             finding = _judge(claim, effort, seed)
-    except Exception as error:  # the claim's own code can raise anything
-        message = f"{type(error).__name__}: {error}"
-        finding = Finding(claim.id, "inconclusive", f"The claim raised {message}", error=message)
+        except Exception as error:  # the claim's own code can raise anything
+            message = f"{type(error).__name__}: {error}"
+            finding = Finding(
+                claim.id, "inconclusive", f"The claim raised {message}", error=message
+            )
     statement, *remarks = claim.paragraphs
     return replace(
         finding,
@@ -91,18 +100,24 @@ def check(claim: Claim, *, effort: Effort = "normal", seed: int = 0) -> Finding:
         role=claim.role,
         seed=seed,
         effort=effort,
+        backend="cuda" if used else "numba",
         seconds=time.perf_counter() - start,
     )
 
 
-def _check_named(load: Loader, name: str, effort: Effort, seed: int) -> Finding:
+def _check_named(load: Loader, name: str, effort: Effort, seed: int, device: Device) -> Finding:
     # stdout is for the results. Redirecting it is global, so a worker's threads take turns.
     with _TURN, contextlib.redirect_stdout(sys.stderr):
-        return check(next(claim for claim in load() if claim.id == name), effort=effort, seed=seed)
+        return check(
+            next(claim for claim in load() if claim.id == name),
+            effort=effort,
+            seed=seed,
+            device=device,
+        )
 
 
 def check_all(
-    load: Loader, ids: Sequence[str], effort: Effort, seed: int, **workers: Any
+    load: Loader, ids: Sequence[str], effort: Effort, seed: int, device: Device, **workers: Any
 ) -> Iterator[Finding]:
     """Findings as they finish. Strategies cannot be pickled, so each worker calls `load`."""
-    return run_tasks(_check_named, [(load, name, effort, seed) for name in ids], **workers)
+    return run_tasks(_check_named, [(load, name, effort, seed, device) for name in ids], **workers)

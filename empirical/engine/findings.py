@@ -35,6 +35,7 @@ class Finding:
     role: str = "statement"
     seed: int = 0
     effort: str = "normal"
+    backend: str = "numba"
     seconds: float = 0.0
 
     @property

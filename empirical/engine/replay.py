@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from priorcheck.empirical.devices import default_device
 from priorcheck.empirical.effort import one_thread
 from priorcheck.empirical.engine import binomial, domains, witnesses
 from priorcheck.empirical.engine.claims import Claim
@@ -87,7 +88,7 @@ def replay(witness: Witness | str | os.PathLike[str], claim: Claim) -> Replay:
         witness = witnesses.load(witness)
     if witness.claim != claim.id:
         raise ValueError(f"the witness is for {witness.claim}, not for {claim.id}")
-    with one_thread():
+    with one_thread(), default_device("cpu"):
         results = [_evaluate(claim, witness, case) for case in witness.cases]
     notes = []
     if witness.digest != claim.digest:

@@ -2,23 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from scipy.ndimage import map_coordinates
 
 from priorcheck import theory
+from priorcheck.empirical.devices import Device, library, on_device, to_host
 from priorcheck.empirical.landscapes.landscape import Landscape
-from priorcheck.empirical.priors.risk import risk_gradient
 from priorcheck.kernels.reference.onebit import risk_values
 from priorcheck.theory.arguments import Array, positive
 
 FLOW_STEPS = 400
 
 
-def _in_blocks(function: Callable[[Array], Array], points: Array) -> Array:
-    rows = points.reshape(-1, points.shape[-1])
-    result = np.concatenate([function(rows[i : i + 512]) for i in range(0, len(rows), 512)])
+def _in_blocks(xp: Any, function: Callable[[Array], Array], points: Array) -> Array:
+    rows, size = xp.asarray(points.reshape(-1, points.shape[-1])), 512 if xp is np else 1 << 15
+    result = to_host(
+        np.concatenate([function(rows[i : i + size]) for i in range(0, len(rows), size)])
+    )
     return result.reshape(*points.shape[:-1], *result.shape[1:])
 
 
@@ -32,6 +35,7 @@ class Surface:
     land: Landscape
     basis: Array
     ticks: Array
+    xp: Any  # NumPy or CuPy, for where the network itself must be evaluated
 
     @property
     def spacing(self) -> float:
@@ -44,8 +48,8 @@ class Surface:
     def risk(self, points: Array) -> Array:
         if self.land.sectors:
             return self.land.sectors.risk(points)
-        layers = self.land.generator.layers
-        return _in_blocks(lambda rows: risk_values(*layers, self.land.b, rows), points)
+        layers, b = on_device(self.xp, (self.land.generator.layers, self.land.b))
+        return _in_blocks(self.xp, partial(risk_values, *layers, b), points)
 
     @cached_property
     def values(self) -> Array:
@@ -57,7 +61,13 @@ class Surface:
         land, points = self.land, self.grid @ self.basis
         if land.sectors:
             return land.sectors.gradient(points, land.sectors.locate(points))
-        return _in_blocks(lambda rows: risk_gradient(land.generator, land.b, rows), points)
+        generator, b = on_device(self.xp, (land.generator, land.b))
+
+        def gradient(rows: Array) -> Array:
+            signals, pull_back = generator.linearise(rows)
+            return pull_back(2 * (signals - b))
+
+        return _in_blocks(self.xp, gradient, points)
 
     @cached_property
     def stepped_slopes(self) -> Array:
@@ -108,7 +118,7 @@ def half_width(land: Landscape) -> float:
     return (1.4 * reach or 1.0) if land.generator.is_cone else max(1.2 * reach, 3.0)
 
 
-def surface(land: Landscape, extent: float | None = None) -> Surface:
+def surface(land: Landscape, extent: float | None = None, device: Device | None = None) -> Surface:
     """For k > 2 the plane holds 0, x0 along its first axis, and the minimiser."""
     size = land.generator.latent_dim
     basis = np.eye(2, size)
@@ -121,4 +131,6 @@ def surface(land: Landscape, extent: float | None = None) -> Surface:
                     spanning.append(rest / np.linalg.norm(rest))
         basis = np.array(spanning[:2])
     reach = half_width(land) if extent is None else positive("extent", extent, 1e30)
-    return Surface(land, basis, np.linspace(-reach, reach, 300 if land.sectors else 140))
+    return Surface(
+        land, basis, np.linspace(-reach, reach, 300 if land.sectors else 140), library(device)
+    )

@@ -123,7 +123,7 @@ class Decoder:
         shapes = self.shapes
         stops = accumulate(rows * columns for rows, columns in shapes)
         return [
-            flat[stop - r * c : stop].reshape(r, c)
+            flat[..., stop - r * c : stop].reshape(*flat.shape[:-1], r, c)
             for stop, (r, c) in zip(stops, shapes, strict=True)
         ]
 
@@ -134,7 +134,9 @@ class Decoder:
 
         def pull_back(cotangent: Array) -> Array:
             gradients = kernel.pull_back(self.upsamplers, weights, inputs, cotangent)
-            return np.concatenate([gradient.ravel() for gradient in gradients])
+            return np.concatenate(
+                [part.reshape(*part.shape[:-2], -1) for part in gradients], axis=-1
+            )
 
         return image, pull_back
 

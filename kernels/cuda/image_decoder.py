@@ -69,7 +69,10 @@ def descend(
     state = weights, moments, targets
     shapes = (runs, count), (runs, 2, count), (runs, int(layout[-1].prod()))
     # The kernel sees bare pointers, so anything else would be read as garbage.
-    if any((a.shape, a.dtype, a.flags.c_contiguous) != (s, np.float32, True) for a, s in zip(state, shapes, strict=True)):
+    if any(
+        (a.shape, a.dtype, a.flags.c_contiguous) != (s, np.float32, True)
+        for a, s in zip(state, shapes, strict=True)
+    ):
         raise ValueError(f"the kernel takes contiguous float32 arrays of shapes {shapes}")
     images, losses = cupy.empty_like(targets), cupy.empty((runs, len(rates)), np.float32)
     arguments = (

@@ -1,4 +1,7 @@
-"""Z_{l+1} = U_l·relu(Z_l·W_l) and x = Z_L·W_L, with derivatives in the weights."""
+"""Z_{l+1} = U_l·relu(Z_l·W_l) and x = Z_L·W_L, with derivatives in the weights.
+
+The weights may have leading batch axes, and all arrays may be CuPy's.
+"""
 
 from collections.abc import Sequence
 
@@ -14,7 +17,7 @@ def forward(
     inputs = [latent]
     for upsampler, matrix in zip(upsamplers, weights[:-1], strict=True):
         inputs.append(upsampler @ np.maximum(inputs[-1] @ matrix, 0))
-    return inputs[-1] @ weights[-1][:, 0], inputs
+    return (inputs[-1] @ weights[-1])[..., 0], inputs
 
 
 def pull_back(
@@ -22,11 +25,11 @@ def pull_back(
 ) -> list[Array]:
     """The gradient of ⟨cotangent, x⟩ in each W_l. Leading axes of `cotangent` are a batch."""
     back = cotangent[..., None]
-    gradients = [inputs[-1].T @ back]
+    gradients = [inputs[-1].swapaxes(-1, -2) @ back]
     for layer in reversed(range(len(upsamplers))):
         active = inputs[layer] @ weights[layer] > 0
-        back = active * (upsamplers[layer].T @ back @ weights[layer + 1].T)
-        gradients.append(inputs[layer].T @ back)
+        back = active * (upsamplers[layer].T @ back @ weights[layer + 1].swapaxes(-1, -2))
+        gradients.append(inputs[layer].swapaxes(-1, -2) @ back)
     return gradients[::-1]
 
 

@@ -34,28 +34,31 @@ def _expected(a: Array, b: Array, c: Array) -> Array:
 
 def smoothed_deviation(
     columns: Array, mass: Array, point: Array, blur: float
-) -> tuple[float, Array]:
+) -> tuple[Array, Array]:
     """f with each gate smoothed over `blur`, and its gradient in the rows x, z, v of `point`.
 
     `columns` is k × d and holds the rows of W at unit length; `mass` has their squared lengths.
-    Blurring the gates is like adding noise to x and z, so Q is blurred to match.
+    Blurring the gates is like adding noise to x and z, so Q is blurred to match. This reference
+    also takes a batch of points along leading axes, and CuPy arrays.
     """
-    x, z, v = point
-    steep = np.sqrt(len(x)) / (2 * blur)
-    inputs = point @ columns
-    t = np.clip(steep * inputs[:2], -1, 1)
+    x, z, v = (point[..., i, :] for i in range(3))
+    steep = len(columns) ** 0.5 / (2 * blur)
+    t = np.clip(steep * np.stack([x @ columns, z @ columns]), -1, 1)
     gates, slopes = 0.5 + 0.75 * t - 0.25 * t**3, 0.75 * steep * (1 - t**2)
-    energy = mass * inputs[2] ** 2
-    both = gates[0] * gates[1]
-    back = np.vstack([slopes * gates[::-1] * energy, 2 * both * mass * inputs[2]])
+    along = v @ columns
+    energy, both = mass * along**2, gates[0] * gates[1]
+    back = [slopes[0] * gates[1] * energy, slopes[1] * gates[0] * energy, 2 * both * mass * along]
 
-    shrink = 1 / np.sqrt(1 + blur**2)
-    a, b, c = shrink * (v @ x), shrink * (v @ z), shrink**2 * (x @ z)
+    shrink = (1 + blur**2) ** -0.5
+    a, b, c = (
+        (shrink * product).sum(axis=-1, keepdims=True) for product in (v * x, v * z, shrink * x * z)
+    )
     sine = np.sqrt(1 - c * c)
     da, db = shrink * 2 * (b - c * a) / sine, shrink * 2 * (a - c * b) / sine
     dc = shrink**2 * (1 - a * a - b * b + c * (2 * a * b - c * (a * a + b * b)) / sine**2) / sine
-    mixing = np.array([[0, dc, da], [dc, 0, db], [da, db, 0]]) / (2 * np.pi)
-    return float(both @ energy - _expected(a, b, c)), back @ columns.T - mixing @ point
+    expected = np.stack([dc * z + da * v, dc * x + db * v, da * x + db * z], axis=-2) / (2 * np.pi)
+    value = (both * energy).sum(axis=-1) - _expected(a, b, c)[..., 0]
+    return value, np.stack([part @ columns.T for part in back], axis=-2) - expected
 
 
 def sweep_circle(

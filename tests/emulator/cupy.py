@@ -14,13 +14,17 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-# Each is in CuPy too; test_cuda_compiles.py checks that where CuPy is installed.
-FUNCTIONS = """absolute add arccos argmin argsort array ascontiguousarray asarray clip concatenate
-divide einsum empty empty_like equal exp full_like greater greater_equal less less_equal logaddexp
-matmul maximum minimum multiply nan_to_num negative not_equal ones_like power sign sqrt stack
-subtract tanh where zeros zeros_like""".split()
-ATTRIBUTES = """T any argmax argmin astype clip copy dtype flags max mean min ndim ravel repeat reshape
-shape size sum swapaxes""".split()
+# Each is in CuPy too; test_cuda_kernel.py checks that where CuPy is installed.
+FUNCTIONS = (
+    "absolute add arccos bitwise_and argmin argsort array ascontiguousarray asarray clip "
+    "concatenate divide einsum empty empty_like equal exp full_like greater greater_equal less "
+    "less_equal logaddexp matmul maximum minimum multiply nan_to_num negative not_equal "
+    "ones_like power sign sqrt stack subtract tanh where zeros zeros_like "
+).split()
+ATTRIBUTES = (
+    "T any argmax argmin astype clip copy dtype flags max mean min ndim ravel repeat reshape "
+    "shape size sum swapaxes "
+).split()
 
 backwards = False  # the order in which fibers run
 skipped_line = 0  # of a barrier to leave out
@@ -90,7 +94,9 @@ class ndarray(NDArrayOperatorsMixin):
 
 
 def asarray(value, dtype=None):
-    return ndarray(np.asarray(value._data, dtype) if isinstance(value, ndarray) else np.array(value, dtype))
+    return ndarray(
+        np.asarray(value._data, dtype) if isinstance(value, ndarray) else np.array(value, dtype)
+    )
 
 
 def empty(shape, dtype=float):
@@ -111,7 +117,9 @@ def _library(code, options):
 def _by_value(argument):
     """As CuPy passes it: an array by its address, and a Python number in 64 bits."""
     address = isinstance(argument, ndarray)
-    return np.array(argument._data.ctypes.data, np.uint64) if address else np.array(_inside(argument))
+    return (
+        np.array(argument._data.ctypes.data, np.uint64) if address else np.array(_inside(argument))
+    )
 
 
 def RawKernel(code, name, options=()):
@@ -121,7 +129,11 @@ def RawKernel(code, name, options=()):
         values = [_by_value(argument) for argument in args]
         addresses = (ctypes.c_void_p * len(values))(*(value.ctypes.data for value in values))
         sizes = (ctypes.c_int * len(values))(*(value.nbytes for value in values))
-        if fault := launch(addresses, sizes, len(values), *grid, *block, shared_mem, backwards, skipped_line):
-            raise RuntimeError(["", "wrong arguments", "divergent", "shared overrun", "bad launch"][fault])
+        if fault := launch(
+            addresses, sizes, len(values), *grid, *block, shared_mem, backwards, skipped_line
+        ):
+            raise RuntimeError(
+                ["", "wrong arguments", "divergent", "shared overrun", "bad launch"][fault]
+            )
 
     return call

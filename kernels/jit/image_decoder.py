@@ -28,21 +28,21 @@ def _forward(memory: Pointer, blocks: Any, latent: Pointer, inputs: int) -> None
     for lane in range(0, span, LANES):
         out, matrix = at(memory, first.hidden + lane), at(memory, lane)
         stages.product(out, span, splat(0), latent, inputs, 1, matrix, span, pixels, inputs)
+    source, taps = at(memory, first.hidden), at(memory, first.same)
     for number in range(len(blocks)):
         b = blocks[number]
-        small, wide, wider = at(memory, b.small), at(memory, b.wide), at(memory, b.wider)
-        stages.rectify(memory, b)
+        stages.rectify(memory, b, source, taps)
         stages.fold(memory, b)
+        small, wider = at(memory, b.small), at(memory, b.wider)
+        source, taps = at(memory, b.wide), at(memory, b.taller)
         if number < len(blocks) - 1:
-            planes, row = 1, b.next_width * b.pitch
             stages.mix_channels(memory, b)
-            stages.stretch(wide, small, wider, b.height, b.width, b.next_width, b.pitch)
+            stages.stretch(source, small, wider, b.height, b.width, b.next_width, b.pitch)
         else:
-            planes, row = b.outputs, b.pitch
             stages.mix_colours(memory, b)
-            stages.resample_rows(wide, row, small, b.width, wider, planes * b.height)
-        large, taller = at(memory, b.next_hidden), at(memory, b.taller)
-        stages.stretch(large, wide, taller, planes, b.height, b.next_height, row)
+            stages.resample_rows(source, b.pitch, small, b.width, wider, b.outputs * b.height)
+            logits = at(memory, b.next_hidden)
+            stages.stretch(logits, source, taps, b.outputs, b.height, b.next_height, b.pitch)
 
 
 @stage

@@ -31,6 +31,7 @@ BLOCK = np.dtype(
             *("folded", "transposed", "bias"),  # Wᵀ with the batch norm folded in
             *("small", "wide"),  # before and half-way through the enlargement
             *("taller", "shorter", "wider", "narrower"),  # interpolation and its adjoint
+            "same",  # the interpolation that keeps the height
         )
     ]
 )
@@ -107,6 +108,7 @@ def plan(layout_bytes: bytes) -> Plan:
         across = interpolation(block.width, block.next_width)
         pixels = _padded(block.height * block.width)
         block.taller, block.shorter = keep(_taps(down, 2)), keep(_taps(down.T, 4))
+        block.same = keep(_taps(np.eye(block.height), 2))
         block.hidden = reserve(pixels * block.span)
         block.mean, block.inverse_spread = reserve(block.span), reserve(block.span)
         block.folded, block.bias = reserve(block.outputs * block.span), reserve(block.outputs)

@@ -1,4 +1,7 @@
-"""The stages of the fused image decoder. `image_plan` describes the memory that they work on."""
+"""The stages of the fused image decoder. `image_plan` describes the memory that they work on.
+
+Numba's cache watches only `image_decoder.py`: after editing this file, delete `__pycache__`.
+"""
 
 import math
 from typing import Any
@@ -110,17 +113,20 @@ def resample_rows(
 
 
 @stage
-def rectify(memory: Pointer, block: Block) -> None:
-    """ReLU in place, and each channel's mean and spread."""
-    pixels, span, width = block.height * block.width, block.span, block.width
+def rectify(memory: Pointer, block: Block, source: Pointer, taps: Pointer) -> None:
+    """Interpolate `source` to the hidden layer's height, apply the ReLU, and take the statistics."""
+    pixels, length = block.height * block.width, block.width * block.span
+    span = block.span
     for lane in range(0, span, LANES):
         sums = squares = splat(0)
         for y in range(block.height):  # summed by rows, which keeps rounding small
-            row = at(memory, block.hidden + y * width * span + lane)
+            tap, row = at(taps, 4 * y), at(memory, block.hidden + y * length)
+            first, second = at(source, int(tap[0]) * length), at(source, int(tap[1]) * length)
+            a, b = splat(tap[2]), splat(tap[3])
             row_sums = row_squares = splat(0)
-            for x in range(width):
-                value = lanes.maximum(load(row, x * span), 0)
-                store(row, x * span, value)
+            for j in range(lane, length, span):
+                value = lanes.maximum(a * load(first, j) + b * load(second, j), 0)
+                store(row, j, value)
                 row_sums += value
                 row_squares += value * value
             sums += row_sums
@@ -161,9 +167,9 @@ def mix_channels(memory: Pointer, block: Block) -> None:
 
 @small_stage
 def _four_dots(pixel: Pointer, span: int, row: Vector) -> Vector:
-    return lanes.pair_sums(
-        lanes.pair_sums(load(pixel, 0) * row, load(pixel, span) * row),
-        lanes.pair_sums(load(pixel, 2 * span) * row, load(pixel, 3 * span) * row),
+    return lanes.merge_twos(
+        lanes.merge_ones(load(pixel, 0) * row, load(pixel, span) * row),
+        lanes.merge_ones(load(pixel, 2 * span) * row, load(pixel, 3 * span) * row),
     )
 
 
@@ -171,8 +177,8 @@ def _four_dots(pixel: Pointer, span: int, row: Vector) -> Vector:
 def mix_colours(memory: Pointer, block: Block) -> None:
     """The folded convolution, into one plane per colour: sixteen dot products at a time."""
     pixels, span = block.height * block.width, block.span
-    for colour in range(block.outputs):
-        for first in range(0, pixels, LANES):
+    for first in range((pixels - 1) // LANES * LANES, -1, -LANES):  # as in `resample_rows`
+        for colour in range(block.outputs):
             value = splat(memory[block.bias + colour])
             for lane in range(0, span, LANES):
                 row = load(memory, block.folded + colour * span + lane)
@@ -180,18 +186,18 @@ def mix_colours(memory: Pointer, block: Block) -> None:
                 a, b = _four_dots(pixel, span, row), _four_dots(at(pixel, 4 * span), span, row)
                 c = _four_dots(at(pixel, 8 * span), span, row)
                 d = _four_dots(at(pixel, 12 * span), span, row)
-                value += lanes.pair_sums(lanes.pair_sums(a, b), lanes.pair_sums(c, d))
+                value += lanes.merge_eights(lanes.merge_fours(a, b), lanes.merge_fours(c, d))
             store(memory, block.small + colour * pixels + first, value)
 
 
 @small_stage
 def sigmoid(value: Vector) -> Vector:
-    """By e^t = 2^n·e^r with |r| ≤ ln(2)/2, where six terms of the series reach float32's limit."""
+    """By 2^t = 2^n·2^r with |r| ≤ ½, where a fitted quartic is within 4e-6 of 2^r."""
     power = lanes.minimum(lanes.maximum(value * (-1 / math.log(2)), -40), 40)
     whole = lanes.nearest(power)
-    r = (power - whole) * math.log(2)
-    series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720))))))
-    return 1 / (1 + series * lanes.power_of_two(whole))
+    r = power - whole
+    quartic = 1 + r * (0.69312194 + r * (0.24023719 + r * (0.05591731 + r * 0.00960046)))
+    return 1 / (1 + quartic * lanes.power_of_two(whole))
 
 
 @stage

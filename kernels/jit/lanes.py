@@ -8,7 +8,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, models, overload, register_model
@@ -78,14 +78,20 @@ def _call(name: str) -> Callable[..., Any]:
     return emit
 
 
-def _pair_sums(builder: Any, a: Any, b: Any) -> Any:
-    masks = (_INTEGERS(list(range(first, 2 * LANES, 2))) for first in (0, 1))
-    return builder.fadd(*(builder.shuffle_vector(a, b, mask) for mask in masks))
+def _interleaved_sums(run: int) -> Callable[..., Any]:
+    """Halve two vectors by adding neighbouring runs of lanes, and interleave the results."""
+
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        near = [lane + LANES * bool(lane & run) for lane in range(LANES)]  # a blend, which is cheap
+        far = [lane ^ run for lane in near]
+        return builder.fadd(*(builder.shuffle_vector(a, b, _INTEGERS(m)) for m in (near, far)))
+
+    return emit
 
 
 def _total(builder: Any, a: Any) -> Any:
-    for _ in range(LANES.bit_length() - 1):
-        a = _pair_sums(builder, a, a)
+    for run in (1, 2, 4, 8):
+        a = _interleaved_sums(run)(builder, a, a)
     return builder.extract_element(a, ir.IntType(32)(0))
 
 
@@ -103,7 +109,10 @@ sqrt = _unary(_call("sqrt"))
 nearest = _unary(_call("rint"))
 power_of_two = _unary(_power_of_two)  # of whole numbers from −126 to 127
 total = _unary(_total, types.float32)
-pair_sums = _binary(_pair_sums)  # a₀ + a₁, a₂ + a₃, …, b₁₄ + b₁₅
+# A tree of these, in this order, turns sixteen vectors into the vector of their totals.
+merge_ones, merge_twos, merge_fours, merge_eights = (
+    _binary(_interleaved_sums(run)) for run in (1, 2, 4, 8)
+)
 where_positive = _binary(_where_positive)
 # Both pass on a NaN in their first argument.
 maximum = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), b, a))

@@ -26,8 +26,10 @@ VARIANCE_FLOOR = 1e-5
 
 def shapes(layout: Layout) -> list[tuple[int, ...]]:
     """The shapes of W_1, γ_1, β_1, W_2, …, W_L."""
-    pairs = pairwise(layout[:, 2].tolist())
-    return [shape for into, out in pairs for shape in ((into, out), (out,), (out,))][:-2]
+    found = list[tuple[int, ...]]()
+    for into, out in pairwise(layout[:, 2].tolist()):
+        found += [(into, out), (out,), (out,)]
+    return found[:-2]
 
 
 def split(layout: Layout, weights: Array) -> list[Array]:

@@ -1,0 +1,128 @@
+"""Algorithms 1 and 2 of the Net-PGD paper exactly as printed, one iterate at a time."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from priorcheck.empirical.effort import stream
+from priorcheck.empirical.priors import Decoder
+from priorcheck.empirical.priors.image_decoder import ImageDecoder
+from priorcheck.empirical.solvers.outcome import Progress, conclude
+from priorcheck.empirical.solvers.problem import Problem, problem_of
+from priorcheck.empirical.solvers.projection import (
+    affords_jacobian,
+    exact_projection,
+    has_exact_projection,
+    levenberg_marquardt,
+)
+from priorcheck.empirical.solvers.runs import AnyPrior, Runs, check_prior
+from priorcheck.empirical.solvers.solution import Solution
+from priorcheck.theory.arguments import Array, positive, whole
+
+Projection = Literal["exact", "lm", "adam"]
+Projector = Callable[[Array, Array], Array]  # from a signal and the last flat point to the next
+
+BLOWN_UP = 1e40  # times the first loss
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Iterate:
+    """x^t = G(`point`), the projection of `target` (v^(t−1); for t = 0, x⁰ itself).
+
+    `loss` is ‖y − Ax‖²/‖y‖², or ‖y − |Ax|‖²/‖y‖².
+    """
+
+    number: int
+    signal: Array
+    point: Any
+    target: Array
+    loss: float
+
+    def __repr__(self) -> str:
+        return f"Iterate({self.number}, loss {self.loss:.3g})"
+
+
+def projector(prior: AnyPrior, flat: Array, kind: str | None = None) -> Projector:
+    """By default the best that is affordable, and Adam for an image decoder."""
+    if kind is None:
+        cheap = affords_jacobian(prior, flat) and not isinstance(prior, ImageDecoder)
+        kind = "exact" if has_exact_projection(prior) else "lm" if cheap else "adam"
+    if kind == "exact":
+        if not isinstance(prior, Decoder) or not has_exact_projection(prior):
+            raise ValueError(
+                "the exact projection needs a small two-layer decoder with at most two latent channels"
+            )
+        project = exact_projection(prior)
+        return lambda signal, _: project(signal)
+    if kind == "lm":
+        if not affords_jacobian(prior, flat):
+            raise ValueError(f"{prior} is too large for Levenberg–Marquardt; project with 'adam'")
+        return lambda signal, start: levenberg_marquardt(prior, start, signal, 10)[0]
+    if kind != "adam":
+        raise ValueError(f"projection must be 'exact', 'lm' or 'adam', got {kind!r}")
+
+    def by_adam(signal: Array, start: Array) -> Array:
+        run = Runs.at(prior, [start])
+        run.descend(signal[None], np.geomspace(1e-2, 1e-4, 200))
+        return run.points[0].astype(float)
+
+    return by_adam
+
+
+def iterates(
+    problem: Problem, prior: AnyPrior, flat: Array, step: float, steps: int, project: Projector
+) -> Iterator[Iterate]:
+    target = x = prior.linearise(flat)[0]
+    for number in range(steps + 1):
+        measured = problem.measure(x)
+        yield Iterate(
+            number, x, prior.unflatten(flat), target, loss := float(problem.loss(measured))
+        )
+        if number == steps or not loss < BLOWN_UP:
+            return
+        gradient = problem.scale**2 * problem.adjoint(measured - problem.signed(measured))
+        target = x - step * gradient
+        flat = project(target, flat)
+        x = prior.linearise(flat)[0]
+
+
+def iterate(
+    A: Any,
+    y: ArrayLike,
+    prior: AnyPrior,
+    model: str = "linear",
+    *,
+    init: Any = None,
+    step: float = 1.0,
+    steps: int = 100,
+    projection: Projection | None = None,
+    seed: int = 0,
+) -> Iterator[Iterate]:
+    """x⁰ = G(`init`), and then `steps` times x ← P(x − η·Aᵀ(Ax − y∘p)), with η = `step`.
+
+    p is 1 in Algorithm 1 and sign(Ax) in Algorithm 2. There is no momentum, restart or stopping
+    rule, except that it ends before an overflow. P is `projection`: "exact", or from the last point
+    ten Levenberg–Marquardt steps ("lm") or 200 of Adam. By default `init` is random.
+    """
+    problem = problem_of(A, y, model, check_prior(prior).output_dim)
+    flat = prior.start(stream(seed, "weights")) if init is None else prior.flatten(init)
+    project = projector(prior, flat, projection)
+    return iterates(problem, prior, flat, positive("step", step), whole("steps", steps, 0), project)
+
+
+def run_to_rest(
+    problem: Problem, prior: AnyPrior, flat: Array, step: float, steps: int, progress: Progress
+) -> Solution:
+    """The printed algorithm, until its iterate stops moving."""
+    losses, last, settled = [], None, False
+    for now in iterates(problem, prior, flat, step, steps, projector(prior, flat)):
+        losses.append(now.loss)
+        progress("iterating", now.loss)
+        if last and np.linalg.norm(now.signal - last.signal) <= 1e-13 * np.linalg.norm(now.signal):
+            settled = True
+            break
+        last = now
+    return conclude(problem, now.signal, now.point, np.array(losses), settled, "printed", {})

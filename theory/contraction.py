@@ -63,3 +63,11 @@ def phase_step_window(alpha: float, flip: float, *, printed: bool = False) -> Wi
     """The open interval of steps with `phase_rate` below 1, or None if there is none."""
     loss = within("alpha", alpha) + _phase_gain(alpha, flip, printed)
     return (1 / (2 * (1 - loss)), 3 / (2 * (1 + loss))) if loss < 0.5 else None
+
+
+def stall_step(cosine: float) -> float:
+    """c/(1 + c): below this η, Net-PGD with A = I never leaves the wrong one of two lines.
+
+    The lines meet at cosine c, x* lies on one, and x is the point of the other nearest to it.
+    """
+    return within("cosine", cosine, 0, 1) / (1 + cosine)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -16,7 +17,7 @@ from priorcheck.empirical.solvers.projection import (
     affords_jacobian,
     exact_projection,
     has_exact_projection,
-    levenberg_marquardt,
+    local_projection,
 )
 from priorcheck.empirical.solvers.runs import AnyPrior, Runs, check_prior
 from priorcheck.empirical.solvers.solution import Solution
@@ -60,7 +61,7 @@ def projector(prior: AnyPrior, flat: Array, kind: str | None = None) -> Projecto
     if kind == "lm":
         if not affords_jacobian(prior, flat):
             raise ValueError(f"{prior} is too large for Levenberg–Marquardt; project with 'adam'")
-        return lambda signal, start: levenberg_marquardt(prior, start, signal, 10)[0]
+        return partial(local_projection, prior)
     if kind != "adam":
         raise ValueError(f"projection must be 'exact', 'lm' or 'adam', got {kind!r}")
 
@@ -105,7 +106,7 @@ def iterate(
 
     p is 1 in Algorithm 1 and sign(Ax) in Algorithm 2. There is no momentum, restart or stopping
     rule, except that it ends before an overflow. P is `projection`: "exact", or from the last point
-    ten Levenberg–Marquardt steps ("lm") or 200 of Adam. By default `init` is random.
+    Levenberg–Marquardt ("lm") or 200 steps of Adam. By default `init` is random.
     """
     problem = problem_of(A, y, model, check_prior(prior).output_dim)
     flat = prior.start(stream(seed, "weights")) if init is None else prior.flatten(init)

@@ -88,16 +88,11 @@ def _operator_norm(operator: LinearOperator) -> float:
     return math.sqrt(square / 8)
 
 
-def problem_of(A: Any, y: ArrayLike, model: str, pixels: int) -> Problem:
-    """Everything that can be refused is refused before A is read."""
-    if model not in MODELS:
-        raise ValueError(f"model must be one of {MODELS}, got {model!r}")
-    implicit = isinstance(A, LinearOperator) or issparse(A)
-    if not implicit and not isinstance(A, np.ndarray):
-        A = real_array("A", A)
-    if len(A.shape) != 2:
-        raise ValueError(f"A must be a matrix, got shape {A.shape}")
-    rows, columns = A.shape
+def check_measurements(shape: tuple[int, ...], y: ArrayLike, model: str, pixels: int) -> Array:
+    """y as a vector, if it suits an A of that shape and the model."""
+    if len(shape) != 2:
+        raise ValueError(f"A must be a matrix, got shape {shape}")
+    rows, columns = shape
     y = real_array("y", y)
     if y.shape not in ((rows,), (rows, 1), (1, rows)):
         raise ValueError(
@@ -108,14 +103,25 @@ def problem_of(A: Any, y: ArrayLike, model: str, pixels: int) -> Problem:
         raise ValueError(f"A has {columns:,} columns but the signal has {pixels:,} entries")
     if model == "magnitude" and y.min() < 0:
         raise ValueError(f"magnitudes cannot be negative, but y[{y.argmin()}] is {y.min():g}")
+    return y
+
+
+def problem_of(A: Any, y: ArrayLike, model: str, pixels: int) -> Problem:
+    """Everything that can be refused is refused before A is read."""
+    if model not in MODELS:
+        raise ValueError(f"model must be one of {MODELS}, got {model!r}")
+    implicit = isinstance(A, LinearOperator) or issparse(A)
+    if not implicit and not isinstance(A, np.ndarray):
+        A = real_array("A", A)
+    y = check_measurements(A.shape, y, model, pixels)
     if implicit:
         A = aslinearoperator(A)
         norm = _operator_norm(A)
     else:
-        check_dense(rows, columns)
+        check_dense(*A.shape)
         A = real_array("A", A, 2)
         norm = float(np.linalg.norm(A))
     if not norm:
         raise ValueError("A is zero, so y says nothing about the signal")
-    scale = norm / math.sqrt(columns)
+    scale = norm / math.sqrt(pixels)
     return Problem(A * (1 / scale), y / scale, model, scale)

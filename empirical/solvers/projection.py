@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from priorcheck.empirical.constants.cones import cones_of
+from priorcheck.empirical.effort import stream
 from priorcheck.empirical.priors import Decoder
 from priorcheck.empirical.priors.image_decoder import ImageDecoder
 from priorcheck.empirical.solvers.problem import Problem
@@ -107,3 +108,20 @@ def levenberg_marquardt(
         if squares[-1] >= (1 - 1e-9) * before:
             break
     return flat, squares
+
+
+def local_projection(prior: AnyPrior, signal: Array, start: Array) -> Array:
+    """Ten Levenberg–Marquardt steps, and if they get nowhere, more from jolted starts.
+
+    A neuron whose kink is on the wrong side of a pixel sits in a shallow local minimum.
+    """
+    before = float(np.sum((prior.linearise(start)[0] - signal) ** 2))
+    flat, squares = levenberg_marquardt(prior, start, signal, 10)
+    if squares[-1] > 0.999 * before > 1e-26 * (signal @ signal):
+        rng, size = stream(0, "jolts", squares[-1]), np.sqrt(np.mean(start**2))
+        for jolt in (0.03, 0.1, 0.3):
+            jolted = start + jolt * size * rng.normal(size=len(start))
+            other, after = levenberg_marquardt(prior, jolted, signal, 15)
+            if after[-1] < 0.999 * squares[-1]:
+                flat, squares = other, after
+    return flat

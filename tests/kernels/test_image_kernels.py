@@ -3,7 +3,9 @@ import pytest
 
 import priorcheck as pc
 from priorcheck.kernels.jit import image_decoder as fused
+from priorcheck.kernels.jit import misfit as fused_misfit
 from priorcheck.kernels.reference import image_decoder as reference
+from priorcheck.kernels.reference import misfit
 
 NETWORKS = [
     ((28, 28), None),
@@ -98,3 +100,41 @@ def test_the_twin_refuses_arrays_of_the_wrong_size(rng):
     decoder = pc.Decoder.for_image((12, 12))
     with pytest.raises(ValueError, match="must have shapes"):
         run(fused, np.float32, decoder, decoder.start(rng)[None], np.zeros((1, 9)), np.zeros(1))
+
+
+@pytest.mark.parametrize("magnitudes", [False, True])
+@pytest.mark.parametrize("shape", [(1, 1), (7, 33), (40, 100)])
+def test_the_fused_misfit_matches_the_reference(shape, magnitudes, rng):
+    A, y, x = (rng.normal(size=size).astype("f") for size in (shape, shape[0], (3, shape[1])))
+    ours, theirs = (kernel.misfit(A, abs(y), magnitudes, x) for kernel in (fused_misfit, misfit))
+    for mine, wanted in zip(ours, theirs, strict=True):
+        assert mine == pytest.approx(wanted, abs=1e-5 * float(abs(wanted).max()))
+
+
+def test_the_misfit_of_magnitudes_is_a_gradient(rng):
+    A, y, (x, direction) = rng.normal(size=(9, 5)), rng.random(9), rng.normal(size=(2, 5))
+    up, down = (np.sum((abs(A @ (x + t * direction)) - y) ** 2) / 2 for t in (1e-6, -1e-6))
+    assert misfit.misfit(A, y, True, x[None])[1][0] @ direction == pytest.approx((up - down) / 2e-6)
+
+
+def test_the_papers_networks_have_its_channels():
+    digit, face = pc.Decoder.for_image((28, 28)), pc.Decoder.for_image((64, 64, 3))
+    assert digit.layout.tolist() == [[7, 7, 15], [7, 7, 15], [14, 14, 10], [28, 28, 1]]
+    assert (face.channels, face.layout[0].tolist()) == ((120, 15, 15, 10), [8, 8, 120])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"shape": (28,)}, "height, width"),
+        ({"shape": (28, 28, 4)}, "height, width"),
+        ({"shape": (0, 5)}, "each side"),
+        ({"shape": (9000, 9000)}, "each side"),
+        ({"shape": (3, 3)}, "too small"),
+        ({"shape": (28, 28), "channels": [4]}, "at least one hidden"),
+        ({"shape": (28, 28), "latent": "pink"}, "latent must be"),
+    ],
+)
+def test_bad_networks_are_refused(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        pc.Decoder.for_image(**arguments)

@@ -1,0 +1,245 @@
+"""Theorem 1 of the Net-PGD paper: linear convergence from linear measurements."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from hypothesis import strategies as st
+
+from priorcheck import theory
+from priorcheck.empirical.catalogue import netpgd_traces as traces
+from priorcheck.empirical.catalogue.instances import weights
+from priorcheck.empirical.constants.rec import rec
+from priorcheck.empirical.engine.claims import Instance, claim
+from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most
+from priorcheck.empirical.exhibits import Chart, Exhibit, Row, Series, Shading
+from priorcheck.empirical.priors import Decoder
+from priorcheck.empirical.sensing import gaussian_matrix
+from priorcheck.empirical.solvers.printed import projector
+from priorcheck.empirical.strategies import SEEDS
+from priorcheck.theory.arguments import Array
+from priorcheck.theory.contraction import stall_step
+from priorcheck.theory.steps import Step, identity, nonnegative
+
+PIXELS = 1024
+PLACES = st.sampled_from([0.01, 0.25, 0.5, 0.75, 0.999])  # of η in its window
+
+
+def _contracts(
+    seed: int, width: int, spread: float, place: float, printed: bool
+) -> list[Comparison]:
+    """Every step of three runs, for an A whose gains on the range of U are all 1 ± `spread`."""
+    rng = np.random.default_rng(seed)
+    D = traces.reduced_decoder(rng, 6, width, 64)
+    gains = 1 + spread * rng.permutation([-1, 1, *rng.choice([-1, 1], 4)])
+    A = np.sqrt(gains)[:, None] * np.linalg.qr(rng.normal(size=(6, 6)))[0]
+    alpha = rec(A, D, "differences", effort="quick").upper
+    window = theory.step_window(1 - alpha, 1 + alpha, printed=printed)
+    assume(window is not None)
+    assert window
+    eta = window[0] + place * (window[1] - window[0])
+    nu = theory.loss_rate(eta, 1 - alpha, 1 + alpha, printed=printed)
+
+    comparisons, project = [], projector(D, np.zeros(0), "exact")
+    for _ in range(3):
+        truth = D(weights(rng, D))
+        run = traces.trace(A, D, truth, weights(rng, D), "linear", eta, 12, project)
+        assume(len(run) > 1)
+        assume(traces.projected_well(run, truth))
+        losses, errors = np.array([now.loss for now in run]), traces.errors(run, truth)
+        shrink = math.sqrt(nu * (1 + alpha) / (1 - alpha))
+        comparisons += [
+            at_most(losses[1:] / losses[:-1], nu, "L(x⁺)/L(x)"),
+            at_most(errors[1:] / errors[:-1], shrink, "‖h⁺‖/‖h‖"),
+        ]
+    return comparisons
+
+
+def _against_prediction(rng: np.random.Generator) -> Exhibit:
+    D, alpha = traces.reduced_decoder(rng, 9, 1, PIXELS), 1.0
+    while not (window := theory.step_window(1 - min(alpha, 0.9), 1 + alpha, printed=True)):
+        A = gaussian_matrix(rng, 900, D.output_dim)
+        alpha = rec(A, D, "differences").upper
+    eta, truth = 0.999 * window[1], D(weights(rng, D))
+    project = projector(D, np.zeros(0), "exact")
+    run = traces.trace(A, D, truth, weights(rng, D), "linear", eta, 60, project)
+    losses, steps = np.array([now.loss for now in run]), np.arange(len(run))
+    printed, sharp = (theory.loss_rate(eta, 1 - alpha, 1 + alpha, printed=p) for p in (True, False))
+    series = [
+        Series("iterates", steps, losses / losses[0], "points"),
+        Series(r"$\nu = 1/(\eta\gamma) - 1$", steps, sharp**steps),
+        Series(r"printed, $\nu = 1/(\eta\gamma^2) - 1$", steps, printed**steps, "limit"),
+    ]
+    worst, last = (losses[1:] / losses[:-1]).max(), traces.errors(run, truth)[-1]
+    needed = theory.iterations_needed(printed, last**2 * (1 - alpha) / (1 + alpha) / losses[0])
+    rows = [
+        Row(
+            f"α on S − S, Gaussian A, n = 900, d = {PIXELS}",
+            "< 0.219",
+            f"{alpha:.3f}",
+            "certified bound",
+        ),
+        Row(
+            f"worst L(x⁺)/L(x) there, η = {eta:.3f}", f"≤ {printed:.3f}", f"{worst:.3f}", "witness"
+        ),
+        Row(f"steps to ‖h‖ = {last:.0e}·‖x*‖", f"≤ {needed}", str(len(run) - 1), "witness"),
+    ]
+    return Exhibit(rows, [Chart("iteration $t$", "$L(x^t)/L(x^0)$", series, "y")])
+
+
+@claim(
+    "netpgd.theorem1",
+    title="Net-PGD converges linearly",
+    source="Theorem 1",
+    forall={
+        "seed": SEEDS,
+        "width": st.integers(1, 2),
+        "spread": st.sampled_from([0.01, 0.05, 0.1, 0.15, 0.21]),
+        "place": PLACES,
+    },
+    draws=60,
+    exhibit=_against_prediction,
+)
+def theorem1(seed: int, width: int, spread: float, place: float) -> list[Comparison]:
+    r"""If $A$ satisfies set-REC with $\gamma, \beta = 1 \mp \alpha$, $\eta < 1/\beta$ and
+    $\nu = 1/(\eta\gamma^2) - 1 < 1$, then every step of Algorithm 1 has
+    $L(x^{t+1}) \leq \nu L(x^t)$, where $L(x) = \|y - Ax\|^2$.
+
+    Read with set-REC on $S - S$ and an exact projection, which is checked at every step. Such an
+    $\eta$ exists only for $\alpha < (5 - \sqrt{17})/4$. Distances are tested against
+    $\sqrt{\nu\beta/\gamma}$, which is what follows; the paper prints $\nu\sqrt{\beta/\gamma}$.
+    """
+    return _contracts(seed, width, spread, place, printed=True)
+
+
+def _two_lines(cosine: float) -> tuple[Decoder, Array, list[Array]]:
+    """A decoder whose range is two lines, x* on one, and the nearest point of the other."""
+    U = np.array([[1, cosine], [0, math.sqrt(1 - cosine**2)]])
+    return Decoder.plain([[1], [-1]], [1], [U]), U[:, 0], [np.array([[-1.0]]), np.array([[cosine]])]
+
+
+def _left_after(cosine: float, eta: float) -> float:
+    """‖h‖/‖h⁰‖ after 10/η steps, by when a convex problem's has fallen below e⁻¹⁰."""
+    D, truth, start = _two_lines(cosine)
+    project = projector(D, np.zeros(0), "exact")
+    run = traces.trace(np.eye(2), D, truth, start, "linear", eta, math.ceil(10 / eta), project)
+    assume(traces.projected_well(run, truth))
+    errors = traces.errors(run, truth)
+    return float(errors[-1] / errors[0])
+
+
+def _stalls_for_every_small_step() -> list[Step]:
+    from sympy import Matrix, Rational, eye, symbols
+
+    eta = symbols("eta", real=True)
+    truth, other = Matrix([1, 0]), Matrix([Rational(3, 5), Rational(4, 5)])
+    x = other.dot(truth) * other
+    v = x - eta * (x - truth)
+    near, far = (((eye(2) - line * line.T) * v) for line in (other, truth))
+    return [
+        identity("with c = 3/5, the point of x's own line nearest to v is x", v - near, x),
+        nonnegative(
+            "for every η ≤ 1/3, the line of x* is farther from v by a margin, so x⁺ = x",
+            [(far.dot(far) - near.dot(near)).expand() - Rational(1, 100)],
+            eta,
+            0,
+            Rational(1, 3),
+        ),
+    ]
+
+
+def _over_cosines(rng: np.random.Generator) -> Exhibit:
+    grid = np.array(
+        [(c, eta) for c in np.linspace(0.08, 0.96, 9) for eta in np.arange(0.045, 1, 0.07)]
+    )
+    stalled = np.array([_left_after(*point) > 0.5 for point in grid])
+    (cs, etas), cosines = grid.T, np.linspace(0, 1, 50)
+    series = [
+        Series("converges", cs[~stalled], etas[~stalled], "points"),
+        Series("stalls for ever", cs[stalled], etas[stalled], "points"),
+        Series("$c/(1 + c)$", cosines, [stall_step(c) for c in cosines], "limit"),
+    ]
+    row = Row(
+        "steps that stall at c = 0.6", "none that is small", f"η < {stall_step(0.6):.3f}", "exact"
+    )
+    return Exhibit([row], [Chart("cosine $c$ between the lines", r"step $\eta$", series)])
+
+
+def _small_steps(rng: np.random.Generator) -> Iterator[Instance]:
+    return ({"cosine": 0.6, "eta": eta} for eta in (0.3, 0.1, 0.01, 0.001))
+
+
+@claim(
+    "netpgd.theorem1.small-step",
+    title="Any small enough step will do",
+    source="Theorem 1",
+    aimed=_small_steps,
+    every_constant=_stalls_for_every_small_step,
+    exhibit=_over_cosines,
+)
+def small_step(cosine: float, eta: float) -> Comparison:
+    r"""If $A$ satisfies set-REC, then Algorithm 1 "with $\eta$ small enough" converges to $x^*$.
+
+    $Z = (1, -1)^\top$ makes $S$ two lines, and $A = I$ has $\alpha = 0$. Started on the wrong line,
+    a short step is projected straight back. The proof needs $\eta$ large enough too, as its own
+    $\nu < 1$ shows. Theorem 2 uses the same words.
+    """
+    return at_most(_left_after(cosine, eta), 0.5, "‖h‖/‖h⁰‖ after 10/η steps")
+
+
+def _over_steps_and_rates(rng: np.random.Generator) -> Exhibit:
+    D = traces.reduced_decoder(rng, 9, 1, PIXELS)
+    project = projector(D, np.zeros(0), "exact")
+    rows, etas = 2 ** np.arange(2, 11), np.arange(0.1, 2.2, 0.2)
+    shares, windows = np.zeros((len(etas), len(rows))), []
+    for column, n in enumerate(rows.tolist()):
+        for _ in range(6):
+            A, truth, start = (
+                gaussian_matrix(rng, n, D.output_dim),
+                D(weights(rng, D)),
+                weights(rng, D),
+            )
+            ends = [
+                traces.trace(A, D, truth, start, "linear", eta, 100, project)[-1] for eta in etas
+            ]
+            shares[:, column] += [traces.recovered(end, truth, "linear", 1e-4) / 6 for end in ends]
+        bracket = rec(A, D, "differences")
+        gamma, beta = bracket.gamma.lower, bracket.beta.upper
+        if gamma > 0 and (window := theory.step_window(gamma, beta)):
+            windows.append((n / PIXELS, *window))
+    rates, lows, highs = np.reshape(windows, (-1, 3)).T
+    proved = Series(
+        "proved for one $A$", np.r_[rates[::-1], rates], np.r_[lows[::-1], highs], "limit"
+    )
+    shading = Shading("share of 6 runs that converge", rows / PIXELS, etas, shares)
+    works = shading.x[shares.max(axis=0) > 0.99]
+    sure, seen = (f"{min(points, default=math.inf):.3f}" for points in (rates, works))
+    row = Row(
+        "least n/d at which some η works", f"{sure} (proved)", f"{seen} (6 of 6 runs)", "estimate"
+    )
+    chart = Chart(f"$n/d$, $d = {PIXELS}$", r"step $\eta$", [proved], "x", shading=shading)
+    return Exhibit([row], [chart])
+
+
+@claim(
+    "netpgd.theorem1.small-step.repaired",
+    title="The step must lie between 1/(2γ) and 1/β",
+    source="Theorem 1",
+    role="repair",
+    forall={
+        "seed": SEEDS,
+        "width": st.integers(1, 2),
+        "spread": st.sampled_from([0.01, 0.1, 0.2, 0.27, 0.33]),
+        "place": PLACES,
+    },
+    draws=60,
+    exhibit=_over_steps_and_rates,
+)
+def small_step_repaired(seed: int, width: int, spread: float, place: float) -> list[Comparison]:
+    r"""For $1/(2\gamma) < \eta \leq 1/\beta$, every step has $L(x^{t+1}) \leq \nu L(x^t)$ with
+    $\nu = 1/(\eta\gamma) - 1 < 1$.
+
+    This is what the paper's proof gives, and it allows any $\alpha < 1/3$. The map shows where
+    runs from random starts reach $10^{-4}$ within 100 steps, for $d_1 = 9$, $k_1 = 2$, $k_2 = 1$.
+    """
+    return _contracts(seed, width, spread, place, printed=False)

@@ -1,0 +1,111 @@
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+import priorcheck as pc
+from priorcheck.empirical.catalogue import catalogue, netpgd_theorem1, netpgd_traces
+from priorcheck.empirical.samples import drawn_zero
+from priorcheck.empirical.sensing import gaussian_matrix
+from priorcheck.theory.contraction import stall_step
+
+LATENTS = {
+    "generic": np.random.default_rng(1).normal(size=(6, 2)),
+    "degenerate": np.array([[1, 0], [2, 0], [-1, 0], [0, 0], [1, 1], [0, 3]]),
+    "one channel": np.array([[1], [-2], [3], [0], [1], [-1]]),
+}
+
+
+@pytest.mark.parametrize("width", [1, 2])
+@pytest.mark.parametrize("kind", LATENTS)
+def test_no_grid_of_neurons_beats_the_exact_projection(kind, width, rng):
+    Z, U = LATENTS[kind], rng.normal(size=(10, 6))
+    D, angles = pc.Decoder.plain(Z, [width], [U]), np.linspace(0, 2 * np.pi, 120, endpoint=False)
+    neurons = U @ np.maximum(Z @ np.array([np.cos(angles), np.sin(angles)])[: Z.shape[1]], 0)
+    spans = neurons.T[np.array(list(combinations(range(120), width)))].mT
+    projectors = spans @ np.linalg.pinv(spans, rtol=1e-9)
+    for target in rng.normal(size=(5, 10)):
+        found = pc.fit(D, target)
+        assert found.status == "certified"
+        ours, grid = (
+            np.sum((D(found.point) - target) ** 2),
+            np.sum((projectors @ target - target) ** 2, 1).min(),
+        )
+        assert 0.97 * grid <= ours <= grid + 1e-9
+    image = D([rng.normal(size=shape) for shape in D.shapes])
+    assert pc.fit(D, image).signal == pytest.approx(image, abs=1e-12)
+
+
+def test_fit_takes_exactly_the_steps_asked_for():
+    D = pc.Decoder.for_image((28, 28))
+    short, default = pc.fit(D, drawn_zero(), 37), pc.fit(D, drawn_zero())
+    assert len(short.history) == 37
+    assert pc.nmse(default.signal, drawn_zero()) < 0.005 < pc.nmse(short.signal, drawn_zero())
+
+
+def test_fit_reaches_a_generators_own_signal(rng):
+    G = pc.Generator.gaussian([4, 40, 90])
+    signal = G(rng.normal(size=4))
+    assert pc.fit(G, signal).signal == pytest.approx(signal, abs=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("image", "message"), [(np.ones((30, 20)), "shape"), (np.full((20, 30), 200), "rescale")]
+)
+def test_fit_refuses_a_transposed_or_unscaled_image(image, message):
+    with pytest.raises(ValueError, match=message):
+        pc.fit(pc.Decoder.for_image((20, 30)), image)
+
+
+@pytest.mark.parametrize("model", ["linear", "magnitude"])
+@pytest.mark.parametrize(("channels", "projection"), [(2, "exact"), (3, "lm")])
+def test_the_printed_algorithms_converge_linearly(channels, projection, model, rng):
+    D = pc.Decoder.plain(rng.normal(size=(16, channels)), [2], [pc.upsampler((4, 4), (16, 16))])
+    weights, A = [rng.normal(size=shape) for shape in D.shapes], 2 * gaussian_matrix(rng, 128, 256)
+    x, start = D(weights), netpgd_traces.nearby(rng, D, weights, 0.1)
+    y = A @ x if model == "linear" else np.abs(A @ x)
+    run = list(pc.iterate(A, y, D, model, init=start, step=0.25, steps=45, projection=projection))
+    errors = netpgd_traces.errors(run, x)
+    assert errors[0] == pytest.approx(0.1)
+    assert (errors <= 0.1001 * 0.6 ** np.arange(46)).all()
+    signs = 1 if model == "linear" else np.sign(A @ run[0].signal)
+    assert run[1].target == pytest.approx(
+        run[0].signal - 0.25 * A.T @ (A @ run[0].signal - y * signs)
+    )
+
+
+def test_iterate_refuses_at_the_call_not_at_the_first_step():
+    with pytest.raises(ValueError, match="two latent channels"):
+        pc.iterate(np.eye(36), np.ones(36), pc.Decoder.random(9, [3, 2], 36), projection="exact")
+
+
+@pytest.mark.parametrize("cosine", [0.2, 0.6, 0.9])
+def test_two_lines_stall_exactly_below_the_closed_form(cosine):
+    statuses = [
+        netpgd_theorem1.small_step(cosine, f * stall_step(cosine)).status for f in (0.99, 1.01)
+    ]
+    assert statuses == ["fails", "holds"]
+
+
+def test_the_check_on_projections_catches_a_poor_one(rng):
+    D = pc.Decoder.random(9, [2, 1], 36)
+    problem = gaussian_matrix(rng, 30, 36), D, D(D.random_weights(1)), D.random_weights(2)
+    run = netpgd_traces.trace(*problem, "linear", 1, 3, lambda signal, start: start)
+    assert netpgd_traces.projected_well(run, problem[2]).status == "fails"
+
+
+@pytest.mark.parametrize(
+    ("name", "effort", "verdict"),
+    [
+        ("netpgd.theorem1", "quick", "supported"),
+        ("netpgd.theorem1.small-step", "quick", "refuted"),
+        ("netpgd.theorem2", "normal", "supported"),
+        ("netpgd.theorem2.repaired", "quick", "supported"),
+        ("netpgd.table1", "normal", "refuted"),
+    ],
+)
+def test_verdict(name, effort, verdict):
+    finding = pc.check({claim.id: claim for claim in catalogue()}[name], effort=effort)
+    assert finding.verdict == verdict, finding.summary
+    assert finding.exhibit.rows
+    assert finding.exhibit.charts

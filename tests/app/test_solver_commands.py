@@ -1,0 +1,99 @@
+import json
+import pickle
+
+import numpy as np
+import pytest
+
+import priorcheck as pc
+from priorcheck.empirical import experiments, reproduction, samples
+from priorcheck.empirical.catalogue import netpgd_experiments
+from priorcheck.empirical.images import to_png
+from priorcheck.reports.pictures import FILES
+
+ZERO = samples.drawn_zero()
+
+
+@pytest.fixture
+def files(tmp_path, rng):
+    A = rng.normal(size=(300, 784))
+    (tmp_path / "zero.png").write_bytes(to_png(ZERO))
+    np.savez(tmp_path / "data.npz", A=A, y=A @ ZERO.ravel())
+    return tmp_path
+
+
+def test_solve_from_an_image(cli, files):
+    status, out, progress = cli(
+        "solve", "zero.png", "--model", "magnitude", "--rate", 0.5, "--json"
+    )
+    record, folder = json.loads(out), files / "priorcheck-solution"
+    assert (status, record["rows"], "restarts" in progress) == (0, 392, True)
+    assert sorted(path.name for path in folder.iterdir()) == sorted(FILES)
+    assert record["nmse"] < 0.01
+    picture = pc.load_image(folder / "reconstruction.png")
+    assert pc.nmse(picture, ZERO) == pytest.approx(record["nmse"], rel=0.1)
+
+
+def test_solve_from_measurements_alone(cli, files):
+    status, out, _ = cli("solve", "--matrix", "data.npz", "--measurements", "data.npz", "--json")
+    assert (status, json.loads(out)["nmse"]) == (0, None)
+    assert pc.nmse(np.load(files / "priorcheck-solution/solution.npz")["signal"], ZERO) < 0.01
+
+
+def test_solve_with_a_stored_generator_whose_signal_is_no_image(cli, files, rng):
+    G, A = pc.Generator.gaussian([3, 20, 50]), rng.normal(size=(25, 50))
+    np.savez("g.npz", W1=G.weights[0], W2=G.weights[1])
+    np.savez("own.npz", A=A, y=A @ G([1, 2, 3]))
+    own = "--matrix", "own.npz", "--measurements", "own.npz"
+    assert cli("solve", *own, "--prior", "g.npz", "--output", "relu", "--out", "o")[0] == 0
+    assert np.load("o/solution.npz")["point0"] == pytest.approx([1, 2, 3])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("", "give an image"),
+        ("--matrix data.npz --measurements data.npz --model magnitude", "cannot be negative"),
+        ("--matrix data.npz --measurements data.npz --shape 20,20", "784 columns"),
+        ("zero.png --shape 512,512 --sensing gaussian", "GiB"),
+        ("zero.png --matrix data.npz --rate 0.1", "does not go with"),
+        ("zero.png --rate 0", "--rate must be"),
+        ("zero.png --method sparta", "method must be"),
+        ("data.npz", "no image format"),
+    ],
+)
+def test_solve_refuses_in_one_line(arguments, message, cli, files):
+    status, out, error = cli("solve", *arguments.split())
+    assert (status, out, error.count("\n")) == (2, "", 1)
+    assert message in error
+    assert not (files / "priorcheck-solution").exists()
+
+
+def test_solve_overwrites_nobody_elses_files(cli, files):
+    (files / "reconstruction.png").write_text("mine")
+    assert cli("solve", "zero.png", "--out", ".")[0] == 2
+    assert (files / "reconstruction.png").read_text() == "mine"
+
+
+def test_the_work_covers_every_rate_and_method_and_can_be_pickled():
+    calls = pickle.loads(
+        pickle.dumps(reproduction.work([ZERO], [samples.portrait()], 10, 3, "normal", 0))
+    )
+    parts = [call.args[0].part for call in calls if call.func is experiments.perform]
+    assert (parts.count("1c"), parts.count("2c"), parts.count("table")) == (240, 180, 26)
+
+
+def test_reproduce_writes_a_report_from_its_own_solves(cli, files, monkeypatch):
+    monkeypatch.setattr(samples, "mnist", lambda: ZERO[None, None])
+    monkeypatch.setattr(experiments, "RATES", {"linear": (0.2, 0.3), "magnitude": (0.5, 3.0)})
+    claims = netpgd_experiments.claims_about(ZERO)[1:]
+    monkeypatch.setattr(reproduction, "claims_about", lambda image: claims)
+    options = "--digits-only --draws 2 --effort quick --jobs 1 --json --out r"
+    status, out, _ = cli("reproduce", *options.split())
+    record, page = json.loads(out), (files / "r/index.html").read_text()
+    assert (status, record["findings"][0]["verdict"]) == (0, "supported")
+    linear, magnitude = record["curves"][0]["mean"], record["curves"][-1]["mean"]
+    assert linear["net-pgd"] < 0.02 < 0.1 < linear["lasso"]
+    assert magnitude["sparta"] < 1e-6
+    assert record["curves"][-1]["wins"] == {"net-gd": 0, "net-pgd": 0}
+    assert (page.count("<img"), "The faces were left out" in page) == (4, True)
+    assert cli("reproduce", "--faces", "r/figures")[0] == 2

@@ -8,6 +8,7 @@ from .empirical.engine.claims import claim
 from .empirical.engine.comparisons import assume, at_least, at_most, close_to
 from .empirical.engine.findings import Finding
 from .empirical.engine.replay import replay
+from .empirical.images import load_image
 from .empirical.inspection import inspect
 from .empirical.landscapes.landscape import Landscape, landscape
 from .empirical.landscapes.radii import stuck_radii
@@ -17,7 +18,13 @@ from .empirical.priors import Decoder, Generator
 from .empirical.priors.risk import directional_derivative, risk, risk_gradient
 from .empirical.priors.upsampling import upsampler
 from .empirical.readers import load_generator, load_matrix
+from .empirical.sensing import subsampled_dct
+from .empirical.solvers.fitting import fit, fit_many
 from .empirical.solvers.onebit import threshold
+from .empirical.solvers.outcome import nmse
+from .empirical.solvers.printed import iterate
+from .empirical.solvers.solution import Solution
+from .empirical.solvers.solving import solve, solve_many
 from .empirical.sweeps.fitting import fit_constant
 from .reports.plotting import plot
 from .sweeping import sweep
@@ -28,6 +35,7 @@ __all__ = [
     "Finding",
     "Generator",
     "Landscape",
+    "Solution",
     "assume",
     "at_least",
     "at_most",
@@ -35,11 +43,16 @@ __all__ = [
     "claim",
     "close_to",
     "directional_derivative",
+    "fit",
     "fit_constant",
+    "fit_many",
     "inspect",
+    "iterate",
     "landscape",
     "load_generator",
+    "load_image",
     "load_matrix",
+    "nmse",
     "onebit",
     "phase_error",
     "plot",
@@ -47,8 +60,11 @@ __all__ = [
     "replay",
     "risk",
     "risk_gradient",
+    "solve",
+    "solve_many",
     "steepest_descent",
     "stuck_radii",
+    "subsampled_dct",
     "sweep",
     "testing",
     "theory",

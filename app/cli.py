@@ -6,7 +6,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from priorcheck.commands import claims, constants, inspect, landscape, sweep
+from priorcheck.commands import claims, constants, inspect, landscape, reproduce, solve, sweep
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.command()(claims.audit)
@@ -18,6 +18,8 @@ app.command()(constants.wdc)
 app.command()(constants.rec)
 app.command()(constants.phase_error)
 app.command()(inspect.inspect)
+app.command()(solve.solve)
+app.command()(reproduce.reproduce)
 app.command()(sweep.sweep)
 app.command()(landscape.landscape)
 

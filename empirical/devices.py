@@ -1,15 +1,21 @@
 """Where array work runs. The CPU is the default, and a missing GPU is an error, never a fallback."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
+from priorcheck.empirical.effort import one_thread
+from priorcheck.theory.arguments import whole
+
 Device = Literal["cpu", "cuda"]
 
+T = TypeVar("T")
+
+LAUNCH_ENTRIES = 1 << 28
 CROWD = 64  # on a GPU a search climbs from this many points for each start, and keeps the best
 CROWD_ENTRIES = 1 << 25  # in one of that crowd's arrays, at most
 
@@ -58,6 +64,8 @@ def default_device(device: str) -> Iterator[set[str]]:
 
 def on_device(xp: Any, value: Any) -> Any:
     """A copy of a prior, or of nested tuples, with every array moved by `xp`."""
+    if xp is np:
+        return value
     if isinstance(value, np.ndarray):
         return xp.asarray(value)
     if isinstance(value, tuple):
@@ -66,6 +74,22 @@ def on_device(xp: Any, value: Any) -> Any:
         value = copy.copy(value)
         vars(value).update({name: on_device(xp, item) for name, item in vars(value).items()})
     return value
+
+
+def launch_size(entries: int) -> int:
+    """How many problems go to the GPU at once, if each has this many entries."""
+    return max(LAUNCH_ENTRIES // entries, 1)
+
+
+def in_threads(function: Callable[[Any], T], items: Iterable[Any], jobs: int | None) -> list[T]:
+    """A batch on the CPU. Threads are enough, since the fused kernels release the GIL."""
+    import joblib
+
+    workers = joblib.cpu_count() if jobs is None else whole("jobs", jobs)
+    with one_thread():
+        return list(
+            joblib.Parallel(workers, backend="threading")(map(joblib.delayed(function), items))
+        )
 
 
 def to_host(array: Any) -> np.ndarray:

@@ -12,6 +12,7 @@ from typer import Argument, Option
 
 from priorcheck.commands.options import (
     AsJson,
+    Device,
     Effort,
     Key,
     Layers,
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 
 SIMULATED, MEASURED, PRIOR = "Simulating from an image", "Your own measurements", "The prior"
 FOLDER = Path("priorcheck-solution")
-RATE = 0.3
+RATE, BIT_RATE = 0.3, 10
 GAUSSIAN_ENTRIES = 1 << 26  # past this the default is the fast transform
 
 
@@ -44,12 +45,17 @@ def _read_y(file: Path, key: str | None) -> Any:
     return arrays[key]
 
 
+def _rows(rate: float, pixels: int) -> int:
+    from priorcheck.theory.arguments import positive
+
+    return max(int(positive("--rate", rate, 1000) * pixels), 1)
+
+
 def _sensing(kind: str | None, rate: float, pixels: int, seed: int) -> tuple[Any, str]:
     from priorcheck.empirical.effort import stream
     from priorcheck.empirical.sensing import gaussian_matrix, subsampled_dct
-    from priorcheck.theory.arguments import positive
 
-    rows = max(int(positive("--rate", rate, 1000) * pixels), 1)
+    rows = _rows(rate, pixels)
     if kind == "dct" or (kind is None and rows * pixels > GAUSSIAN_ENTRIES and rows <= pixels):
         return subsampled_dct(rows, pixels, seed), "subsampled DCT"
     return gaussian_matrix(stream(seed, "matrix"), rows, pixels), "Gaussian"
@@ -92,13 +98,18 @@ def solve(
         Path | None, Argument(help="An image to measure and recover.", show_default=False)
     ] = None,
     model: Annotated[
-        Literal["linear", "magnitude"], Option(help="Whether y = Ax or y = |Ax|.")
+        Literal["linear", "magnitude", "onebit"],
+        Option(help="y = Ax, y = |Ax|, or dithered signs."),
     ] = "linear",
     method: Annotated[
-        str | None, Option(help="net-pgd (the default), net-gd, printed, lasso, tv or sparta.")
+        str | None,
+        Option(
+            help="net-pgd (the default), net-gd, printed, lasso, tv or sparta; for bits, exact or descent."
+        ),
     ] = None,
     rate: Annotated[
-        float | None, Option(help=f"n/d; by default {RATE}.", rich_help_panel=SIMULATED)
+        float | None,
+        Option(help=f"n/d; by default {RATE}, and {BIT_RATE} for bits.", rich_help_panel=SIMULATED),
     ] = None,
     sensing: Annotated[
         Literal["gaussian", "dct"] | None,
@@ -130,7 +141,11 @@ def solve(
     output: Output = None,
     step: Annotated[float | None, Option(help="A fixed step size.")] = None,
     restarts: Annotated[int | None, Option(min=1, help="Exactly this many restarts.")] = None,
+    dither: Annotated[
+        float | None, Option(help="For bits: the half-width λ of the thresholds.")
+    ] = None,
     effort: Effort = "normal",
+    device: Device = "cpu",
     seed: Seed = 0,
     out: Out = FOLDER,
     as_json: AsJson = False,
@@ -143,6 +158,8 @@ def solve(
 
     import numpy as np
 
+    from priorcheck.empirical.devices import require_device
+    from priorcheck.empirical.onebit import onebit
     from priorcheck.empirical.priors import Decoder
     from priorcheck.empirical.readers import load_matrix, load_prior
     from priorcheck.empirical.solvers import outcome, solving
@@ -152,14 +169,33 @@ def solve(
     if (image is None) == (measurements is None) or not (image or matrix):
         raise ValueError("give an image, or else both --matrix and --measurements")
     method = solving.choose_method(model, method)
+    require_device(device)
+    if model != "onebit":
+        refuse_with(f"--model {model}", dither=dither)
+    elif not prior_file or bool(image) == bool(matrix):
+        raise ValueError(
+            "--model onebit takes a generator as --prior, and an image or else A and y"
+        )
     grid = tuple(sizes("--shape", shape)) if shape else None
     if grid and (len(grid) < 2 or grid[2:] not in ((), (3,)) or min(grid) < 1):
         raise ValueError(f"--shape takes height,width or height,width,3, got {shape!r}")
     truth = _truth(image, grid) if image else None
 
+    A: Any
     if matrix:
         refuse_with("--matrix", rate=rate, sensing=sensing)
         A, origin = load_matrix(matrix, key), matrix.name
+    elif model == "onebit":
+        refuse_with("simulated bits", key=key, sensing=sensing)
+        assert truth is not None
+        sensed = onebit(
+            truth.ravel(),
+            _rows(BIT_RATE if rate is None else rate, truth.size),
+            dither=dither,
+            keep=True,
+            seed=seed,
+        )
+        A, origin, dither = sensed.matrix, "Gaussian", sensed.dither
     else:
         refuse_with("a simulated A", key=key)
         assert truth is not None
@@ -185,13 +221,15 @@ def solve(
     else:
         refuse_with("an image", y_key=y_key)
         assert truth is not None
-        y = A @ truth.ravel() if model == "linear" else np.abs(A @ truth.ravel())
+        y = sensed.bits if model == "onebit" else A @ truth.ravel()
+        y = np.abs(y) if model == "magnitude" else y
     check_measurements(A.shape, y, model, prior.output_dim)
     pictures.prepare(out)
 
-    print(f"{method}: {rows:,} × {pixels:,} A ({origin}), {prior}", file=sys.stderr)
+    print(f"{method or model}: {rows:,} × {pixels:,} A ({origin}), {prior}", file=sys.stderr)
     start = time.perf_counter()
     options: dict[str, Any] = {"step": step, "restarts": restarts, "effort": effort, "seed": seed}
+    options |= {"device": device, **({"dither": dither} if model == "onebit" else {})}
     solution = solving.solve(A, y, prior, model, method=method, progress=_reporter(), **options)
     signal = solution.signal.reshape(grid or -1)
     record = {
@@ -211,8 +249,10 @@ def solve(
     }
     if truth is None:
         panels = [("reconstruction", signal)]
-        if model == "linear":
-            back = (A.T @ np.ravel(y)).reshape(signal.shape)
+        if model != "magnitude":
+            back = (
+                A.T @ (np.ravel(y) if model == "linear" else np.where(np.ravel(y) > 0, 1, -1))
+            ).reshape(signal.shape)
             panels.insert(0, ("Aᵀy, rescaled", (back - back.min()) / (np.ptp(back) or 1)))
         else:
             misses = np.abs(A @ solution.signal) - np.ravel(y)

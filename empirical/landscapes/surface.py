@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -49,7 +49,9 @@ class Surface:
         if self.land.sectors:
             return self.land.sectors.risk(points)
         layers, b = on_device(self.xp, (self.land.generator.layers, self.land.b))
-        return _in_blocks(self.xp, partial(risk_values, *layers, b), points)
+        return _in_blocks(
+            self.xp, lambda rows: risk_values(layers[0], layers[1], layers[2], b, rows), points
+        )
 
     @cached_property
     def values(self) -> Array:

@@ -4,16 +4,21 @@ docs/solvers.md describes the stages. Nothing here sees the true signal.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from priorcheck.empirical.devices import to_host
 from priorcheck.empirical.effort import Effort, by_effort, stream
 from priorcheck.empirical.priors.image_decoder import ImageDecoder
 from priorcheck.empirical.solvers.outcome import Progress, conclude
-from priorcheck.empirical.solvers.problem import Problem
+from priorcheck.empirical.solvers.problem import Problem, in_single_precision
 from priorcheck.empirical.solvers.projection import affords_jacobian, levenberg_marquardt
-from priorcheck.empirical.solvers.runs import AnyPrior, Runs, random_start
+from priorcheck.empirical.solvers.runs import AnyPrior, Runs, random_start, squares
 from priorcheck.empirical.solvers.solution import Solution
 from priorcheck.empirical.solvers.stepper import Stepper
 from priorcheck.theory.arguments import Array
@@ -85,54 +90,109 @@ def _apart(a: Array, b: Array, model: str) -> float:
     return float(min(np.sum((a - sign * b) ** 2) for sign in signs) / (np.sum(a**2) + 1e-30))
 
 
-def _restart(stepper: Stepper, runs: Runs, tuning: Tuning) -> list[Candidate]:
+def _restart(stepper: Stepper, who: list[int], runs: Runs, tuning: Tuning) -> list[Candidate]:
     """Steps too long to be stable shake a run out of poor minima; then it cools."""
-    times, first = np.linspace(0, 1, tuning.rounds), runs.signals
+    times, first = np.linspace(0, 1, tuning.rounds), to_host(runs.signals)
     heats = np.interp(times, [0.55, 0.88], [tuning.heat, min(tuning.heat, 0.9)])
     rates = tuning.rate * np.interp(times, [0.5, 1], [1, 0.45])
-    losses = stepper.advance(runs, heats, rates, tuning.inner)
+    losses = stepper.advance(runs, who, heats, rates, tuning.inner)
+    runs = runs.to(np)
     return [Candidate(runs.select([i]), first[i], losses[:, i]) for i in range(len(first))]
 
 
-def _consensus(found: list[Candidate], problem: Problem, tuning: Tuning) -> Candidate:
-    """Where many images fit, the mean of the runs that fit is nearer the truth than most are."""
+def _search(
+    stepper: Stepper,
+    prior: AnyPrior,
+    tuning: Tuning,
+    restarts: int | None,
+    seed: int,
+    progress: Progress,
+) -> tuple[list[list[Candidate]], list[float | None]]:
+    """Each problem's runs, best first, and how far the best is from the nearest runner-up."""
+    problems, most = stepper.problems, restarts or tuning.runs * tuning.batches
+    found: list[list[Candidate]] = [[] for _ in problems]
+    spreads: list[float | None] = [None] * len(problems)
+    rngs, who = [stream(seed, "restarts") for _ in problems], list(range(len(problems)))
+    for tried in range(0, most, tuning.runs):
+        count = min(tuning.runs, most - tried)
+        starts = [
+            random_start(prior, rngs[i], float(np.linalg.norm(problems[i].y)))
+            for i in who
+            for _ in range(count)
+        ]
+        new = iter(_restart(stepper, who, Runs.at(prior, starts, stepper.xp), tuning))
+        for i in who:
+            found[i] = sorted(
+                [*found[i], *islice(new, count)], key=lambda candidate: candidate.history[-1]
+            )
+            distances = (
+                _apart(found[i][0].signal, c.signal, problems[i].model) for c in found[i][1:4]
+            )
+            spreads[i] = min(distances, default=None)
+        progress(f"{tried + count} restarts", max(runs[0].history[-1] for runs in found))
+        who = [i for i in who if restarts or not (spreads[i] or 0) < tuning.agreement]
+        if not who:
+            break
+    return found, spreads
+
+
+def _consensus(found: list[Candidate], model: str) -> tuple[Candidate, Array | None]:
+    """Where many images fit, the mean of the runs that fit is nearer the truth than most are.
+
+    Returns the run nearest to that mean, and the mean if it is of several.
+    """
     # A wrong image can fit magnitudes nearly as well as the right one, but is far from it.
     best, enough = found[0], max(2 * found[0].history[-1], 0.01)
     peers = [c for c in found if c.history[-1] <= enough]
-    if problem.model == "magnitude":
+    if model == "magnitude":
         peers = [c for c in peers if _apart(best.signal, c.signal, "linear") < 0.1] or [best]
     mean = np.mean([peer.signal for peer in peers], axis=0)
     nearest = min(peers, key=lambda peer: float(np.sum((peer.signal - mean) ** 2)))
-    if len(peers) > 1:
+    return nearest, mean if len(peers) > 1 else None
+
+
+def _agree(found: list[list[Candidate]], model: str, tuning: Tuning, xp: Any) -> list[Candidate]:
+    """Each problem's leader, fitted to its consensus."""
+    leaders, means = map(list, zip(*(_consensus(runs, model) for runs in found), strict=True))
+    if who := [i for i, mean in enumerate(means) if mean is not None]:
+        runs = Runs.joined([leaders[i].run for i in who]).to(xp)
         rates = min(1.5 * tuning.rate, 0.01) * np.geomspace(
             1, 0.2, max(30 * tuning.last_inner, 600)
         )
-        nearest.run.descend(mean[None], rates)
-    return nearest
+        runs.descend(xp.asarray(np.array([means[i] for i in who])), rates)
+        runs = runs.to(np)
+        for row, i in enumerate(who):
+            leaders[i] = replace(leaders[i], run=runs.select([row]))
+    return leaders
 
 
 def _settle(
-    stepper: Stepper, run: Runs, tuning: Tuning, progress: Progress
-) -> tuple[Array, list[float], bool]:
-    """Cool until the signal stops moving. Returns the best point, the losses, and if it did."""
-    history, best, least = list[float](), run.points[0].copy(), math.inf
+    stepper: Stepper, runs: Runs, tuning: Tuning, progress: Progress
+) -> tuple[Array, list[list[Array]], NDArray[np.bool_]]:
+    """Cool each problem's run until it stops moving. Returns best points, losses, and if it did."""
+    best, who = to_host(runs.points).copy(), np.arange(len(runs.points))
+    least, movements = np.full((2, len(who)), np.inf)
+    histories: list[list[Array]] = [[] for _ in who]
     schedule = tuning.rate * np.geomspace(0.7, 0.04, STRETCH * tuning.stretches)
     heats = np.full(STRETCH, min(tuning.heat, 1.4))
     for rates in schedule.reshape(-1, STRETCH):
-        before, start = run.signals[0], run.points[0].copy()
-        losses = stepper.advance(run, heats, rates, tuning.last_inner)[:, 0]
-        history += losses[1:].tolist()
-        for loss, point in ((losses[0], start), (losses[-1], run.points[0].copy())):
-            if loss < least:
-                best, least = point, loss
-        progress("refining", least)
-        if not (movement := _apart(before, run.signals[0], "linear")) > STILL:
+        before, start = runs.signals, to_host(runs.points).copy()
+        losses = stepper.advance(runs, who.tolist(), heats, rates, tuning.last_inner)
+        for i, column in zip(who, losses[1:].T, strict=True):
+            histories[i].append(column)
+        for loss, points in ((losses[0], start), (losses[-1], to_host(runs.points))):
+            better = loss < least[who]
+            best[who[better]], least[who[better]] = points[better], loss[better]
+        progress("refining", float(least.max()))
+        movements[who] = to_host(squares(runs.signals - before) / (squares(before) + 1e-30))
+        if not len(moving := np.flatnonzero(movements[who] > STILL)):
             break
-    return best, history, movement <= SETTLED
+        runs, who = runs.select(moving), who[moving]
+    return best, histories, movements <= SETTLED
 
 
 def descend(
-    problem: Problem,
+    problems: Sequence[Problem],
     prior: AnyPrior,
     method: str,
     init: Array | None,
@@ -141,44 +201,63 @@ def descend(
     effort: Effort,
     seed: int,
     progress: Progress,
-) -> Solution:
-    """`step` is η for Net-PGD, and Adam's rate for Net-GD."""
-    tuning, is_image = tuning_for(problem, prior, method, effort), isinstance(prior, ImageDecoder)
+    xp: Any,
+) -> list[Solution]:
+    """One problem on the CPU, or several of one shape in step on a GPU.
+
+    `step` is η for Net-PGD, and Adam's rate for Net-GD.
+    """
+    tuning, is_image = (
+        tuning_for(problems[0], prior, method, effort),
+        isinstance(prior, ImageDecoder),
+    )
     if method == "net-gd" and step:
         tuning, step = replace(tuning, rate=step), None
-    stepper = Stepper(problem.single() if is_image else problem, tuning.momentum, step)
-    rng, norm = stream(seed, "restarts"), float(np.linalg.norm(problem.y))
+    stepper = Stepper(
+        in_single_precision(problems) if is_image else problems, tuning.momentum, step, xp
+    )
 
-    found, spread = list[Candidate](), None
-    if init is not None:
-        run = Runs.at(prior, [init])
-        found = [Candidate(run, run.signals[0], problem.loss(problem.measure(run.signals)))]
+    if init is None:
+        found, spreads = _search(stepper, prior, tuning, restarts, seed, progress)
+    else:
+        run = Runs.at(prior, [init], xp).to(np)
+        found = [[Candidate(run, run.signals[0], p.loss(p.measure(run.signals)))] for p in problems]
+        spreads = [None] * len(problems)
         tuning = replace(tuning, rate=tuning.rate / 5)  # a start worth giving is worth keeping
-    most = 1 if found else restarts or tuning.runs * tuning.batches
-    while len(found) < most:
-        starts = [
-            random_start(prior, rng, norm) for _ in range(min(tuning.runs, most - len(found)))
-        ]
-        found += _restart(stepper, Runs.at(prior, starts), tuning)
-        found.sort(key=lambda candidate: candidate.history[-1])
-        progress(f"{len(found)} restarts", found[0].history[-1])
-        if len(found) > 1:
-            spread = min(_apart(found[0].signal, c.signal, problem.model) for c in found[1:4])
-            if not restarts and spread < tuning.agreement:
-                break
 
-    loose = is_image and len(problem.y) < found[0].run.points.size  # more weights than measurements
-    leader = _consensus(found, problem, tuning) if loose else found[0]
-    point, losses, settled = _settle(stepper, leader.run, tuning, progress)
-    point = point.astype(float)
-    if not is_image and affords_jacobian(prior, point):
-        point, squares = levenberg_marquardt(prior, point, problem, 100)
-        losses, settled = [*losses, *np.divide(squares, problem.energy)], len(squares) < 100
-    signal = prior.linearise(point)[0]
-    statistics = {
-        "restarts": len(found),
-        "spread": spread,
-        "initial_distance": math.sqrt(_apart(signal, leader.first, "linear")),
-    }
-    history = np.concatenate([leader.history, losses])
-    return conclude(problem, signal, prior.unflatten(point), history, settled, method, statistics)
+    loose = (
+        is_image and len(problems[0].y) < found[0][0].run.points.size
+    )  # more weights than measurements
+    leaders = _agree(found, problems[0].model, tuning, xp) if loose else [runs[0] for runs in found]
+    points, histories, settled = _settle(
+        stepper, Runs.joined([c.run for c in leaders]).to(xp), tuning, progress
+    )
+
+    # Whatever the device, the answer and its loss are computed again here, in float64.
+    solutions = []
+    for i, problem in enumerate(problems):
+        point, history = points[i].astype(float), [leaders[i].history, *histories[i]]
+        if not is_image and affords_jacobian(prior, point):
+            point, residuals = levenberg_marquardt(prior, point, problem, 100)
+            history, settled[i] = (
+                [*history, np.divide(residuals, problem.energy)],
+                len(residuals) < 100,
+            )
+        signal = prior.linearise(point)[0]
+        statistics = {
+            "restarts": len(found[i]),
+            "spread": spreads[i],
+            "initial_distance": math.sqrt(_apart(signal, leaders[i].first, "linear")),
+        }
+        solutions.append(
+            conclude(
+                problem,
+                signal,
+                prior.unflatten(point),
+                np.concatenate(history),
+                bool(settled[i]),
+                method,
+                statistics,
+            )
+        )
+    return solutions

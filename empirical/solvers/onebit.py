@@ -1,5 +1,6 @@
 """Recovery from dithered one-bit measurements: Equation 3 of Qiu, Wei and Yang."""
 
+import inspect
 from dataclasses import replace
 from typing import Any
 
@@ -125,12 +126,17 @@ def solve_streamed(
 
 
 def solve_onebit(
-    matrix: ArrayLike, bits: ArrayLike, generator: Generator, *, dither: float, **options: Any
+    matrix: ArrayLike | None, bits: Any, generator: Any, *, dither: Any = None, **options: Any
 ) -> Solution:
     """Recover G(x0) from y = sign(A·G(x0) + ξ + τ), with τ uniform on [−dither, dither].
 
-    The bits are ±1, 0 and 1, or booleans. The options are those of `solve_streamed`.
+    The bits are ±1, 0 and 1, or booleans. With no matrix they are the data of `solve_streamed`,
+    whose options these are.
     """
+    if unknown := options.keys() - inspect.signature(solve_streamed).parameters.keys():
+        raise ValueError(f"one-bit recovery has no option {min(unknown)!r}")
+    if matrix is None:
+        return solve_streamed(bits, generator, **options)
     b, gain = back_project(matrix, bits, dither)
     solution = solve_streamed(b, generator, **options)
     note = f"; A's entries have mean square {gain:.3g}, which b was divided by" * (gain != 1)

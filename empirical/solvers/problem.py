@@ -1,6 +1,7 @@
 """Measurements y = Ax or y = |Ax|, checked and brought to a standard scale."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -58,11 +59,6 @@ class Problem:
         residual = measured - self.signed(measured)
         return np.vecdot(residual, residual) / self.energy
 
-    def single(self) -> "Problem":
-        """In float32, which halves the traffic of a dense A."""
-        matrix = self.matrix.astype("f") if isinstance(self.matrix, np.ndarray) else self.matrix
-        return replace(self, matrix=matrix, y=self.y.astype("f"))
-
     def strongest(self, count: int, passes: int) -> tuple[Array, Array]:
         """Estimates of the top eigenvalues of AAᵀ, rising, and their eigenvectors as rows."""
         basis = stream(0, "strongest").normal(size=(min(count, len(self.y)), len(self.y)))
@@ -72,6 +68,13 @@ class Problem:
         pulled = self.adjoint(basis)
         values, vectors = np.linalg.eigh(pulled @ pulled.T)
         return values, vectors.T @ basis
+
+
+def in_single_precision(problems: Sequence[Problem]) -> list[Problem]:
+    """float32 halves the traffic of a dense A. A shared A stays shared."""
+    matrices = {id(p.matrix): p.matrix for p in problems}
+    single = {key: A.astype("f") if isinstance(A, np.ndarray) else A for key, A in matrices.items()}
+    return [replace(p, matrix=single[id(p.matrix)], y=p.y.astype("f")) for p in problems]
 
 
 def _operator_norm(operator: LinearOperator) -> float:
@@ -125,3 +128,14 @@ def problem_of(A: Any, y: ArrayLike, model: str, pixels: int) -> Problem:
         raise ValueError("A is zero, so y says nothing about the signal")
     scale = norm / math.sqrt(pixels)
     return Problem(A * (1 / scale), y / scale, model, scale)
+
+
+def problems_of(A: Any, ys: Array, model: str, pixels: int) -> list[Problem]:
+    """One for each row of `ys`, with one A for all or, if A has three axes, one for each."""
+    if np.ndim(A) == 3:
+        return [problem_of(matrix, y, model, pixels) for matrix, y in zip(A, ys, strict=True)]
+    first = problem_of(A, ys[0], model, pixels)
+    return [
+        replace(first, y=check_measurements(first.matrix.shape, y, model, pixels) / first.scale)
+        for y in ys
+    ]

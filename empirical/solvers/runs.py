@@ -1,11 +1,16 @@
 """A batch of points of a prior, each moved by Adam towards its own target signal."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from importlib import import_module
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from priorcheck.empirical.devices import on_device, to_host
 from priorcheck.empirical.priors import Decoder, Generator
 from priorcheck.empirical.priors.image_decoder import ImageDecoder
 from priorcheck.kernels.reference.adam import adam
@@ -35,6 +40,11 @@ def random_start(prior: AnyPrior, rng: np.random.Generator, norm: float) -> Arra
     return flat
 
 
+@cache
+def _fused(on_cpu: bool) -> Any:
+    return import_module(f"priorcheck.kernels.{'jit' if on_cpu else 'cuda'}.image_decoder").descend
+
+
 def _units(prior: AnyPrior, flat: Array) -> Array:
     """The size of each weight's array, so that Adam's steps suit a cone of any scale."""
     if not prior.is_cone:
@@ -43,9 +53,20 @@ def _units(prior: AnyPrior, flat: Array) -> Array:
     return np.concatenate([np.full(p.size, np.sqrt(np.mean(p**2)) or 1.0) for p in parts])
 
 
+def squares(rows: Array) -> Array:
+    """Along the last axis. CuPy has no `vecdot`, which on the CPU is the faster."""
+    return np.vecdot(rows, rows) if isinstance(rows, np.ndarray) else (rows * rows).sum(axis=-1)
+
+
+_ARRAYS = ("points", "units", "moments", "signals")
+
+
 @dataclass
 class Runs:
-    """One row per run in each array. `done` counts the steps that the moments have seen."""
+    """One row per run in each array, of NumPy or CuPy as `xp` says.
+
+    `done` counts the steps that the moments have seen.
+    """
 
     prior: AnyPrior
     points: Array
@@ -53,44 +74,60 @@ class Runs:
     moments: Array
     signals: Array
     done: int = 0
+    xp: Any = np
 
     @classmethod
-    def at(cls, prior: AnyPrior, points: ArrayLike) -> "Runs":
+    def at(cls, prior: AnyPrior, points: ArrayLike, xp: Any = np) -> "Runs":
         flats = np.array(points, np.float32 if isinstance(prior, ImageDecoder) else float)
         units = np.array([_units(prior, flat) for flat in flats])
         moments = np.zeros((len(flats), 2, flats.shape[1]), flats.dtype)
-        runs = cls(prior, flats, units, moments, np.zeros((len(flats), prior.output_dim)))
+        runs = cls(
+            prior, flats, units, moments, np.zeros((len(flats), prior.output_dim), flats.dtype)
+        ).to(xp)
         runs.descend(runs.signals, np.zeros(0))
         return runs
 
+    @classmethod
+    def joined(cls, parts: Sequence["Runs"]) -> "Runs":
+        arrays: Any = {
+            name: np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS
+        }
+        return replace(max(parts, key=lambda part: part.done), **arrays)
+
+    def to(self, xp: Any) -> "Runs":
+        return replace(
+            self, xp=xp, **{name: xp.asarray(to_host(getattr(self, name))) for name in _ARRAYS}
+        )
+
     def select(self, rows: ArrayLike) -> "Runs":
         """A copy of some runs."""
-        arrays = ("points", "units", "moments", "signals")
-        return replace(self, **{name: getattr(self, name)[np.asarray(rows)] for name in arrays})
+        index = self.xp.asarray(rows)
+        return replace(self, **{name: getattr(self, name)[index] for name in _ARRAYS})
 
     def descend(self, targets: Array, rates: Array) -> Array:
         """A step for each rate. Returns each run's mean squared error before each step."""
         if isinstance(self.prior, ImageDecoder):
-            from priorcheck.kernels.jit.image_decoder import descend
-
-            state = self.points, self.moments, np.ascontiguousarray(targets, np.float32), self.done
-            self.signals, losses = descend(self.prior.layout, self.prior.latent, *state, rates)
+            state = (
+                self.points,
+                self.moments,
+                self.xp.ascontiguousarray(targets, np.float32),
+                self.done,
+            )
+            self.signals, losses = _fused(self.xp is np)(
+                self.prior.layout, self.prior.latent, *state, rates
+            )
         else:
-            losses = self._descend_in_numpy(targets, rates)
+            losses = self._descend_in_arrays(targets, rates)
         self.done += len(rates)
         return losses
 
-    def _descend_in_numpy(self, targets: Array, rates: Array) -> Array:
-        # A generator takes the whole batch at once.
-        groups = [slice(None)] if isinstance(self.prior, Generator) else range(len(targets))
-        self.signals, losses = np.empty(targets.shape), np.empty((len(targets), len(rates)))
-        for rows in groups:
-            point, target, units = self.points[rows], targets[rows], self.units[rows]
-            weight = units / (np.vecdot(target, target)[..., None] + 1e-200)
-            for step, rate in enumerate(rates):
-                signal, pull_back = self.prior.linearise(point)
-                losses[rows, step] = np.mean((signal - target) ** 2, axis=-1)
-                gradient = weight * pull_back(signal - target)
-                point -= rate * units * adam(self.moments[rows], gradient, self.done + step + 1)
-            self.signals[rows] = self.prior.linearise(point)[0]
+    def _descend_in_arrays(self, targets: Array, rates: Array) -> Array:
+        prior, losses = on_device(self.xp, self.prior), self.xp.empty((len(targets), len(rates)))
+        weight = self.units / (squares(targets)[:, None] + 1e-200)
+        for step, rate in enumerate(rates.tolist()):
+            signals, pull_back = prior.linearise(self.points)
+            losses[:, step] = squares(signals - targets) / targets.shape[1]
+            gradient = weight * pull_back(signals - targets)
+            self.points -= rate * self.units * adam(self.moments, gradient, self.done + step + 1)
+        self.signals = prior.linearise(self.points)[0]
         return losses

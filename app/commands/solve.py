@@ -182,6 +182,7 @@ def solve(
     truth = _truth(image, grid) if image else None
 
     A: Any
+    y: Any
     if matrix:
         refuse_with("--matrix", rate=rate, sensing=sensing)
         A, origin = load_matrix(matrix, key), matrix.name

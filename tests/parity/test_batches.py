@@ -5,7 +5,7 @@ import pytest
 
 import priorcheck as pc
 from priorcheck.empirical import devices
-from priorcheck.empirical.solvers.problem import in_single_precision, problems_of
+from priorcheck.empirical.solvers.problem import problems_of
 from priorcheck.empirical.solvers.runs import Runs, random_start
 from priorcheck.empirical.solvers.stepper import Stepper
 
@@ -28,15 +28,15 @@ def measured(A, signals, model):
     [(False, 0, None), (True, 0, None), (True, 3, None), (False, 3, None), (True, 0, 0.01)],
 )
 def test_rounds_in_step_match_each_problem_alone(cupy, rng, model, stacked, offset, step):
-    # An offset gives A an outsized singular value.
+    # An offset gives A an outsized singular value. A generator keeps everything in float64.
     D, A = (
-        pc.Decoder.for_image((6, 6)),
+        pc.Generator.gaussian([3, 20, 36]),
         offset + rng.normal(size=(3, 20, 36) if stacked else (20, 36)),
     )
-    problems = in_single_precision(problems_of(A, measured(A, images(3), model), model, 36))
+    problems = problems_of(A, measured(A, images(3), model), model, 36)
     starts, schedule = (
         [random_start(D, rng, 2.0) for _ in range(4)],
-        (np.ones(5), np.full(5, 0.003), 3),
+        (np.ones(40), np.full(40, 0.003), 2),
     )
     together = Stepper(problems, 0.4, step, cupy).advance(
         Runs.at(D, starts, cupy), [0, 2], *schedule
@@ -45,7 +45,7 @@ def test_rounds_in_step_match_each_problem_alone(cupy, rng, model, stacked, offs
         Stepper([problems[i]], 0.4, step, np).advance(Runs.at(D, starts[i : i + 2]), [0], *schedule)
         for i in (0, 2)
     ]
-    np.testing.assert_allclose(together, np.hstack(alone), rtol=5e-3)
+    np.testing.assert_allclose(together, np.hstack(alone), rtol=1e-9)
 
 
 @pytest.mark.parametrize(("model", "method"), [("linear", "net-pgd"), ("magnitude", "net-gd")])

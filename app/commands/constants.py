@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from priorcheck.commands.options import (
     AsJson,
+    Device,
     Effort,
     Key,
     Layers,
@@ -186,6 +187,7 @@ def wdc(
     ] = None,
     effort: Effort = "normal",
     seed: Seed = 0,
+    device: Device = "cpu",
     as_json: AsJson = False,
 ) -> None:
     """Bracket a layer's error in the weight distribution condition."""
@@ -205,11 +207,11 @@ def wdc(
     )
     if after:
         before = pc.load_generator(after, layers, "relu")
-        found = pc.wdc(matrix, after=before, effort=effort, seed=seed)
+        found = pc.wdc(matrix, after=before, effort=effort, seed=seed, device=device)
         _report(f"A layer after {before}.", {"WDC error on the range": found}, as_json, seed=seed)
         return
     refuse_with("one layer; give --after", layers=layers)
-    bracket = pc.wdc(matrix, effort=effort, seed=seed)
+    bracket = pc.wdc(matrix, effort=effort, seed=seed, device=device)
     _report(subject, {"WDC error": bracket}, as_json, shape=matrix.shape, floor=floor, seed=seed)
 
 
@@ -229,6 +231,7 @@ def rec(
     generator: Sizes = None,
     effort: Effort = "normal",
     seed: Seed = 0,
+    device: Device = "cpu",
     as_json: AsJson = False,
 ) -> None:
     """Bracket a matrix's set-REC constant on a prior: the largest |‖Ax‖²/‖x‖² − 1|."""
@@ -248,7 +251,7 @@ def rec(
         generator,
         seed,
     )
-    found = pc.rec(matrix, prior, over, radius=radius, effort=effort, seed=seed)
+    found = pc.rec(matrix, prior, over, radius=radius, effort=effort, seed=seed, device=device)
     subject = f"A is {matrix.shape[0]} × {matrix.shape[1]}, on the {over} of {prior}."
     _report(
         subject,

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priorcheck.empirical.effort import stream
+from priorcheck.empirical.priors.image_decoder import ImageDecoder, LatentKind, for_image
 from priorcheck.empirical.priors.upsampling import interpolation_chain
 from priorcheck.kernels import balls
 from priorcheck.kernels.exact import EPS
@@ -61,6 +62,21 @@ class Decoder:
         upsamplers = interpolation_chain(latent_rows, whole("pixels", pixels), len(channels) - 1)
         return cls.plain(stream(seed, "decoder").random(shape), channels[1:], upsamplers)
 
+    @staticmethod
+    def for_image(
+        shape: Sequence[int],
+        channels: Sequence[int] | None = None,
+        *,
+        latent: LatentKind = "uniform",
+        seed: int = 0,
+    ) -> ImageDecoder:
+        """Appendix C's network for images of shape (height, width) or (height, width, 3).
+
+        Each hidden layer doubles the sides, or nearly. By default the channels k_1 … k_L are the
+        paper's at its two sizes. `latent` says how Z is drawn.
+        """
+        return for_image(shape, channels, latent, seed)
+
     @property
     def shapes(self) -> list[tuple[int, int]]:
         """The shapes of W_1 … W_L."""
@@ -107,7 +123,7 @@ class Decoder:
         shapes = self.shapes
         stops = accumulate(rows * columns for rows, columns in shapes)
         return [
-            flat[stop - r * c : stop].reshape(r, c)
+            flat[..., stop - r * c : stop].reshape(*flat.shape[:-1], r, c)
             for stop, (r, c) in zip(stops, shapes, strict=True)
         ]
 
@@ -118,7 +134,9 @@ class Decoder:
 
         def pull_back(cotangent: Array) -> Array:
             gradients = kernel.pull_back(self.upsamplers, weights, inputs, cotangent)
-            return np.concatenate([gradient.ravel() for gradient in gradients])
+            return np.concatenate(
+                [part.reshape(*part.shape[:-2], -1) for part in gradients], axis=-1
+            )
 
         return image, pull_back
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
-from priorcheck.empirical.effort import stream
+from priorcheck.empirical.effort import one_thread, stream
 from priorcheck.empirical.sensing import check_dense
 from priorcheck.kernels.reference import misfit as reference
 from priorcheck.theory.arguments import Array, real_array
@@ -117,13 +117,11 @@ def problem_of(A: Any, y: ArrayLike, model: str, pixels: int) -> Problem:
     if not implicit and not isinstance(A, np.ndarray):
         A = real_array("A", A)
     y = check_measurements(A.shape, y, model, pixels)
-    if implicit:
-        A = aslinearoperator(A)
-        norm = _operator_norm(A)
-    else:
+    if not implicit:
         check_dense(*A.shape)
-        A = real_array("A", A, 2)
-        norm = float(np.linalg.norm(A))
+    A = aslinearoperator(A) if implicit else real_array("A", A, 2)
+    with one_thread():  # BLAS threads, once woken, would spin through the whole solve
+        norm = _operator_norm(A) if implicit else float(np.linalg.norm(A))
     if not norm:
         raise ValueError("A is zero, so y says nothing about the signal")
     scale = norm / math.sqrt(pixels)

@@ -1,0 +1,61 @@
+"""Linear convergence on planted images, indifference to the scale of A, and prompt refusals."""
+
+import time
+
+import numpy as np
+
+import priorcheck as pc
+from priorcheck.empirical import samples
+from priorcheck.empirical.catalogue.netpgd_traces import nearby
+from priorcheck.empirical.sensing import gaussian_matrix
+
+DRAWS, GOAL = 10, 1e-10
+
+
+def _errors(model, channels, projection, seed):
+    """‖x − x*‖/‖x*‖ along Algorithm 1 or 2 at n/d = 0.5, from 10% away."""
+    rng = np.random.default_rng(seed)
+    latent = rng.normal(size=(16, channels[0]))
+    D = pc.Decoder.plain(latent, channels[1:], [pc.upsampler((4, 4), (16, 16))])
+    weights = [rng.normal(size=shape) for shape in D.shapes]
+    truth, A = D(weights), gaussian_matrix(rng, 128, 256)
+    y = A @ truth if model == "linear" else np.abs(A @ truth)
+    errors, start = [], nearby(rng, D, weights, 0.1)
+    for now in pc.iterate(A, y, D, model, init=start, steps=200, projection=projection):
+        errors.append(pc.nmse(now.signal, truth) ** 0.5)
+        if errors[-1] <= GOAL:
+            break
+    return np.array(errors)
+
+
+def main():
+    print(f"\nPlanted images, to a relative error of {GOAL:g}")
+    for model in ("linear", "magnitude"):
+        for channels, projection in (((2, 2), "exact"), ((3, 3), "lm")):
+            runs = [_errors(model, channels, projection, seed) for seed in range(DRAWS)]
+            done = [errors for errors in runs if errors[-1] <= GOAL]
+            worst = max((errors[1:] / errors[:-1]).max() for errors in done)
+            print(
+                f"  {model:9} channels {channels}, {projection:5}: {len(done)} of {DRAWS} runs, in "
+                f"at most {max(map(len, done)) - 1} steps, each shrinking the error to ≤ {worst:.2f}"
+            )
+
+    print("\nnMSE of a digit at n/d = 0.3 with A and y scaled by 1e-3, 1 and 1e3")
+    x, D = samples.mnist()[0, 0].ravel(), pc.Decoder.for_image((28, 28))
+    A = gaussian_matrix(np.random.default_rng(0), 235, 784)
+    for model, y in (("linear", A @ x), ("magnitude", np.abs(A @ x))):
+        errors = [pc.nmse(pc.solve(c * A, c * y, D, model).signal, x) for c in (1e-3, 1, 1e3)]
+        print(f"  {model:9}", *(f"{error:.5f}" for error in errors))
+
+    print("\nRefusals")
+    huge, large = np.broadcast_to(1.0, (50_000, 512**2)), pc.Decoder.for_image((512, 512))
+    for arguments in ((A, A @ x, D, "magnitude"), (A, x, D), (huge, np.ones(50_000), large)):
+        start = time.process_time()
+        try:
+            print("  NOT refused:", pc.solve(*arguments))
+        except ValueError as error:
+            print(f"  {1e3 * (time.process_time() - start):4.1f} ms: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -12,16 +12,16 @@ from priorcheck.empirical.sensing import gaussian_matrix
 DRAWS, GOAL = 10, 1e-10
 
 
-def _errors(model, channels, projection, seed):
-    """‖x − x*‖/‖x*‖ along Algorithm 1 or 2 at n/d = 0.5, from 10% away."""
+def _errors(model, channels, projection, start, seed):
+    """‖x − x*‖/‖x*‖ along Algorithm 1 or 2 at n/d = 0.5, from 10% away or from a random start."""
     rng = np.random.default_rng(seed)
     latent = rng.normal(size=(16, channels[0]))
     D = pc.Decoder.plain(latent, channels[1:], [pc.upsampler((4, 4), (16, 16))])
     weights = [rng.normal(size=shape) for shape in D.shapes]
     truth, A = D(weights), gaussian_matrix(rng, 128, 256)
     y = A @ truth if model == "linear" else np.abs(A @ truth)
-    errors, start = [], nearby(rng, D, weights, 0.1)
-    for now in pc.iterate(A, y, D, model, init=start, steps=200, projection=projection):
+    errors, init = [], nearby(rng, D, weights, 0.1) if start == "nearby" else D.random_weights(seed)
+    for now in pc.iterate(A, y, D, model, init=init, steps=200, projection=projection):
         errors.append(pc.nmse(now.signal, truth) ** 0.5)
         if errors[-1] <= GOAL:
             break
@@ -30,14 +30,17 @@ def _errors(model, channels, projection, seed):
 
 def main():
     print(f"\nPlanted images, to a relative error of {GOAL:g}")
-    for model in ("linear", "magnitude"):
+    for model, start in (("linear", "random"), ("linear", "nearby"), ("magnitude", "nearby")):
         for channels, projection in (((2, 2), "exact"), ((3, 3), "lm")):
-            runs = [_errors(model, channels, projection, seed) for seed in range(DRAWS)]
+            runs = [_errors(model, channels, projection, start, seed) for seed in range(DRAWS)]
             done = [errors for errors in runs if errors[-1] <= GOAL]
-            worst = max((errors[1:] / errors[:-1]).max() for errors in done)
+            rate = max(
+                ((errors[-1] / errors[0]) ** (1 / (len(errors) - 1)) for errors in done),
+                default=np.nan,
+            )
             print(
-                f"  {model:9} channels {channels}, {projection:5}: {len(done)} of {DRAWS} runs, in "
-                f"at most {max(map(len, done)) - 1} steps, each shrinking the error to ≤ {worst:.2f}"
+                f"  {model:9} from {start}, channels {channels}, {projection:5}: "
+                f"{len(done)} of {DRAWS} runs, at a mean rate of at most {rate:.2f} a step"
             )
 
     print("\nnMSE of a digit at n/d = 0.3 with A and y scaled by 1e-3, 1 and 1e3")

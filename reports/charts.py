@@ -60,6 +60,11 @@ def draw(chart: Chart, ax: Axes) -> None:
             axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high > 4 * low else "all"))
             axis.set_major_formatter("{x:g}")
             axis.set_minor_formatter(NullFormatter())
+    if shading:
+        for axis, centres in ((ax.xaxis, shading.x), (ax.yaxis, shading.y)):
+            if len(centres) <= 10:
+                axis.set_ticks(centres, [f"{centre:g}" for centre in centres])
+                axis.set_ticks([], minor=True)
     if chart.from_zero:
         ax.set_ylim(0, 1.05 * ax.get_ylim()[1])
     # Above the axes it can hide no data.

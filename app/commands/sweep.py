@@ -62,7 +62,12 @@ def _progress() -> Callable[[int, int], None]:
 
 
 def sweep(
-    name: Annotated[str, Argument(help="A built-in experiment, or FILE.py:FUNCTION.")],
+    name: Annotated[
+        str,
+        Argument(
+            help="wdc, rec, phase-error, linear, magnitude, onebit, landscape, or FILE.py:FUNCTION."
+        ),
+    ],
     out: Out,
     settings: Annotated[
         list[str] | None, Option("--set", help="NAME=VALUE,VALUE,…; repeat it.")

@@ -1,5 +1,9 @@
 """The experiments that `priorcheck sweep` knows by name. Parameters have the papers' names."""
 
+import math
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from priorcheck.empirical.constants.bracket import Bracket
@@ -7,12 +11,32 @@ from priorcheck.empirical.constants.phase_error import phase_error
 from priorcheck.empirical.constants.rec import rec
 from priorcheck.empirical.constants.wdc import wdc
 from priorcheck.empirical.effort import Effort
-from priorcheck.empirical.priors import Decoder
+from priorcheck.empirical.landscapes.radii import stuck_radii
+from priorcheck.empirical.onebit import onebit
+from priorcheck.empirical.priors import Decoder, Generator
 from priorcheck.empirical.sensing import gaussian_matrix
-from priorcheck.empirical.sweeps.experiments import Experiment
+from priorcheck.empirical.solvers.onebit import solve_streamed
+from priorcheck.empirical.solvers.outcome import nmse
+from priorcheck.empirical.solvers.solving import solve
+from priorcheck.empirical.sweeps.experiments import Experiment, Threshold
+from priorcheck.theory.arguments import Array, positive, whole
 
 # Raise it when a change makes an experiment's stored trials incomparable with new ones.
 VERSION = "1"
+
+
+def _decoder(d1: int | None, k1: int, k2: int, d: int, seed: int) -> Decoder:
+    return Decoder.random(max(d // 4, 1) if d1 is None else d1, [k1, k2], d, seed)
+
+
+def _planted(rng: np.random.Generator, k: int, d: int, n: int) -> tuple[Generator, Array]:
+    """n Gaussian layers, each after the first 4 times as wide as the last, and x0 with ‖G(x0)‖ = 1."""
+    widths = [max(d // 4**above, 1) for above in reversed(range(whole("n", n, 1, 64)))]
+    for _ in range(100):
+        G = Generator.gaussian([k, *widths], int(rng.integers(2**32)))
+        if norm := np.linalg.norm(G(x0 := G.start(rng))):
+            return G, x0 / norm
+    raise ValueError(f"networks like {G} are nearly always dead; take a larger d")
 
 
 def _wdc(
@@ -29,11 +53,11 @@ def _rec(
     d1: int | None = None,
     k1: int = 2,
     k2: int = 2,
-    over: str = "range",
+    over: Any = "range",
     effort: Effort = "normal",
 ) -> Bracket:
-    decoder = Decoder.random(max(d // 4, 1) if d1 is None else d1, [k1, k2], d, seed)
-    return rec(gaussian_matrix(rng, n, d), decoder, over, effort=effort, seed=seed)  # type: ignore[arg-type]
+    decoder = _decoder(d1, k1, k2, d, seed)
+    return rec(gaussian_matrix(rng, n, d), decoder, over, effort=effort, seed=seed)
 
 
 def _phase_error(
@@ -48,10 +72,68 @@ def _phase_error(
     adjoint: bool = True,
     effort: Effort = "normal",
 ) -> Bracket:
-    decoder = Decoder.random(max(d // 4, 1) if d1 is None else d1, [k1, k2], d, seed)
+    decoder = _decoder(d1, k1, k2, d, seed)
     matrix, weights = gaussian_matrix(rng, n, d), decoder.random_weights(seed)
     return phase_error(matrix, decoder, weights, radius, adjoint=adjoint, effort=effort, seed=seed)
 
+
+def _recovery(
+    model: str,
+    rng: np.random.Generator,
+    seed: int,
+    n: int = 100,
+    d: int = 256,
+    d1: int | None = None,
+    k1: int = 2,
+    k2: int = 2,
+    tolerance: float = 0.1,
+    method: str = "net-pgd",
+    effort: Effort = "normal",
+) -> dict[str, float]:
+    decoder, A = _decoder(d1, k1, k2, d, seed), gaussian_matrix(rng, n, d)
+    # The truth is drawn from `rng`, so no start that the solver derives from `seed` can be it.
+    truth = decoder(decoder.unflatten(decoder.start(rng)))
+    y = A @ truth if model == "linear" else np.abs(A @ truth)
+    found = solve(A, y, decoder, model, method=method, effort=effort, seed=seed)
+    distance = math.sqrt(nmse(found.signal, truth, model))
+    return {"distance": distance, "success": distance <= positive("tolerance", tolerance)}
+
+
+def _onebit(
+    rng: np.random.Generator,
+    seed: int,
+    m: int = 1000,
+    k: int = 2,
+    d: int = 100,
+    n: int = 2,
+    dither: float | None = None,
+    vectors: Any = "gaussian",
+    noise: float = 0.0,
+    tolerance: float = 0.1,
+    effort: Effort = "normal",
+) -> dict[str, float]:
+    G, x0 = _planted(rng, k, d, n)
+    data = onebit(G(x0), m, dither=dither, vectors=vectors, noise=noise, seed=seed)
+    distance = float(
+        np.linalg.norm(solve_streamed(data, G, effort=effort, seed=seed).signal - G(x0))
+    )
+    return {"distance": distance, "success": distance <= positive("tolerance", tolerance)}
+
+
+def _landscape(
+    rng: np.random.Generator, seed: int, d: int = 400, n: int = 2, m: int | None = None
+) -> dict[str, float]:
+    G, x0 = _planted(rng, 2, d, n)
+    return stuck_radii(G, G(x0) if m is None else onebit(G(x0), m, seed=seed), x0)._asdict()
+
+
+_LEMMA1 = Threshold("success", "n", "k1·k2·log d", lambda c: c["k1"] * c["k2"] * math.log(c["d"]))
+_THEOREM21 = Threshold(
+    "success",
+    "m",
+    "k·n·log d / ε²",
+    lambda c: c["k"] * c["n"] * math.log(c["d"]) / c["tolerance"] ** 2,
+)
 
 EXPERIMENTS = {
     experiment.name: experiment
@@ -59,5 +141,16 @@ EXPERIMENTS = {
         Experiment("wdc", _wdc, VERSION, {"lower": {"k": 0.5, "d": -0.5}}),
         Experiment("rec", _rec, VERSION, {"lower": {"n": -0.5, "k1": 0.5, "k2": 0.5, "d": 0}}),
         Experiment("phase-error", _phase_error, VERSION),
+        Experiment("linear", partial(_recovery, "linear"), VERSION, threshold=_LEMMA1),
+        Experiment("magnitude", partial(_recovery, "magnitude"), VERSION, threshold=_LEMMA1),
+        Experiment(
+            "onebit",
+            _onebit,
+            VERSION,
+            {"distance": {"m": -0.5, "k": 0.5, "n": 0.5, "d": 0}},
+            _THEOREM21,
+        ),
+        # Theorem 2.2's radii go as the fourth root of the WDC error.
+        Experiment("landscape", _landscape, VERSION, {"near": {"d": -0.125}, "far": {"d": -0.125}}),
     ]
 }

@@ -1,24 +1,25 @@
 """The answer that a sweep ends in: exponents, quantile bands and a phase diagram."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import stats
 
-from priorcheck.empirical.exhibits import Chart, Exhibit, Row, Series, Shading
-from priorcheck.empirical.sweeps.experiments import Experiment, Threshold
-from priorcheck.empirical.sweeps.grids import Cell, Value, varying
-from priorcheck.empirical.sweeps.laws import Exponent, fit_exponents, half_way
+from priorcheck.empirical.exhibits import Chart, Exhibit, Row, Series
+from priorcheck.empirical.sweeps.experiments import Experiment
+from priorcheck.empirical.sweeps.grids import varying
+from priorcheck.empirical.sweeps.laws import Exponent, fit_exponents
+from priorcheck.empirical.sweeps.samples import (
+    MOST_LINES,
+    Axes,
+    Samples,
+    label,
+    lines_along,
+    samples_of,
+)
 from priorcheck.empirical.sweeps.store import Outcome, value_names
-from priorcheck.theory.arguments import Array
-
-MOST_LINES = 4  # in one chart
-
-Axes = Mapping[str, list[Value]]
-Samples = dict[tuple[Value, ...], Array]
+from priorcheck.empirical.sweeps.transitions import Transition, find_transitions, phase_diagrams
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,6 +35,7 @@ class Sweep:
     computed: int
     seed: int
     exponents: Sequence[Exponent]
+    transitions: Sequence[Transition]
     exhibit: Exhibit
     notes: Sequence[str]
 
@@ -56,39 +58,15 @@ class Sweep:
         return f"Sweep({self.name}: {len(self.outcomes)} trials, {len(self.failures)} failed{laws})"
 
 
-def _samples(outcomes: Sequence[Outcome], value: str) -> Samples:
-    found = defaultdict(list)
-    for outcome in outcomes:
-        if value in outcome.values:
-            found[outcome.point].append(outcome.values[value])
-    return {point: np.array(sample) for point, sample in found.items()}
-
-
-def _lines(axes: Axes, samples: Samples, along: str) -> list[tuple[Cell, list[Any], list[Array]]]:
-    """For each setting of the other parameters: that setting, the sizes, and their samples."""
-    lines: dict[tuple[Any, ...], tuple[Cell, list[Any], list[Array]]] = {}
-    for point, sample in samples.items():
-        cell = dict(zip(axes, point, strict=True))
-        size = cell.pop(along)
-        _, sizes, found = lines.setdefault(tuple(cell.values()), (cell, [], []))
-        sizes.append(size)
-        found.append(sample)
-    return list(lines.values())
-
-
-def _label(axes: Axes, cell: Cell) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in cell.items() if len(axes[name]) > 1)
-
-
 def _bands(axes: Axes, samples: Samples, value: str, along: str, slope: float | None) -> Chart:
-    lines = _lines(axes, samples, along)
+    lines = lines_along(axes, samples, along)
     lines = [
         lines[i] for i in np.unique(np.linspace(0, len(lines) - 1, MOST_LINES).round().astype(int))
     ]
     series = []
     for cell, sizes, found in lines:
         low, middle, high = np.transpose([np.quantile(sample, [0.1, 0.5, 0.9]) for sample in found])
-        series.append(Series(_label(axes, cell) or "median", sizes, middle, "band", (low, high)))
+        series.append(Series(label(axes, cell) or "median", sizes, middle, "band", (low, high)))
     if slope is not None:
         x = np.array(series[0].x, dtype=float)
         series.append(
@@ -98,65 +76,34 @@ def _bands(axes: Axes, samples: Samples, value: str, along: str, slope: float | 
     return Chart(along, f"{value}: median, 10% to 90%", series, "xy" if positive else "x")
 
 
-def _phase_diagrams(axes: Axes, samples: Samples, threshold: Threshold) -> list[Chart]:
-    """Success over the effort and one other size, with any further parameter at its first value."""
-    effort, charts = threshold.effort, []
-    lines = [
-        (cell, sizes, np.array([*map(np.mean, found)]))
-        for cell, sizes, found in _lines(axes, samples, effort)
-    ]
-    for across in (name for name in varying(axes) if name != effort):
-        fixed = {name: axes[name][0] for name in axes if name not in (effort, across)}
-        shown = [
-            line for line in lines if fixed.items() <= line[0].items() and line[1] == axes[effort]
-        ]
-        if not shown:
-            continue
-        sizes = [cell[across] for cell, _, _ in shown]
-        series = [
-            Series("50% succeed", sizes, [half_way(efforts, rates) for _, efforts, rates in shown]),
-            Series(
-                threshold.label, sizes, [threshold.predict(cell) for cell, _, _ in shown], "limit"
-            ),
-        ]
-        shading = Shading(
-            "success rate", sizes, axes[effort], np.transpose([rates for _, _, rates in shown])
-        )
-        place = _label(axes, fixed)
-        charts.append(
-            Chart(
-                f"{across} (at {place})" if place else across, effort, series, "xy", shading=shading
-            )
-        )
-    if not charts:
-        series = [
-            Series(_label(axes, cell) or "measured", sizes, rates)
-            for cell, sizes, rates in lines[:MOST_LINES]
-        ]
-        series.append(
-            Series(threshold.label, [threshold.predict(lines[0][0])] * 2, [0, 1], "limit")
-        )
-        charts.append(Chart(effort, "success rate", series, "x"))
-    return charts
-
-
 def summarise(
     experiment: Experiment, axes: Axes, outcomes: list[Outcome], computed: int, seed: int
 ) -> Sweep:
     names, threshold = varying(axes), experiment.threshold
-    exponents, charts, notes = [], [], []
+    exponents, transitions, charts, notes = [], [], [], []
     for value in value_names(outcomes):
-        samples = _samples(outcomes, value)
+        samples = samples_of(outcomes, value)
         everything = np.concatenate(list(samples.values()))
         if threshold and value == threshold.success:
-            charts += _phase_diagrams(axes, samples, threshold) if threshold.effort in names else []
+            if threshold.effort in names:
+                transitions = find_transitions(axes, samples, threshold)
+                charts = phase_diagrams(axes, transitions, threshold) + charts
+                notes.append(
+                    f"The predicted {threshold.effort} is {threshold.label}, with its unnamed constant taken as 1."
+                )
+            else:
+                notes.append(
+                    f"{everything.mean():.0%} succeed. A phase diagram takes several values of {threshold.effort}."
+                )
             continue
+        if threshold and value not in experiment.predicted:
+            continue  # an error that drops to zero at the transition follows no power law
         if not np.isfinite(everything).all():
             notes.append(f"No law is fitted to {value}: it is NaN or infinite in some trials.")
             continue
         if value.endswith("upper"):
             lower = np.concatenate(
-                list(_samples(outcomes, value[:-5] + "lower").values()) or [np.zeros(0)]
+                list(samples_of(outcomes, value[:-5] + "lower").values()) or [np.zeros(0)]
             )
             if lower.shape == everything.shape and np.allclose(
                 lower, everything, rtol=1e-6, atol=0
@@ -187,6 +134,19 @@ def summarise(
         )
         for e in exponents
     ]
+    if threshold:
+        rows += [
+            Row(
+                ", ".join(
+                    filter(None, [f"{threshold.effort} at 50% success", label(axes, t.cell)])
+                ),
+                f"{t.predicted:.3g}",
+                str(t),
+                "estimate",
+            )
+            for t in transitions
+        ]
+    exhibit = Exhibit(rows, charts)
     return Sweep(
-        experiment.name, axes, outcomes, computed, seed, exponents, Exhibit(rows, charts), notes
+        experiment.name, axes, outcomes, computed, seed, exponents, transitions, exhibit, notes
     )

@@ -4,6 +4,7 @@ import functools
 import os
 
 os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false intra_op_parallelism_threads=1"
+os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # CuPy and PyTorch share the card
 
 import jax
 import jax.numpy as jnp
@@ -33,16 +34,16 @@ VARIANTS = {
 }
 
 
-def fitter(decoder, weights, target, rate, variant):
-    """A function that takes a number of Adam steps and returns the image."""
+def _network(decoder, variant):
+    """The map from the weights to the image, and those between it and a flat signal."""
     first, enlarge = VARIANTS[variant]
     axes = (1, 2) if first else (0, 1)
 
-    def arrange(array, row):
+    def arrange(array, row=-1):
         array = jnp.float32(array).reshape(decoder.layout[row])
         return jnp.moveaxis(array, 2, 0) if first else array
 
-    latent, target = arrange(decoder.latent, 0), arrange(target, -1)
+    latent = arrange(decoder.latent, 0)
 
     def convolve(x, matrix):
         return jnp.tensordot(matrix, x, (0, 0)) if first else x @ matrix
@@ -58,6 +59,15 @@ def fitter(decoder, weights, target, rate, variant):
             x = enlarge(enlarge(x, axes[1], size[1]), axes[0], size[0])
         return jax.nn.sigmoid(x)
 
+    return image, arrange, lambda x: (jnp.moveaxis(x, 0, 2) if first else x).ravel()
+
+
+def _fresh(weights):
+    zeros = jax.tree.map(jnp.zeros_like, weights)
+    return weights, zeros, zeros, 1.0
+
+
+def _adam(image, state, target, rate, steps):
     def step(state, _):
         weights, means, squares, count = state
         gradient = jax.grad(lambda weights: jnp.mean((image(weights) - target) ** 2))(weights)
@@ -70,11 +80,33 @@ def fitter(decoder, weights, target, rate, variant):
         )
         return (weights, means, squares, count + 1), None
 
+    return jax.lax.scan(step, state, length=steps)[0]
+
+
+def fitter(decoder, weights, target, rate, variant):
+    """A function that takes a number of Adam steps and returns the image."""
+    image, arrange, flatten = _network(decoder, variant)
+    weights, target = [jnp.float32(array) for array in weights], arrange(target)
+
     @functools.partial(jax.jit, static_argnums=1)
     def descend(weights, steps):
-        zeros = jax.tree.map(jnp.zeros_like, weights)
-        x = image(jax.lax.scan(step, (weights, zeros, zeros, 1.0), length=steps)[0][0])
-        return (jnp.moveaxis(x, 0, 2) if first else x).ravel()
+        return flatten(image(_adam(image, _fresh(weights), target, rate, steps)[0]))
 
-    weights = [jnp.float32(array) for array in weights]
     return lambda steps: np.asarray(descend(weights, steps))
+
+
+def batch_solver(decoder, weights, matrices, ys, schedule, device, variant):
+    """A function that takes a number of Net-PGD rounds on every problem and returns the images."""
+    image, arrange, flatten = _network(decoder, variant)
+
+    def solve(weights, A, y, rounds):
+        def one_round(state, _):
+            x = flatten(image(state[0]))
+            target = arrange(x - schedule.step * (A @ x - y) @ A)
+            return _adam(image, state, target, schedule.rate, schedule.inner), None
+
+        return flatten(image(jax.lax.scan(one_round, _fresh(weights), length=rounds)[0][0]))
+
+    batched = jax.jit(jax.vmap(solve, (0, 0, 0, None)), static_argnums=3)
+    data = jax.device_put((weights, matrices, ys), jax.devices(device)[0])
+    return lambda rounds: np.asarray(batched(*data, rounds))

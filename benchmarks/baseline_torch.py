@@ -1,5 +1,7 @@
 """The image decoder in eager PyTorch, and the paper's two solvers with its authors' settings."""
 
+from itertools import pairwise
+
 import numpy as np
 import torch
 from torch import nn
@@ -40,6 +42,38 @@ def fitter(decoder, weights, target, rate):
         for _ in range(steps):
             _step(optimiser, nn.functional.mse_loss(image(), target))
         return image().detach().numpy()
+
+    return run
+
+
+def batch_solver(decoder, weights, matrices, ys, schedule, device):
+    """A function that takes a number of Net-PGD rounds on every problem and returns the images."""
+    A, y = torch.tensor(matrices, device=device), torch.tensor(ys, device=device)[..., None]
+    latent = torch.tensor(np.float32(decoder.latent), device=device).reshape(
+        -1, decoder.layout[0, 2]
+    )
+
+    def images(parameters):
+        x, sizes = parameters[0].mT @ latent.T, decoder.layout[1:, :2].tolist()
+        for block, (small, large) in enumerate(pairwise(sizes)):
+            gain, offset, matrix = parameters[3 * block + 1 : 3 * block + 4]
+            x = nn.functional.instance_norm(x.relu()) * gain[..., None] + offset[..., None]
+            x = (matrix.mT @ x).unflatten(
+                2, small
+            )  # before the enlargement, with which it commutes
+            x = nn.functional.interpolate(x, large, mode="bilinear").flatten(2)
+        return x.sigmoid().mT.reshape(len(x), -1, 1)
+
+    def run(rounds):
+        parameters = [torch.tensor(array, device=device, requires_grad=True) for array in weights]
+        optimiser = torch.optim.Adam(parameters, schedule.rate, fused=True)
+        for _ in range(rounds):
+            with torch.no_grad():
+                x = images(parameters)
+                target = x - schedule.step * (A.mT @ (A @ x - y))
+            for _ in range(schedule.inner):
+                _step(optimiser, (images(parameters) - target).square().mean(1).sum())
+        return images(parameters).detach().cpu().numpy()[..., 0]
 
     return run
 

@@ -54,7 +54,8 @@ def projector(prior: AnyPrior, flat: Array, kind: str | None = None) -> Projecto
     if kind == "exact":
         if not isinstance(prior, Decoder) or not has_exact_projection(prior):
             raise ValueError(
-                "the exact projection needs a small two-layer decoder with at most two latent channels"
+                "the exact projection needs a small two-layer decoder with at most two latent "
+                "channels, whose Z and U are not within rounding of degenerate"
             )
         project = exact_projection(prior)
         return lambda signal, _: project(signal)

@@ -2,32 +2,105 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
+from flint import fmpz_mat
 
-from priorcheck.empirical.constants.cones import cones_of
+from priorcheck.empirical.constants.cones import Cones, Index, cones_of
 from priorcheck.empirical.effort import stream
 from priorcheck.empirical.priors import Decoder
 from priorcheck.empirical.priors.image_decoder import ImageDecoder
 from priorcheck.empirical.solvers.problem import Problem
 from priorcheck.empirical.solvers.runs import AnyPrior
+from priorcheck.kernels.exact import rational
 from priorcheck.theory.arguments import Array
 
 MAX_FACE_ENTRIES = 1 << 22  # in the bases of all faces
 MAX_JACOBIAN_WORK = 1 << 32  # products
+LEAST_GAIN = 1e-9  # of a face's scaled rays; rounding moves its fit by about 1e-16 over its gain
+TINY = 1e-150  # keeps quotients finite
 
 
 def _width(decoder: Decoder) -> int:
     return min(decoder.widths[0], *decoder.upsamplers[0].shape)  # more neurons add nothing
 
 
+@dataclass(frozen=True)
+class _Faces:
+    """The faces with independent rays, and the empty one. Index −1 is an absent tile or ray."""
+
+    cones: Cones
+    basis: Array  # orthonormal columns whose span holds the range of U
+    sizes: Array  # by which each ray is divided
+    tiles: Index
+    members: Index  # rays, two for each tile
+    spans: Array  # those rays in the basis, as rows
+    solvers: Array  # their pseudo-inverses
+
+
+def _all_dependent(cones: Cones, upsampler: Array | None, members: Index) -> bool:
+    """Whether every face's rays are dependent in exact arithmetic. An injective U may be None."""
+    rays = cones.exact_rays(list(range(len(cones.edges))))
+    rays = rays if upsampler is None else rational(upsampler) * rays
+    rows = rays.transpose().numer_denom()[0].tolist()
+    pending = np.zeros((len(members), len(rows) + 1), dtype=bool)
+    np.put_along_axis(pending, members, True, axis=1)
+    pending = pending[np.argsort((members >= 0).sum(axis=1), kind="stable"), :-1]
+    while len(pending):
+        face = np.flatnonzero(pending[0])
+        if fmpz_mat([rows[ray] for ray in face]).rank() == len(face):
+            return False
+        pending = pending[~pending[:, face].all(axis=1)]  # more rays are dependent too
+    return True
+
+
+@lru_cache(maxsize=1)
+def _faces_of(decoder: Decoder) -> _Faces | None:
+    """None if there are too many faces, or if rounding could hide or invent a nearer image.
+
+    Rays that are nearly but not exactly dependent span images that take huge, cancelling weights.
+    Float64 can neither fit nor evaluate those, and to skip them would not be exact.
+    """
+    latent, upsampler, width = decoder.latent, decoder.upsamplers[0], _width(decoder)
+    if not latent.any() or len(latent) ** 2 > MAX_FACE_ENTRIES:
+        return None
+    cones = cones_of(latent)
+    if cones.count(width) * 2 * width * len(latent) > MAX_FACE_ENTRIES:
+        return None
+    basis, triangle = np.linalg.qr(upsampler)
+    columns = np.maximum(np.hypot.reduce(np.abs(triangle), axis=0), TINY)
+    # A ray's rounding error goes with its size before any cancellation, not with its norm.
+    sizes = np.maximum(np.append(columns @ np.abs(cones.latent) @ np.abs(cones.edges.T), 1), TINY)
+    rays = np.pad(triangle @ cones.rays(), ((0, 0), (0, 1))) / sizes
+    chunks = [np.zeros((1, 0), np.intp), *cones.faces(width)]
+    tiles = np.vstack(
+        [np.pad(c, ((0, 0), (0, width - c.shape[1])), constant_values=-1) for c in chunks]
+    )
+    members = np.vstack([cones.tiles, [-1, -1]])[tiles].reshape(len(tiles), -1)
+    counts, ordered = (members >= 0).sum(axis=1), np.sort(members)
+    repeats = ((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] >= 0)).any(axis=1)
+    possible = ~repeats & (counts <= len(triangle))
+    tiles, members, counts = tiles[possible], members[possible], counts[possible]
+
+    spans = rays.T[members]
+    left, values, right = np.linalg.svd(spans, full_matrices=False)
+    clear = (values > LEAST_GAIN).sum(axis=1) == counts
+    if not clear.all():
+        gains = np.linalg.svd(triangle / columns, compute_uv=False)
+        injective = (gains > LEAST_GAIN).sum() == len(latent)
+        if not _all_dependent(cones, None if injective else upsampler, members[~clear]):
+            return None
+    inverses = (values > LEAST_GAIN) / np.maximum(values, LEAST_GAIN)
+    solvers = (left * inverses[:, None]) @ right * (members >= 0)[..., None]
+    return _Faces(cones, basis, sizes, tiles[clear], members[clear], spans[clear], solvers[clear])
+
+
 def has_exact_projection(prior: AnyPrior) -> bool:
     if not isinstance(prior, Decoder) or len(prior.widths) > 1 or prior.latent.shape[1] > 2:
         return False
-    rows, width = len(prior.latent), _width(prior)
-    if not prior.latent.any() or rows**2 > MAX_FACE_ENTRIES:
-        return False
-    return cones_of(prior.latent).count(width) * 2 * width * rows <= MAX_FACE_ENTRIES
+    return _faces_of(prior) is not None
 
 
 def exact_projection(decoder: Decoder) -> Callable[[Array], Array]:
@@ -36,29 +109,21 @@ def exact_projection(decoder: Decoder) -> Callable[[Array], Array]:
     The nearest image lies inside some face of the range with independent rays, where it is the
     least-squares fit. So fit every face, and keep the best whose paired rays agree in sign.
     """
-    cones, width = cones_of(decoder.latent), _width(decoder)
-    basis, triangle = np.linalg.qr(decoder.upsamplers[0])
-    rays = triangle @ cones.rays()
-    norms = np.append(np.linalg.norm(rays, axis=0), 1)
-    norms[norms == 0] = 1
-    # Index −1 is an absent tile, and an absent ray.
-    rays, tiles = np.pad(rays, ((0, 0), (0, 1))) / norms, np.vstack([cones.tiles, [-1, -1]])
-    chunks = cones.faces(width)
-    faces = np.vstack(
-        [np.pad(c, ((0, 0), (0, width - c.shape[1])), constant_values=-1) for c in chunks]
-    )
-    members = tiles[faces].reshape(len(faces), -1)
-    spans = rays.T[members]
-    solvers = np.linalg.pinv(spans.mT, rtol=1e-13) * (members >= 0)[..., None]
+    faces = _faces_of(decoder)
+    assert faces is not None, "ask has_exact_projection first"
+    members, solvers = faces.members, faces.solvers.reshape(-1, faces.basis.shape[1])
 
     def project(signal: Array) -> Array:
-        target = signal @ basis
-        mixes = (solvers.reshape(-1, len(target)) @ target).reshape(members.shape)
-        misses = np.einsum("fr,frd->fd", mixes, spans) - target
-        feasible = (np.sign(mixes[:, ::2]) * np.sign(mixes[:, 1::2]) >= 0).all(axis=1)
+        target = signal @ faces.basis
+        scale = np.abs(target).max() or 1.0  # or the squares below could underflow
+        target = target / scale
+        mixes = (solvers @ target).reshape(members.shape)
+        misses = np.einsum("fr,frd->fd", mixes, faces.spans) - target
+        feasible = (mixes[:, ::2] * mixes[:, 1::2] >= 0).all(axis=1)
         best = np.where(feasible, np.vecdot(misses, misses), np.inf).argmin()
-        mix = (mixes[best] / norms[members[best]])[members[best] >= 0]
-        first, second = cones.neurons(faces[best][faces[best] >= 0], mix, decoder.widths[0])
+        rays, tiles = members[best], faces.tiles[best]
+        mix = (scale * mixes[best] / faces.sizes[rays])[rays >= 0]
+        first, second = faces.cones.neurons(tiles[tiles >= 0], mix, decoder.widths[0])
         return np.concatenate([first[: decoder.latent.shape[1]].ravel(), second.ravel()])
 
     return project

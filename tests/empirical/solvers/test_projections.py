@@ -36,6 +36,39 @@ def test_no_grid_of_neurons_beats_the_exact_projection(kind, width, rng):
     assert pc.fit(D, image).signal == pytest.approx(image, abs=1e-12)
 
 
+@pytest.mark.parametrize("width", [1, 2])
+def test_rays_that_the_upsampler_cancels_are_not_fitted(width, rng):
+    # Equal rows of Z meet opposite columns of U, so only the multiples of one column are left.
+    for _ in range(10):
+        Z, U, target = rng.normal(size=(2, 2)), rng.normal(size=(5, 2)), rng.normal(size=5)
+        found = pc.fit(pc.Decoder.plain(Z[[0, 1, 1]], [width], [np.c_[U, -U[:, 1]]]), target)
+        assert found.status == "certified"
+        assert found.signal == pytest.approx(U[:, 0] * (U[:, 0] @ target) / (U[:, 0] @ U[:, 0]))
+
+
+@pytest.mark.parametrize("factor", [0.3, -0.3])
+def test_rows_parallel_up_to_rounding_are_not_certified(factor, rng):
+    Z = np.array([[0.7, 1.1], [0.7 * factor, 1.1 * factor], [1, -0.4]])
+    D, target = pc.Decoder.plain(Z, [2], [rng.normal(size=(6, 3))]), rng.normal(size=6)
+    found = pc.fit(D, target)
+    assert found.status != "certified"
+    assert found.statistics["loss"] < 1
+    with pytest.raises(ValueError, match="within rounding"):
+        pc.iterate(np.eye(6), target, D, projection="exact")
+
+
+@pytest.mark.parametrize("scale", [0, 1e-170, 1e50])
+def test_the_exact_projection_scales_with_its_target(scale, rng):
+    D, target = pc.Decoder.random(9, [2, 2], 36), rng.normal(size=36)
+    expected = scale * pc.fit(D, target).signal
+    assert pc.fit(D, scale * target).signal == pytest.approx(expected, rel=1e-9, abs=1e-12 * scale)
+
+
+def test_a_zero_upsampler_projects_on_zero():
+    found = pc.fit(pc.Decoder.plain(LATENTS["generic"], [2], [np.zeros((7, 6))]), np.ones(7))
+    assert (found.status, found.signal.any()) == ("certified", False)
+
+
 def test_fit_takes_exactly_the_steps_asked_for():
     D = pc.Decoder.for_image((28, 28))
     short, default = pc.fit(D, drawn_zero(), 37), pc.fit(D, drawn_zero())

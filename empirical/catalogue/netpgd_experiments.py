@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from priorcheck.empirical.engine.claims import Claim, Instance, claim
-from priorcheck.empirical.engine.comparisons import Comparison, at_most
+from priorcheck.empirical.engine.comparisons import Comparison, assume, at_least, at_most
 from priorcheck.empirical.exhibits import Chart, Exhibit, Row, Series
 from priorcheck.empirical.experiments import NETWORKS, PICTURED, RATES, RIVALS, Task, perform
 from priorcheck.empirical.priors import Decoder
@@ -79,9 +79,16 @@ def table1_repaired(image: Array, seed: int) -> Comparison:
     r"""From random starts far outside the ball of Theorem 2, Net-PGD recovers a zero from
     $n = d/2$ magnitudes to the nMSE of 0.018 in Table 1.
 
-    An observation on the tuned solver with its restarts, tested against probability 0.75.
+    An observation on the tuned solver with its restarts, tested against probability 0.75. It draws
+    starts of its own, nearly flat images, and the one that wins must have $\delta_i \geq 0.5$,
+    measured from the result as in the table.
     """
-    return at_most(_error(image, seed, "magnitude", 0.5, "net-pgd"), 0.018, "nMSE")
+    outcome = perform(Task("", "", image, "magnitude", 0.5, "net-pgd", seed=seed))
+    assert outcome.distances
+    comparison = at_most(outcome.nmse, 0.018, "nMSE")
+    if comparison.status == "holds":  # a failure counts wherever it started
+        assume(at_least(outcome.distances[0], 0.5))
+    return comparison
 
 
 def _over_rates(rng: np.random.Generator) -> Exhibit:
@@ -101,7 +108,7 @@ def _over_rates(rng: np.random.Generator) -> Exhibit:
 @claim(
     "netpgd.experiments",
     title="The networks beat Lasso, TV and SPARTA at the pictured rates",
-    source="Figures 1 and 2",
+    source="Figures 1(a) and 2(a)",
     probability=0.5,
     draw=_draw,
     draws=16,
@@ -113,7 +120,8 @@ def experiments(image: Array, seed: int) -> list[Comparison]:
 
     Tested against probability 0.5 over $A$, with every method tuned. These are the rates of the
     paper's pictures, and the verdict covers no others: with more measurements a rival can be
-    exact, while a network cannot pass its own error of representation.
+    exact, while a network cannot pass its own error of representation. So few draws can leave it
+    inconclusive, but only a thorough audit has enough to refute it.
     """
     comparisons = []
     for model, rate in PICTURED.items():
@@ -136,7 +144,8 @@ def latents(image: Array, seed: int) -> Comparison:
     r"""With $Z$ Gaussian, or rows of a Hadamard matrix, Net-PGD recovers a zero as it does with a
     uniform $Z$.
 
-    Read as an nMSE of at most 0.02 at $n/d = 0.3$, and tested against probability 0.5.
+    Read as an nMSE of at most 0.02 at $n/d = 0.3$, and tested against probability 0.5. Only a
+    thorough audit has enough draws to refute it.
     """
     error = partial(_error, image, seed, "linear", 0.3, "net-pgd")
     return at_most([error("gaussian"), error("hadamard")], 0.02, "nMSE")

@@ -10,14 +10,13 @@ from priorcheck import theory
 from priorcheck.empirical.catalogue import netpgd_traces as traces
 from priorcheck.empirical.catalogue.instances import weights
 from priorcheck.empirical.constants.rec import rec
+from priorcheck.empirical.digits import up
 from priorcheck.empirical.engine.claims import Instance, claim
 from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most
 from priorcheck.empirical.exhibits import Chart, Exhibit, Row, Series, Shading
-from priorcheck.empirical.priors import Decoder
 from priorcheck.empirical.sensing import gaussian_matrix
 from priorcheck.empirical.solvers.printed import projector
 from priorcheck.empirical.strategies import SEEDS
-from priorcheck.theory.arguments import Array
 from priorcheck.theory.contraction import stall_step
 from priorcheck.theory.steps import Step, identity, nonnegative
 
@@ -26,13 +25,15 @@ PLACES = st.sampled_from([0.01, 0.25, 0.5, 0.75, 0.999])  # of η in its window
 
 
 def _contracts(
-    seed: int, width: int, spread: float, place: float, printed: bool
+    seed: int, width: int, spread: float, place: float, lines: bool, printed: bool
 ) -> list[Comparison]:
-    """Every step of three runs, for an A whose gains on the range of U are all 1 ± `spread`."""
+    """Every step of a few runs, for an A whose gains on the range of U are all 1 ± `spread`."""
     rng = np.random.default_rng(seed)
     D = traces.reduced_decoder(rng, 6, width, 64)
     gains = 1 + spread * rng.permutation([-1, 1, *rng.choice([-1, 1], 4)])
     A = np.sqrt(gains)[:, None] * np.linalg.qr(rng.normal(size=(6, 6)))[0]
+    if lines:  # any two lines of the plane have the same α
+        A, D = math.sqrt(1 - spread) * np.eye(2), traces.two_lines(0, 1)[0]
     alpha = rec(A, D, "differences", effort="quick").upper
     window = theory.step_window(1 - alpha, 1 + alpha, printed=printed)
     assume(window is not None)
@@ -40,10 +41,15 @@ def _contracts(
     eta = window[0] + place * (window[1] - window[0])
     nu = theory.loss_rate(eta, 1 - alpha, 1 + alpha, printed=printed)
 
+    if lines:
+        D, truth, start = traces.slowest_start(eta * (1 - spread))
+        pairs = [(truth, start)]
+    else:
+        pairs = [(D(weights(rng, D)), weights(rng, D)) for _ in range(3)]
+
     comparisons, project = [], projector(D, np.zeros(0), "exact")
-    for _ in range(3):
-        truth = D(weights(rng, D))
-        run = traces.trace(A, D, truth, weights(rng, D), "linear", eta, 12, project)
+    for truth, start in pairs:
+        run = traces.trace(A, D, truth, start, "linear", eta, 12, project)
         assume(len(run) > 1)
         assume(traces.projected_well(run, truth))
         losses, errors = np.array([now.loss for now in run]), traces.errors(run, truth)
@@ -53,6 +59,10 @@ def _contracts(
             at_most(errors[1:] / errors[:-1], shrink, "‖h⁺‖/‖h‖"),
         ]
     return comparisons
+
+
+def _tightest(rng: np.random.Generator) -> list[Instance]:
+    return [{"seed": 0, "width": 1, "spread": 0.01, "place": 0.01, "lines": True}]
 
 
 def _against_prediction(rng: np.random.Generator) -> Exhibit:
@@ -76,7 +86,7 @@ def _against_prediction(rng: np.random.Generator) -> Exhibit:
         Row(
             f"α on S − S, Gaussian A, n = 900, d = {PIXELS}",
             "< 0.219",
-            f"{alpha:.3f}",
+            up(alpha, 3),
             "certified bound",
         ),
         Row(
@@ -96,31 +106,31 @@ def _against_prediction(rng: np.random.Generator) -> Exhibit:
         "width": st.integers(1, 2),
         "spread": st.sampled_from([0.01, 0.05, 0.1, 0.15, 0.21]),
         "place": PLACES,
+        "lines": traces.LINES,
     },
+    aimed=_tightest,
     draws=60,
     exhibit=_against_prediction,
 )
-def theorem1(seed: int, width: int, spread: float, place: float) -> list[Comparison]:
+def theorem1(seed: int, width: int, spread: float, place: float, lines: bool) -> list[Comparison]:
     r"""If $A$ satisfies set-REC with $\gamma, \beta = 1 \mp \alpha$, $\eta < 1/\beta$ and
     $\nu = 1/(\eta\gamma^2) - 1 < 1$, then every step of Algorithm 1 has
     $L(x^{t+1}) \leq \nu L(x^t)$, where $L(x) = \|y - Ax\|^2$.
 
     Read with set-REC on $S - S$ and an exact projection, which is checked at every step. Such an
     $\eta$ exists only for $\alpha < (5 - \sqrt{17})/4$. Distances are tested against
-    $\sqrt{\nu\beta/\gamma}$, which is what follows; the paper prints $\nu\sqrt{\beta/\gamma}$.
+    $\sqrt{\nu\beta/\gamma}$, which is what follows, and can exceed 1. The paper prints
+    $\nu\sqrt{\beta/\gamma}$, which fails on two lines with $A = I$ and $\eta = 0.9$.
+
+    About half the instances are two lines on which the rate is nearly attained, some of them
+    repeated; the rest are random decoders.
     """
-    return _contracts(seed, width, spread, place, printed=True)
-
-
-def _two_lines(cosine: float) -> tuple[Decoder, Array, list[Array]]:
-    """A decoder whose range is two lines, x* on one, and the nearest point of the other."""
-    U = np.array([[1, cosine], [0, math.sqrt(1 - cosine**2)]])
-    return Decoder.plain([[1], [-1]], [1], [U]), U[:, 0], [np.array([[-1.0]]), np.array([[cosine]])]
+    return _contracts(seed, width, spread, place, lines, printed=True)
 
 
 def _left_after(cosine: float, eta: float) -> float:
     """‖h‖/‖h⁰‖ after 10/η steps, by when a convex problem's has fallen below e⁻¹⁰."""
-    D, truth, start = _two_lines(cosine)
+    D, truth, start = traces.two_lines(cosine, cosine)
     project = projector(D, np.zeros(0), "exact")
     run = traces.trace(np.eye(2), D, truth, start, "linear", eta, math.ceil(10 / eta), project)
     assume(traces.projected_well(run, truth))
@@ -180,9 +190,9 @@ def _small_steps(rng: np.random.Generator) -> Iterator[Instance]:
 def small_step(cosine: float, eta: float) -> Comparison:
     r"""If $A$ satisfies set-REC, then Algorithm 1 "with $\eta$ small enough" converges to $x^*$.
 
-    $Z = (1, -1)^\top$ makes $S$ two lines, and $A = I$ has $\alpha = 0$. Started on the wrong line,
-    a short step is projected straight back. The proof needs $\eta$ large enough too, as its own
-    $\nu < 1$ shows. Theorem 2 uses the same words.
+    $Z = (1, -1)^\top$ makes $S$ two lines, and $A = I$ has $\alpha = 0$. Algorithm 1 names no $x^0$,
+    and from the wrong line a short step is projected straight back. The proof needs $\eta$ large
+    enough too, as its own $\nu < 1$ shows. Theorem 2 uses the same words.
     """
     return at_most(_left_after(cosine, eta), 0.5, "‖h‖/‖h⁰‖ after 10/η steps")
 
@@ -206,18 +216,26 @@ def _over_steps_and_rates(rng: np.random.Generator) -> Exhibit:
         bracket = rec(A, D, "differences")
         gamma, beta = bracket.gamma.lower, bracket.beta.upper
         if gamma > 0 and (window := theory.step_window(gamma, beta)):
-            windows.append((n / PIXELS, *window))
-    rates, lows, highs = np.reshape(windows, (-1, 3)).T
+            windows.append((n, *window))
+    counts, lows, highs = np.reshape(windows, (-1, 3)).T
     proved = Series(
-        "proved for one $A$", np.r_[rates[::-1], rates], np.r_[lows[::-1], highs], "limit"
+        "proved for one $A$ of the six",
+        np.r_[counts[::-1], counts],
+        np.r_[lows[::-1], highs],
+        "limit",
     )
-    shading = Shading("share of 6 runs that converge", rows / PIXELS, etas, shares)
+    shading = Shading("share of 6 done in 100 steps", rows, etas, shares)
     works = shading.x[shares.max(axis=0) > 0.99]
-    sure, seen = (f"{min(points, default=math.inf):.3f}" for points in (rates, works))
+    sure, seen = (f"{min(points, default=math.inf):g}" for points in (counts, works))
     row = Row(
-        "least n/d at which some η works", f"{sure} (proved)", f"{seen} (6 of 6 runs)", "estimate"
+        "least n, a power of 2, at which some η works, for d₁ = 9",
+        f"{sure} (proved for one A)",
+        f"{seen} (6 of 6 runs)",
+        "estimate",
     )
-    chart = Chart(f"$n/d$, $d = {PIXELS}$", r"step $\eta$", [proved], "x", shading=shading)
+    chart = Chart(
+        f"$n$, with $d_1 = 9$ and $d = {PIXELS}$", r"step $\eta$", [proved], "x", shading=shading
+    )
     return Exhibit([row], [chart])
 
 
@@ -231,15 +249,24 @@ def _over_steps_and_rates(rng: np.random.Generator) -> Exhibit:
         "width": st.integers(1, 2),
         "spread": st.sampled_from([0.01, 0.1, 0.2, 0.27, 0.33]),
         "place": PLACES,
+        "lines": traces.LINES,
     },
+    aimed=_tightest,
     draws=60,
     exhibit=_over_steps_and_rates,
 )
-def small_step_repaired(seed: int, width: int, spread: float, place: float) -> list[Comparison]:
+def small_step_repaired(
+    seed: int, width: int, spread: float, place: float, lines: bool
+) -> list[Comparison]:
     r"""For $1/(2\gamma) < \eta \leq 1/\beta$, every step has $L(x^{t+1}) \leq \nu L(x^t)$ with
     $\nu = 1/(\eta\gamma) - 1 < 1$.
 
     This is what the paper's proof gives, and it allows any $\alpha < 1/3$. The map shows where
     runs from random starts reach $10^{-4}$ within 100 steps, for $d_1 = 9$, $k_1 = 2$, $k_2 = 1$.
+    Its lowest row also loses runs that are merely slow. Its axis is $n$, not $n/d$: the iterates
+    depend on $A$ only on the range of $U$, so a larger $d$ would give any ratio.
+
+    About half the instances are two lines on which the rate is nearly attained, some of them
+    repeated; the rest are random decoders.
     """
-    return _contracts(seed, width, spread, place, printed=False)
+    return _contracts(seed, width, spread, place, lines, printed=False)

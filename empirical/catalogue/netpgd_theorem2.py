@@ -1,5 +1,6 @@
 """Theorem 2 of the Net-PGD paper: local linear convergence from magnitudes."""
 
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -20,6 +21,7 @@ from priorcheck.theory.arguments import Array
 
 RADIUS, PRINTED = 0.1, 0.92
 ROWS, PIXELS = 128, 256
+SHORT = 0.502  # ηAᵀA on two lines, just past the 1/2 at which the rate is 1
 
 
 def _planted(rng: np.random.Generator, rows: int = ROWS, radius: float = RADIUS) -> Instance:
@@ -89,7 +91,9 @@ def theorem2(A: Array, D: Decoder, w_true: list[Array], start: list[Array]) -> C
 
     The conclusion is observed, though its proof rests on Corollary 2 and Lemma 2. The draws have
     $n = 128$, $d = 256$ and $k_1 = k_2 = 2$, start at random on the edge of the ball, project
-    exactly, run down to $10^{-10}$, and are tested against probability 0.9.
+    exactly, run down to $10^{-10}$, and are tested against probability 0.9. With $d_1 = 9$
+    every image lies in one subspace of dimension $n/14$, so this says nothing of $n < d_1$, nor of
+    the worst start in the ball.
     """
     run = _run(A, D, w_true, start)
     errors = traces.errors(run, D(w_true))
@@ -112,7 +116,7 @@ def _over_radii(rng: np.random.Generator) -> Exhibit:
         n: [np.mean([converges(n, radius) for _ in range(30)]) for radius in radii]
         for n in (8, 16, 64)
     }
-    series = [Series(f"$n/d = {n / PIXELS:.2g}$", radii, share) for n, share in shares.items()]
+    series = [Series(f"$n = {n}$", radii, share) for n, share in shares.items()]
     series.append(Series(r"the proof's $\delta_i$", [RADIUS] * 2, [0, 1], "limit"))
     rho = theory.phase_rate(1, 0.1, 0.36)
     rows = [
@@ -120,7 +124,7 @@ def _over_radii(rng: np.random.Generator) -> Exhibit:
             "ρ at the paper's α = 0.1 and δ₀ = 0.36 (it prints 0.92)", "< 1", f"{rho:.3f}", "exact"
         ),
         Row(
-            "runs that converge from δᵢ = 1, n/d = 0.25",
+            "runs that reach ±x* from δᵢ = 1, n = 64, d₁ = 9",
             "no promise",
             f"{shares[64][-2]:.0%}",
             "estimate",
@@ -130,6 +134,10 @@ def _over_radii(rng: np.random.Generator) -> Exhibit:
         rows,
         [Chart(r"start's distance $\delta_i$", r"share of 30 runs that reach $\pm x^*$", series)],
     )
+
+
+def _tightest(rng: np.random.Generator) -> list[Instance]:
+    return [{"seed": 0, "rows": 8, "radius": 0.1, "eta": 0.8, "lines": True}]
 
 
 @claim(
@@ -142,19 +150,29 @@ def _over_radii(rng: np.random.Generator) -> Exhibit:
         "rows": st.sampled_from([8, 32, 128, 512]),
         "radius": st.sampled_from([0.01, 0.1, 0.5, 1.0]),
         "eta": st.sampled_from([0.3, 0.6, 0.8, 1.0, 1.2, 1.6]),
+        "lines": traces.LINES,
     },
+    aimed=_tightest,
     draws=60,
     exhibit=_over_radii,
 )
-def theorem2_repaired(seed: int, rows: int, radius: float, eta: float) -> Comparison:
+def theorem2_repaired(seed: int, rows: int, radius: float, eta: float, lines: bool) -> Comparison:
     r"""Every step has $\|h^+\| \leq 2(|1 - \eta| + \eta\alpha)\|h\| + 2\eta\sqrt{1+\alpha}\,\|u\|$,
     where $\alpha$ is the constant of $A$ on the span of $h$ and $h^+$, and
     $u = Ax^* \circ (1 - \mathrm{sign}(Ax^*) \circ \mathrm{sign}(Ax))$.
 
     An exact projection gives $\|h^+\|^2 \leq 2\langle h^+, v - x^*\rangle$, so only the part of the
-    gradient step along $h^+$ matters. Both premises are measured at each step.
+    gradient step along $h^+$ matters. Both premises are measured at each step, so this explains a
+    run and promises none in advance. The chart has $d_1 = 9$, $k_1 = 2$, $k_2 = 1$ and $\eta = 1$.
+
+    About half the instances are two lines on which the rate is nearly attained, some of them
+    repeated; the rest are random decoders.
     """
     instance = _planted(np.random.default_rng(seed), rows, radius)
+    if lines:
+        D, _, start = traces.slowest_start(SHORT)
+        A, w_true = math.sqrt(SHORT / eta) * np.eye(2), [np.ones((1, 1))] * 2
+        instance = {"A": A, "D": D, "w_true": w_true, "start": start}
     truth, run = instance["D"](instance["w_true"]), _run(**instance, eta=eta, steps=10)
     assume(traces.projected_well(run, truth))
     errors = traces.errors(run, truth)

@@ -1,8 +1,10 @@
 """Runs of the printed algorithms on planted images, for the claims on Theorems 1 and 2."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
+from hypothesis import strategies as st
 from scipy.optimize import brentq
 
 from priorcheck.empirical.catalogue.instances import decoder, weights
@@ -13,16 +15,32 @@ from priorcheck.empirical.solvers.problem import problem_of
 from priorcheck.theory.arguments import Array
 
 RECOVERED = 1e-10  # of ‖x*‖; nearer than this, rounding would enter the ratios of errors
+LINES = st.sampled_from([False, False, False, True])  # whether to take `slowest_start`
 
 
 def reduced_decoder(rng: np.random.Generator, latent_rows: int, width: int, pixels: int) -> Decoder:
     """A decoder with k1 = 2, its images written in an orthonormal basis Q of the range of U.
 
     The projection discards whatever lies outside that range, so the iterates for A are those for
-    AQ, which is Gaussian if A is. That leaves d1 coordinates in place of d.
+    AQ, which is Gaussian if A is. That leaves d1 coordinates in place of d. Z is centred.
     """
     full = decoder(rng, latent_rows, [2, width], pixels)
     return Decoder.plain(full.latent - 0.5, [width], [np.linalg.qr(full.upsamplers[0], "r")])
+
+
+def two_lines(cosine: float, along: float) -> tuple[Decoder, Array, list[Array]]:
+    """A decoder whose range is two lines, a unit x* on one, and a start this far along the other."""
+    U = np.array([[1, cosine], [0, math.sqrt(1 - cosine**2)]])
+    return Decoder.plain([[1], [-1]], [1], [U]), U[:, 0], [np.array([[-1.0]]), np.array([[along]])]
+
+
+def slowest_start(step: float) -> tuple[Decoder, Array, list[Array]]:
+    """Two lines on which, with ηAᵀA = step·I, the first step only just stays on the wrong one.
+
+    As the step falls to 1/2 this attains the proved rates, which random decoders stay far from.
+    """
+    odds = step / (1 - step)
+    return two_lines(1 / odds, 1.001 * odds)
 
 
 def nearby(rng: np.random.Generator, D: Decoder, w_true: list[Array], radius: float) -> list[Array]:

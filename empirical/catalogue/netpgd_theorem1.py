@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from hypothesis import strategies as st
@@ -24,9 +25,28 @@ PIXELS = 1024
 PLACES = st.sampled_from([0.01, 0.25, 0.5, 0.75, 0.999])  # of η in its window
 
 
-def _contracts(
+class _Steps(NamedTuple):
+    """The predicted ν, β/γ, and each step's ratio of losses and of distances to x*."""
+
+    nu: float
+    condition: float
+    losses: list[float]
+    distances: list[float]
+
+
+def _instances(*spreads: float) -> dict[str, st.SearchStrategy[Any]]:
+    return {
+        "seed": SEEDS,
+        "width": st.integers(1, 2),
+        "spread": st.sampled_from([0.01, 0.1, *spreads]),
+        "place": PLACES,
+        "lines": traces.LINES,
+    }
+
+
+def _steps(
     seed: int, width: int, spread: float, place: float, lines: bool, printed: bool
-) -> list[Comparison]:
+) -> _Steps:
     """Every step of a few runs, for an A whose gains on the range of U are all 1 ± `spread`."""
     rng = np.random.default_rng(seed)
     D = traces.reduced_decoder(rng, 6, width, 64)
@@ -47,18 +67,18 @@ def _contracts(
     else:
         pairs = [(D(weights(rng, D)), weights(rng, D)) for _ in range(3)]
 
-    comparisons, project = [], projector(D, np.zeros(0), "exact")
+    steps, project = (
+        _Steps(nu, (1 + alpha) / (1 - alpha), [], []),
+        projector(D, np.zeros(0), "exact"),
+    )
     for truth, start in pairs:
         run = traces.trace(A, D, truth, start, "linear", eta, 12, project)
         assume(len(run) > 1)
         assume(traces.projected_well(run, truth))
         losses, errors = np.array([now.loss for now in run]), traces.errors(run, truth)
-        shrink = math.sqrt(nu * (1 + alpha) / (1 - alpha))
-        comparisons += [
-            at_most(losses[1:] / losses[:-1], nu, "L(x⁺)/L(x)"),
-            at_most(errors[1:] / errors[:-1], shrink, "‖h⁺‖/‖h‖"),
-        ]
-    return comparisons
+        steps.losses.extend(losses[1:] / losses[:-1])
+        steps.distances.extend(errors[1:] / errors[:-1])
+    return steps
 
 
 def _tightest(rng: np.random.Generator) -> list[Instance]:
@@ -101,31 +121,85 @@ def _against_prediction(rng: np.random.Generator) -> Exhibit:
     "netpgd.theorem1",
     title="Net-PGD converges linearly",
     source="Theorem 1",
-    forall={
-        "seed": SEEDS,
-        "width": st.integers(1, 2),
-        "spread": st.sampled_from([0.01, 0.05, 0.1, 0.15, 0.21]),
-        "place": PLACES,
-        "lines": traces.LINES,
-    },
+    forall=_instances(0.05, 0.15, 0.21),
     aimed=_tightest,
     draws=60,
     exhibit=_against_prediction,
 )
-def theorem1(seed: int, width: int, spread: float, place: float, lines: bool) -> list[Comparison]:
+def theorem1(seed: int, width: int, spread: float, place: float, lines: bool) -> Comparison:
     r"""If $A$ satisfies set-REC with $\gamma, \beta = 1 \mp \alpha$, $\eta < 1/\beta$ and
     $\nu = 1/(\eta\gamma^2) - 1 < 1$, then every step of Algorithm 1 has
     $L(x^{t+1}) \leq \nu L(x^t)$, where $L(x) = \|y - Ax\|^2$.
 
     Read with set-REC on $S - S$ and an exact projection, which is checked at every step. Such an
-    $\eta$ exists only for $\alpha < (5 - \sqrt{17})/4$. Distances are tested against
-    $\sqrt{\nu\beta/\gamma}$, which is what follows, and can exceed 1. The paper prints
-    $\nu\sqrt{\beta/\gamma}$, which fails on two lines with $A = I$ and $\eta = 0.9$.
+    $\eta$ exists only for $\alpha < (5 - \sqrt{17})/4$.
 
     About half the instances are two lines on which the rate is nearly attained, some of them
     repeated; the rest are random decoders.
     """
-    return _contracts(seed, width, spread, place, lines, printed=True)
+    steps = _steps(seed, width, spread, place, lines, printed=True)
+    return at_most(steps.losses, steps.nu, "L(x⁺)/L(x)")
+
+
+def _distances_on_two_lines(rng: np.random.Generator) -> Exhibit:
+    etas, ratios = np.linspace(0.52, 0.98, 24), []
+    for eta in etas:
+        D, truth, start = traces.slowest_start(eta)
+        project = projector(D, np.zeros(0), "exact")
+        run = traces.trace(np.eye(2), D, truth, start, "linear", eta, 1, project)
+        before, after = traces.errors(run, truth)
+        ratios.append(after / before)
+    nu = np.array([theory.loss_rate(eta, 1, 1) for eta in etas])
+    series = [
+        Series("two lines, $A = I$", etas, ratios, "points"),
+        Series(r"$\sqrt{\nu}$", etas, np.sqrt(nu)),
+        Series(r"printed, $\nu$", etas, nu, "limit"),
+    ]
+    row = Row("largest ‖h⁺‖/(ν‖h‖) there", "≤ 1", f"{np.max(ratios / nu):.3f}", "witness")
+    return Exhibit([row], [Chart(r"step $\eta$", r"$\|h^+\|/\|h\|$", series)])
+
+
+@claim(
+    "netpgd.theorem1.distance",
+    title="Distances contract by ν·√(β/γ)",
+    source="Proof of Theorem 1",
+    role="detail",
+    forall=_instances(0.05, 0.15, 0.21),
+    aimed=lambda rng: [{"seed": 0, "width": 1, "spread": 0.01, "place": 0.75, "lines": True}],
+    draws=30,
+    exhibit=_distances_on_two_lines,
+)
+def distance(seed: int, width: int, spread: float, place: float, lines: bool) -> Comparison:
+    r"""Under the premises of Theorem 1, every step has
+    $\|x^{t+1} - x^*\| \leq \nu\sqrt{\beta/\gamma}\,\|x^t - x^*\|$.
+
+    $L$ is a squared norm, so $\nu$ belongs under the root.
+    """
+    steps = _steps(seed, width, spread, place, lines, printed=True)
+    return at_most(steps.distances, steps.nu * math.sqrt(steps.condition), "‖h⁺‖/‖h‖")
+
+
+@claim(
+    "netpgd.theorem1.distance.repaired",
+    title="Distances change by at most √(νβ/γ)",
+    source="Proof of Theorem 1",
+    role="repair",
+    forall=_instances(0.2, 0.27, 0.33),
+    aimed=_tightest,
+    draws=30,
+    exhibit=_distances_on_two_lines,
+)
+def distance_repaired(
+    seed: int, width: int, spread: float, place: float, lines: bool
+) -> Comparison:
+    r"""For $1/(2\gamma) < \eta \leq 1/\beta$ and $\nu = 1/(\eta\gamma) - 1$, every step has
+    $\|x^{t+1} - x^*\| \leq \sqrt{\nu\beta/\gamma}\,\|x^t - x^*\|$.
+
+    The factor can exceed 1. Convergence does not rest on it, since over $T$ steps $\beta/\gamma$ is
+    paid only once.
+    """
+    steps = _steps(seed, width, spread, place, lines, printed=False)
+    return at_most(steps.distances, math.sqrt(steps.nu * steps.condition), "‖h⁺‖/‖h‖")
 
 
 def _left_after(cosine: float, eta: float) -> float:
@@ -244,20 +318,14 @@ def _over_steps_and_rates(rng: np.random.Generator) -> Exhibit:
     title="The step must lie between 1/(2γ) and 1/β",
     source="Theorem 1",
     role="repair",
-    forall={
-        "seed": SEEDS,
-        "width": st.integers(1, 2),
-        "spread": st.sampled_from([0.01, 0.1, 0.2, 0.27, 0.33]),
-        "place": PLACES,
-        "lines": traces.LINES,
-    },
+    forall=_instances(0.2, 0.27, 0.33),
     aimed=_tightest,
     draws=60,
     exhibit=_over_steps_and_rates,
 )
 def small_step_repaired(
     seed: int, width: int, spread: float, place: float, lines: bool
-) -> list[Comparison]:
+) -> Comparison:
     r"""For $1/(2\gamma) < \eta \leq 1/\beta$, every step has $L(x^{t+1}) \leq \nu L(x^t)$ with
     $\nu = 1/(\eta\gamma) - 1 < 1$.
 
@@ -269,4 +337,5 @@ def small_step_repaired(
     About half the instances are two lines on which the rate is nearly attained, some of them
     repeated; the rest are random decoders.
     """
-    return _contracts(seed, width, spread, place, lines, printed=False)
+    steps = _steps(seed, width, spread, place, lines, printed=False)
+    return at_most(steps.losses, steps.nu, "L(x⁺)/L(x)")

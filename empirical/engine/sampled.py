@@ -73,10 +73,14 @@ def check_random(claim: Claim, effort: Effort, seed: int) -> Finding:
         typical = worsts[int(np.ceil(claim.probability * len(worsts))) - 1]
         rows.insert(0, evidence.row(typical, f"at the {100 * claim.probability:g}% quantile"))
         statistics |= typical.record()
+    refuting = (
+        f"Refuting takes {needed:,} certain failures"
+        if needed <= draws
+        else "They are too few to refute"
+    )
     method = (
-        f"{draws:,} independent draws, a number fixed beforehand. Refuting takes {needed:,} certain "
-        "failures (exact binomial test, false-alarm rate 1e-6); supporting takes a 95% "
-        "Clopper–Pearson bound within the claimed rate."
+        f"{draws:,} independent draws, a number fixed beforehand. {refuting} (exact binomial test, "
+        "false-alarm rate 1e-6); supporting takes a 95% Clopper–Pearson bound within the claimed rate."
     )
     exhibit = Exhibit(rows, evidence.exhibit(trials).charts)
     return Finding(claim.id, verdict, summary, method, statistics, exhibit=exhibit, witness=witness)

@@ -254,7 +254,7 @@ def descend(
                 problem,
                 signal,
                 prior.unflatten(point),
-                np.concatenate(history),
+                np.concatenate(history, dtype=float),
                 bool(settled[i]),
                 method,
                 statistics,

@@ -24,7 +24,7 @@ class Threshold:
     success: str
     effort: str
     label: str
-    predict: Callable[[Cell], float]
+    predict: Callable[[Mapping[str, Any]], float]
 
 
 @dataclass(frozen=True)

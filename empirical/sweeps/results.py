@@ -80,7 +80,7 @@ def summarise(
     experiment: Experiment, axes: Axes, outcomes: list[Outcome], computed: int, seed: int
 ) -> Sweep:
     names, threshold = varying(axes), experiment.threshold
-    exponents, transitions, charts, notes = [], [], [], []
+    exponents, transitions, charts, notes = [], [], list[Chart](), []
     for value in value_names(outcomes):
         samples = samples_of(outcomes, value)
         everything = np.concatenate(list(samples.values()))

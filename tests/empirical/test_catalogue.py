@@ -11,8 +11,9 @@ EXPECTED = {
     "onebit.angles.decay onebit.wdc.expectation",
     "refuted": "netpgd.corollary1.dimension netpgd.corollary1.implication netpgd.corollary2 "
     "netpgd.corollary2.conditioning netpgd.lemma2 netpgd.lemma2.net onebit.gradient.kink "
-    "onebit.remark21",
-    "supported": "netpgd.lemma1.regions netpgd.lemma1.explicit netpgd.lemma3 onebit.wdc.floor "
+    "netpgd.theorem1.distance onebit.remark21",
+    "supported": "netpgd.theorem1.distance.repaired "
+    "netpgd.lemma1.regions netpgd.lemma1.explicit netpgd.lemma3 onebit.wdc.floor "
     "netpgd.corollary2.repaired onebit.norm onebit.gradient onebit.gradient.kink.repaired",
     "vacuous": "onebit.theorem22",
 }

@@ -26,6 +26,7 @@ def test_a_digit_is_recovered(model, rows, method, rng):
     assert pc.nmse(found.signal, ZERO) < 0.02
     assert found.status == "converged"
     assert np.array_equal(found.signal, DECODER(found.point))
+    assert found.history.dtype == float
     residual = np.sum((measure(A, found.signal, model) - y) ** 2) / np.sum(y**2)
     assert found.statistics["loss"] == pytest.approx(residual)
 

@@ -24,7 +24,8 @@ def trial(rng, a):
 def threads(rng, a):
     import priorcheck as pc, threadpoolctl
     found = pc.wdc(rng.normal(size=(80, 2)))
-    return {"wdc": found, "threads": max(pool["num_threads"] for pool in threadpoolctl.threadpool_info())}
+    pools = threadpoolctl.ThreadpoolController().select(user_api="blas").info()
+    return {"wdc": found, "threads": max(pool["num_threads"] for pool in pools)}
 """
 TRIALS = 120
 

@@ -1,5 +1,7 @@
 """How far the brackets close at thorough effort, on one thread. Writes docs/certified.md."""
 
+import platform
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -21,8 +23,8 @@ HEAD = """\
 # How far the brackets close
 
 `python benchmarks/certified.py` writes this page in about three minutes. Each row is one Gaussian
-instance at `effort="thorough"`; decoders have uniform Z. Times are CPU seconds on one AMD EPYC core
-(AVX-512), compilation aside.
+instance at `effort="thorough"`; decoders have uniform Z. Times are CPU seconds, compilation aside,
+on one core of this processor: {processor}.
 
 *Lower* is the value at a witness and *upper* a certified bound. The gap is upper/lower − 1. The
 *trivial* bound is max(‖W‖², ½) for the [WDC](wdc.md) and the span bound for [set-REC](rec.md).
@@ -64,6 +66,12 @@ def phase_cases() -> Iterator[Case]:
         yield "Phase error", f"d1 = {d1}, k1 = k2 = {k}, d = {d}, n = {n}", call, None
 
 
+def processor() -> str:
+    info = Path("/proc/cpuinfo")
+    names = re.findall(r"model name\s*: (.*)", info.read_text()) if info.exists() else []
+    return names[0] if names else platform.processor()
+
+
 def measure(
     constant: str, size: str, call: Callable[..., pc.Bracket], trivial: float | None
 ) -> str:
@@ -90,4 +98,7 @@ if __name__ == "__main__":
     pc.rec(matrix(6, 8), small)
     pc.phase_error(matrix(60, 8), small, small.random_weights(), 1)
     cases = [*wdc_cases(), *rec_cases(), *phase_cases()]
-    PAGE.write_text(HEAD + "".join(measure(*case) for case in cases), encoding="utf-8")
+    PAGE.write_text(
+        HEAD.format(processor=processor()) + "".join(measure(*case) for case in cases),
+        encoding="utf-8",
+    )

@@ -162,7 +162,7 @@ def _distances_on_two_lines(rng: np.random.Generator) -> Exhibit:
 @claim(
     "netpgd.theorem1.distance",
     title="Distances contract by ν·√(β/γ)",
-    source="Proof of Theorem 1",
+    source="proof of Theorem 1",
     role="detail",
     forall=_instances(0.05, 0.15, 0.21),
     aimed=lambda rng: [{"seed": 0, "width": 1, "spread": 0.01, "place": 0.75, "lines": True}],
@@ -182,7 +182,7 @@ def distance(seed: int, width: int, spread: float, place: float, lines: bool) ->
 @claim(
     "netpgd.theorem1.distance.repaired",
     title="Distances change by at most √(νβ/γ)",
-    source="Proof of Theorem 1",
+    source="proof of Theorem 1",
     role="repair",
     forall=_instances(0.2, 0.27, 0.33),
     aimed=_tightest,

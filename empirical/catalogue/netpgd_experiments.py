@@ -107,7 +107,7 @@ def _over_rates(rng: np.random.Generator) -> Exhibit:
 
 @claim(
     "netpgd.experiments",
-    title="The networks beat Lasso, TV and SPARTA at the pictured rates",
+    title="On a digit, at the pictured rates, the networks beat Lasso, TV and SPARTA",
     source="Figures 1(a) and 2(a)",
     probability=0.5,
     draw=_draw,

@@ -87,7 +87,6 @@ def tasks(
     digits: Sequence[Array],
     faces: Sequence[Array],
     draws: int,
-    face_draws: int,
     effort: Effort,
     seed: int,
 ) -> list[Task]:
@@ -121,7 +120,6 @@ def tasks(
         for rate in RATES[model]:
             add(f"{figure}c", "digit 0", digits[0], model, rate, methods, draws)
     for subject, rate, *_ in TABLE:
-        images, count = (digits, draws) if subject == "digit" else (faces, face_draws)
-        for image in images[:1]:
-            add("table", subject, image, "magnitude", rate, ["net-pgd"], count)
+        for image in (digits if subject == "digit" else faces)[:1]:
+            add("table", subject, image, "magnitude", rate, ["net-pgd"], draws)
     return listed

@@ -114,7 +114,6 @@ def work(
     digits: Sequence[Array],
     faces: Sequence[Array],
     draws: int,
-    face_draws: int,
     effort: Effort,
     seed: int,
 ) -> list[Callable[[], Outcome | Finding]]:
@@ -122,7 +121,7 @@ def work(
     claims = range(len(claims_about(digits[0])))
     return [
         *(partial(judge, digits[0], number, seed) for number in claims),
-        *(partial(perform, task) for task in tasks(digits, faces, draws, face_draws, effort, seed)),
+        *(partial(perform, task) for task in tasks(digits, faces, draws, effort, seed)),
     ]
 
 

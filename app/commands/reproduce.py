@@ -29,7 +29,6 @@ def reproduce(
         bool, Option("--digits-only", help="Skip the faces, the slow part.")
     ] = False,
     draws: Annotated[int, Option(min=1, max=1000, help="Draws of A at each rate.")] = 10,
-    face_draws: Annotated[int, Option(min=1, max=1000, help="The same for Table 1's faces.")] = 3,
     effort: Effort = "normal",
     seed: Seed = 0,
     out: Out = FOLDER,
@@ -55,7 +54,7 @@ def reproduce(
     else:
         portraits, origin = [samples.portrait()], samples.PORTRAIT
         print(f"CelebA cannot be shipped: using {origin}. See --faces.", file=sys.stderr)
-    calls = work(list(samples.mnist()[:6, 0]), portraits, draws, face_draws, effort, seed)
+    calls = work(list(samples.mnist()[:6, 0]), portraits, draws, effort, seed)
     report.prepare(out)
 
     if portraits and not jobs and not scheduler:

@@ -42,9 +42,9 @@ def corollary1(A: Array, D: Decoder) -> Comparison:
 def _dimension(Z: Array, W1: Array, other: Array) -> int:
     """The exact dimension of S − S around one difference, from the rank of its Jacobian."""
     assume(bool((Z @ W1).all() and (Z @ other).all()))
-    D = Decoder.plain(Z, [W1.shape[1]], [np.eye(len(Z))])
-    ones = np.ones((W1.shape[1], 1))
-    return len(independent_columns(np.hstack([D.jacobian([W1, ones]), -D.jacobian([other, ones])])))
+    # With U = I, a neuron's image moves with its weights by the rows of Z on which it is active.
+    blocks = [(Z @ neuron > 0)[:, None] * Z for neuron in np.hstack([W1, other]).T]
+    return len(independent_columns(np.hstack(blocks)))
 
 
 def _fans(rng: np.random.Generator) -> Iterator[Instance]:

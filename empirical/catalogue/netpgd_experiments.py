@@ -63,7 +63,9 @@ def table1(image: Array, seed: int) -> Comparison:
     The paper concludes this from $\delta_i < 1$, which $x^0 = 0$ all but meets; its own table is
     nine times too far. Tested against probability 0.5, on Appendix C's network and a zero.
     """
-    return at_most(_distance(image, seed), 0.1, "δᵢ")
+    D = Decoder.for_image(image.shape, seed=seed)
+    start = D(D.random_weights(seed))
+    return at_most(np.linalg.norm(start - image.ravel()) / np.linalg.norm(image), 0.1, "δᵢ")
 
 
 @claim(

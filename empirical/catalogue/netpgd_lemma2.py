@@ -11,7 +11,7 @@ from priorcheck import theory
 from priorcheck.empirical.catalogue.instances import decoder, weights
 from priorcheck.empirical.constants.phase_error import phase_error
 from priorcheck.empirical.engine.claims import Instance, claim
-from priorcheck.empirical.engine.comparisons import Comparison, at_most
+from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most
 from priorcheck.empirical.exhibits import Chart, Exhibit, Row, Series
 from priorcheck.empirical.priors import Decoder
 from priorcheck.empirical.sensing import gaussian_matrix
@@ -203,8 +203,8 @@ def net(Z: Array, W1s: Array) -> Comparison:
     $S$ is an infinite cone; $d^{k_1 k_2}$ counts its linear pieces. The test counts distinct
     images of a decoder with $d = 4$, $k_1 = 2$ and $k_2 = 1$, in integers.
     """
-    D = Decoder.plain(Z, [1], [np.eye(len(Z))])
-    images = {tuple(D([W1, [[1]]])) for W1 in W1s}
+    assume(Z.shape == (4, 2) and W1s.shape[1:] == (2, 1))
+    images = {tuple(np.maximum(Z @ W1[:, 0], 0)) for W1 in W1s}
     return at_most(len(images), len(Z) ** W1s[0].size - 1, "distinct images")
 
 

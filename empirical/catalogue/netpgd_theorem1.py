@@ -268,6 +268,7 @@ def small_step(cosine: float, eta: float) -> Comparison:
     and from the wrong line a short step is projected straight back. The proof needs $\eta$ large
     enough too, as its own $\nu < 1$ shows. Theorem 2 uses the same words.
     """
+    assume(0 <= cosine < 1 and 0 < eta <= 1 / 3)  # the steps that the family's proof covers
     return at_most(_left_after(cosine, eta), 0.5, "‖h‖/‖h⁰‖ after 10/η steps")
 
 

@@ -1,9 +1,9 @@
 """Equation 5 of the one-bit paper, and its directional derivative."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
-from flint import arb, ctx
 
 from priorcheck.empirical.catalogue.instances import small_integers
 from priorcheck.empirical.engine.claims import Instance, claim
@@ -11,7 +11,6 @@ from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most,
 from priorcheck.empirical.exhibits import Chart, Exhibit, Series
 from priorcheck.empirical.priors import Generator
 from priorcheck.empirical.priors.risk import directional_derivative, risk, risk_gradient
-from priorcheck.kernels import balls
 from priorcheck.theory.arguments import Array
 
 _NETWORK = {
@@ -23,18 +22,19 @@ _NETWORK = {
 }
 
 
-def _quotient(G: Generator, b: Array, x: Array, v: Array) -> float:
-    """(L(x + tv) − L(x))/(t‖v‖) at t = 2⁻²⁰⁰, in ball arithmetic."""
-    with ctx.workprec(balls.BITS):
-        step = arb(2) ** -200
-        start = balls.enclose(x.astype(float))
-        here, there = (G.enclose(point) for point in (start, start + step * v))
-        return float(((there - here) @ (there + here - 2 * b)) / step) / float(np.linalg.norm(v))
+def _output(W1: Array, W2: Array, x: Array) -> Array:
+    return np.maximum(W2 @ np.maximum(W1 @ x, 0), 0)
 
 
-def _smooth_at(G: Generator, x: Array) -> bool:
-    hidden = np.maximum(G.weights[0] @ x, 0)
-    return bool((G.weights[0] @ x).all() and (G.weights[1] @ hidden).all())
+def _quotient(W1: Array, W2: Array, b: Array, x: Array, v: Array) -> float:
+    """(L(x + tv) − L(x))/(t‖v‖) at t = 2⁻²⁰⁰, in integers until the last division."""
+    scale, (W1, W2, b, x, v) = 2**200, (np.array(a, dtype=object) for a in (W1, W2, b, x, v))
+    here, there = (_output(W1, W2, point) for point in (scale * x, scale * x + v))
+    return (there - here) @ (there + here - 2 * scale * b) / scale / math.sqrt(v @ v)
+
+
+def _smooth_at(W1: Array, W2: Array, x: Array) -> bool:
+    return bool((W1 @ x).all() and (W2 @ np.maximum(W1 @ x, 0)).all())
 
 
 def _dense_networks(rng: np.random.Generator) -> Iterator[Instance]:
@@ -57,12 +57,12 @@ def gradient(W1: Array, W2: Array, b: Array, x: Array, v: Array) -> Comparison:
     r"""Where no unit is on its kink, $\nabla L(x) = 2\Lambda^\top\Lambda x - 2\Lambda^\top b$, with
     $\Lambda = \prod_j W_{j,+,x}$ and $b = \frac{\lambda}{m}\sum_i y_i a_i$.
 
-    It is compared with a difference quotient of $L$ in 600-bit arithmetic.
+    It is compared with a difference quotient of $L$ in exact arithmetic.
     """
     G = Generator([W1, W2])
-    assume(bool(v.any()) and _smooth_at(G, x))
+    assume(bool(v.any()) and _smooth_at(W1, W2, x))
     printed = risk_gradient(G, b, x) @ v / np.linalg.norm(v)
-    return close_to(printed, _quotient(G, b, x, v), "slope along v", atol=1e-10)
+    return close_to(printed, _quotient(W1, W2, b, x, v), "slope along v", atol=1e-10)
 
 
 def _valley(rng: np.random.Generator) -> Exhibit:
@@ -96,12 +96,13 @@ def kink(W1: Array, W2: Array, b: Array, x: Array, v: Array) -> Comparison:
     The limit depends on the sequence. Along the one that defines $v_x$ it is $-\|v_x\|$, negative
     at a local minimum on a kink too. The sequence here is $x + v/N$.
     """
-    G = Generator([W1, W2])
-    beside = x + v / 1024  # integer weights this small have no other kink so near
-    assume(bool(x.any()) and _smooth_at(G, beside))
-    limit = 2 * (G(x) - b) @ G.jacobian(beside)
+    beside = 1024 * x + v  # integer weights this small have no other kink so near
+    assume(bool(x.any()) and _smooth_at(W1, W2, beside))
+    first = (W1 @ beside > 0)[:, None] * W1
+    jacobian = (W2 @ first @ beside > 0)[:, None] * (W2 @ first)
+    limit = 2 * (_output(W1, W2, x) - b) @ jacobian
     assume(bool(limit.any()))
-    return at_most(_quotient(G, b, x, -limit), 0, "true slope along −v_x")
+    return at_most(_quotient(W1, W2, b, x, -limit), 0, "true slope along −v_x")
 
 
 @claim(
@@ -122,5 +123,5 @@ def kink_repaired(W1: Array, W2: Array, b: Array, x: Array, v: Array) -> Compari
     G = Generator([W1, W2])
     assume(bool(v.any()))
     return close_to(
-        directional_derivative(G, b, x, v), _quotient(G, b, x, v), "slope along v", atol=1e-10
+        directional_derivative(G, b, x, v), _quotient(W1, W2, b, x, v), "slope along v", atol=1e-10
     )

@@ -9,12 +9,13 @@ from hypothesis import strategies as st
 
 from priorcheck import theory
 from priorcheck.empirical.engine.claims import Instance, claim
-from priorcheck.empirical.engine.comparisons import Comparison, at_most, vacuous_unless
+from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most, vacuous_unless
 from priorcheck.empirical.exhibits import Chart, Exhibit, Row, Series
 from priorcheck.theory import proofs
 from priorcheck.theory.steps import Step
 
 ADDRESSABLE_BYTES = 2**64
+LARGE = 1e6  # a smaller C′ than this is not taken for "large enough"
 
 
 def _shortfall(m: arb, dither: float, accuracy: float, latent_dim: float, base: arb) -> arb:
@@ -30,7 +31,7 @@ def _simplified_shortfall(constant: float, log_u: float) -> arb:
 
 
 def _large_confidences(rng: np.random.Generator) -> Iterator[Instance]:
-    return ({"constant": 1e6, "log_u": float(log_u)} for log_u in range(0, 501, 25))
+    return ({"constant": LARGE, "log_u": float(log_u)} for log_u in range(0, 501, 25))
 
 
 def _over_confidence(rng: np.random.Generator) -> Exhibit:
@@ -69,6 +70,7 @@ def remark21(constant: float, log_u: float) -> Comparison:
     where this bites only at absurd sizes. The rate as $\varepsilon \to 0$ is unaffected. The
     remark also needs $\varepsilon$ away from 1, where $\log(C/\varepsilon)$ can vanish.
     """
+    assume(constant >= LARGE and log_u >= 0)
     return at_most(_simplified_shortfall(constant, log_u), 1, "required m / simplified m")
 
 

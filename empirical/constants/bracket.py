@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from priorcheck.empirical.digits import down, up
 from priorcheck.kernels.exact import EPS
@@ -19,6 +19,7 @@ class Bracket:
 
     For a supremum, `lower` is the value at `witness` and `upper` is proved by `method`; for an
     `infimum` they swap. The proved end already includes `margin`, its allowance for rounding.
+    Only a bracket that priorcheck computed is `certified`, and only such a one proves a claim.
     """
 
     lower: float
@@ -27,6 +28,7 @@ class Bracket:
     method: str = ""
     margin: float = 0.0
     infimum: bool = False
+    certified: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
         if self.lower > self.upper:
@@ -41,6 +43,11 @@ class Bracket:
     def attained(self) -> float:
         """The value at the witness."""
         return self.upper if self.infimum else self.lower
+
+    def certify(self) -> Self:
+        """For the code that proved it. A changed copy is not certified."""
+        object.__setattr__(self, "certified", True)
+        return self
 
     def __str__(self) -> str:
         digits = 8 if self.exact else 4

@@ -15,6 +15,7 @@ from priorcheck.empirical.priors import Prior
 from priorcheck.theory.arguments import Array, positive
 
 
+@tape.search
 def phase_error(
     matrix: ArrayLike,
     prior: Prior,
@@ -70,4 +71,4 @@ def phase_error(
         raise ValueError("the stored point lies outside the ball, or on a measurement's hyperplane")
     witness = {prior.point_name: prior.unflatten(point)}
     tape.record("phase_error", witness)
-    return Bracket(lower, upper, witness, method, margin)
+    return Bracket(lower, upper, witness, method, margin).certify()

@@ -54,6 +54,7 @@ def _recall(prior: Prior, witness: Any, names: list[str], radius: float | None) 
     return points
 
 
+@tape.search
 def rec(
     matrix: ArrayLike,
     prior: Prior,
@@ -115,11 +116,11 @@ def rec(
                 bounds[end] if value > bounds[end] + 1e-9 * greatest**2 else max(bounds[end], value)
             )
             ends = (value, bound) if sign > 0 else (0 - bound, 0 - value)
-            brackets.append(Bracket(*ends, witness, method, margin, infimum=sign < 0))
+            brackets.append(Bracket(*ends, witness, method, margin, infimum=sign < 0).certify())
 
     gamma, beta = brackets
     tape.record("rec", {"gamma": gamma.witness, "beta": beta.witness})
     worst = gamma if 1 - gamma.upper > beta.lower - 1 else beta
     lower, upper = max(1 - gamma.upper, beta.lower - 1), max(1 - gamma.lower, beta.upper - 1)
     upper = float(np.nextafter(upper, np.inf))
-    return RecBracket(lower, upper, worst.witness, method, margin, gamma=gamma, beta=beta)
+    return RecBracket(lower, upper, worst.witness, method, margin, gamma=gamma, beta=beta).certify()

@@ -1,52 +1,81 @@
 """Lets a claim be evaluated again without its searches.
 
-While a claim runs, each constant that it measures leaves its witness on a tape. On replay the
-constant takes that witness back instead of searching, and proves its upper bound afresh on the
-NumPy kernels. No stored value is ever trusted.
+While a claim runs, each constant that it measures leaves its witness on a tape, and each solver its
+result. On replay a constant takes its witness back instead of searching, and proves its upper
+bound afresh on the NumPy kernels.
 """
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass, field
+from numbers import Number
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar, cast
+
+import numpy as np
 
 Entry = dict[str, Any]
+Call = tuple[Callable[..., Any], Any, Any]  # a search, its arguments and its result
+Search = TypeVar("Search", bound=Callable[..., Any])
 
-_written: ContextVar[list[Entry] | None] = ContextVar("written", default=None)
-_stored: ContextVar[Iterator[Entry] | None] = ContextVar("stored", default=None)
+
+@dataclass
+class Tape:
+    """`unread` is what remains of a replay's entries. With `reused`, no search runs at all."""
+
+    unread: list[Entry] | None = None
+    reused: Sequence[Call] | None = None
+    entries: list[Entry] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)
+    notes: set[str] = field(default_factory=set)
+
+
+_tape: ContextVar[Tape | None] = ContextVar("tape", default=None)
 
 
 @contextmanager
-def running(stored: list[Entry] | None = None) -> Iterator[list[Entry]]:
-    """Collect the witnesses of the constants measured inside; with `stored`, replay those."""
-    entries: list[Entry] = []
-    written, reading = _written.set(entries), _stored.set(None if stored is None else iter(stored))
+def running(tape: Tape | None) -> Iterator[None]:
+    token = _tape.set(tape)
     try:
-        yield entries
+        yield
     finally:
-        _written.reset(written)
-        _stored.reset(reading)
+        _tape.reset(token)
+
+
+def paused() -> AbstractContextManager[None]:
+    return running(None)
 
 
 def record(constant: str, witness: Mapping[str, Any]) -> None:
-    if (entries := _written.get()) is not None:
-        entries.append({"constant": constant, "witness": dict(witness)})
+    if tape := _tape.get():
+        tape.entries.append({"constant": constant, "witness": dict(witness)})
 
 
 def recall(constant: str) -> Mapping[str, Any] | None:
     """The stored witness during a replay, and None otherwise."""
-    if (stored := _stored.get()) is None:
+    if not (tape := _tape.get()) or tape.unread is None:
         return None
-    entry = next(stored, None)
-    if entry is None or entry["constant"] != constant:
+    if not tape.unread or tape.unread[0]["constant"] != constant:
         raise ValueError(f"the claim measures {constant} but the file has no witness for it")
-    witness: Mapping[str, Any] = entry["witness"]
+    witness: Mapping[str, Any] = tape.unread.pop(0)["witness"]
     return witness
 
 
+def recall_result(name: str) -> Mapping[str, Any] | None:
+    """The same for a result that only its search could check, and that format 1 did not store."""
+    if not (tape := _tape.get()) or tape.unread is None:
+        return None
+    if not tape.unread or tape.unread[0]["constant"] != name:
+        tape.notes.add(f"The file holds no {name}, so it was searched for again.")
+        return None
+    tape.notes.add(f"The {name} was taken from the file; that a search finds it was not checked.")
+    return recall(name)
+
+
 def replaying() -> bool:
-    return _stored.get() is not None
+    return (tape := _tape.get()) is not None and tape.unread is not None
 
 
 def kernels() -> ModuleType:
@@ -58,3 +87,43 @@ def kernels() -> ModuleType:
     from priorcheck.kernels import jit
 
     return jit
+
+
+def same(first: Any, second: Any, rtol: float = 1e-12, atol: float = 0) -> bool:
+    """Equal but for rounding, which differs between machines."""
+    if first is second:
+        return True
+    if isinstance(second, dict):
+        matches = isinstance(first, dict) and first.keys() == second.keys()
+        return matches and all(same(first[key], second[key], rtol, atol) for key in second)
+    if isinstance(second, list | tuple):
+        matches = isinstance(first, list | tuple) and len(first) == len(second)
+        return matches and all(same(a, b, rtol, atol) for a, b in zip(first, second, strict=True))
+    if not isinstance(second, Number | np.ndarray | np.generic):
+        if hasattr(second, "__dict__") and type(first) is type(second):
+            return same(vars(first), vars(second), rtol, atol)
+        return bool(type(first) is type(second) and first == second)
+    first, second = np.asarray(first), np.asarray(second)
+    kinds = {first.dtype.kind, second.dtype.kind}
+    if first.shape != second.shape or not kinds & {*"fc"} or not kinds <= {*"biufc"}:
+        return bool(np.array_equal(first, second))
+    scale = np.abs(np.nan_to_num(second, posinf=0, neginf=0)).max(initial=0)
+    return bool(np.allclose(first, second, rtol=0, atol=rtol * scale + atol, equal_nan=True))
+
+
+def search(function: Search) -> Search:
+    """Marks a costly call, whose result is reused when its claim is checked in ball arithmetic."""
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if not (tape := _tape.get()):
+            return function(*args, **kwargs)
+        if tape.reused is None:
+            tape.calls.append((function, (args, kwargs), result := function(*args, **kwargs)))
+            return result
+        for earlier, arguments, result in tape.reused:
+            if earlier is function and same(arguments, (args, kwargs), 1e-6):
+                return result
+        raise ValueError(f"{function.__name__} gets other arguments than it did in floats")
+
+    return cast(Search, call)

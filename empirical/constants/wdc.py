@@ -61,6 +61,7 @@ def _many_inputs(
     return pairs, bound, method, {}
 
 
+@tape.search
 def wdc(
     weights: ArrayLike,
     *,
@@ -106,4 +107,4 @@ def wdc(
         lower, (x, z) = max(((wdc_at(matrix, *p), p) for p in pairs), key=lambda found: found[0])
     witness = {"x": x, "z": z}
     tape.record("wdc", witness | hints)
-    return Bracket(lower, bound + margin, witness, method, margin)
+    return Bracket(lower, bound + margin, witness, method, margin).certify()

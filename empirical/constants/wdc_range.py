@@ -155,4 +155,4 @@ def bracket(
         lower = network.error_at(*latents)
     witness = dict(zip("st", latents, strict=True))
     tape.record("wdc after", witness)
-    return Bracket(lower, bound + margin, witness, method, margin)
+    return Bracket(lower, bound + margin, witness, method, margin).certify()

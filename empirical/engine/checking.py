@@ -4,8 +4,10 @@ import contextlib
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from priorcheck.empirical.devices import Device, default_device, require_device
@@ -20,6 +22,7 @@ from priorcheck.empirical.engine.scaling import check_scaling
 from priorcheck.empirical.engine.universal import check_cases, check_forall
 from priorcheck.empirical.exhibits import Exhibit
 from priorcheck.empirical.runner import run_tasks
+from priorcheck.kernels.reals.lifting import is_users
 from priorcheck.theory.arguments import whole
 
 Loader = Callable[[], Sequence[Claim]]
@@ -70,6 +73,16 @@ def _judge(claim: Claim, effort: Effort, seed: int) -> Finding:
     return finding
 
 
+def _place(error: Exception) -> str:
+    """The last line of the claim's own code that the error passed through."""
+    places = [
+        f" ({Path(frame.f_code.co_filename).name}, line {line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if is_users(frame.f_globals.get("__name__"))
+    ]
+    return places[-1] if places else ""
+
+
 def check(
     claim: Claim, *, effort: Effort = "normal", seed: int = 0, device: Device = "cpu"
 ) -> Finding:
@@ -86,7 +99,7 @@ def check(
         try:
             finding = _judge(claim, effort, seed)
         except Exception as error:  # the claim's own code can raise anything
-            message = f"{type(error).__name__}: {error}"
+            message = f"{type(error).__name__}: {error}{_place(error)}"
             finding = Finding(
                 claim.id, "inconclusive", f"The claim raised {message}", error=message
             )

@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from priorcheck.empirical.constants import tape
 from priorcheck.empirical.devices import default_device
 from priorcheck.empirical.effort import one_thread
 from priorcheck.empirical.engine import binomial, domains, witnesses
-from priorcheck.empirical.engine.claims import Claim
+from priorcheck.empirical.engine.claims import Claim, Instance
+from priorcheck.empirical.engine.drawing import redraw
+from priorcheck.empirical.engine.rechecking import Recheck, run_in_floats
 from priorcheck.empirical.engine.sampled import nth_draw
-from priorcheck.empirical.engine.trials import run
 from priorcheck.empirical.engine.witnesses import Case, Witness
-from priorcheck.empirical.priors import Prior
 
 
 @dataclass(frozen=True)
@@ -31,29 +32,31 @@ class Replay:
         return self.confirmed
 
 
-def _same(stored: Any, drawn: Any) -> bool:
-    """Equal but for rounding, which differs between machines."""
-    if isinstance(drawn, Prior):
-        return type(stored) is type(drawn) and _same(vars(stored), vars(drawn))
+def _same_types(stored: Any, drawn: Any) -> bool:
     if isinstance(drawn, dict):
-        return (
-            isinstance(stored, dict)
-            and stored.keys() == drawn.keys()
-            and all(_same(stored[key], drawn[key]) for key in drawn)
-        )
+        return all(_same_types(stored[name], drawn[name]) for name in drawn)
     if isinstance(drawn, list | tuple):
-        return (
-            isinstance(stored, list | tuple)
-            and len(stored) == len(drawn)
-            and all(map(_same, stored, drawn))
-        )
-    if np.asarray(drawn).dtype.kind == "f" and np.shape(stored) == np.shape(drawn):
-        scale = np.abs(np.nan_to_num(drawn, posinf=0, neginf=0)).max(initial=0)
-        return bool(np.allclose(stored, drawn, rtol=0, atol=1e-12 * scale, equal_nan=True))
-    return bool(np.array_equal(stored, drawn))
+        return all(map(_same_types, stored, drawn))
+    if isinstance(drawn, np.ndarray):
+        return isinstance(stored, np.ndarray) and stored.dtype == drawn.dtype
+    return isinstance(stored, float) == isinstance(drawn, float | np.floating)
 
 
-def _foreign(claim: Claim, witness: Witness, case: Case) -> str:
+def _same(stored: Instance, drawn: Instance) -> bool:
+    return tape.same(stored, drawn) and _same_types(stored, drawn)
+
+
+def _unchecked(claim: Claim, case: Case) -> list[str]:
+    """The arguments whose values do not show whether their strategies can draw them."""
+    strategies = claim.forall or {}
+    return [
+        name
+        for name in strategies
+        if domains.admits(strategies[name], case.instance.get(name)) is None
+    ]
+
+
+def _why_foreign(claim: Claim, witness: Witness, case: Case) -> str:
     """Why the case is not an instance of the claim, if it is not."""
     if claim.kind == "random":
         known = isinstance(case.draw, int) and 0 <= case.draw < (witness.draws or 0)
@@ -62,42 +65,57 @@ def _foreign(claim: Claim, witness: Witness, case: Case) -> str:
     elif claim.kind == "cases":
         if not any(_same(case.instance, listed) for listed in claim.cases or [{}]):
             return "it is none of the listed cases"
-    elif claim.forall and case.instance.keys() != claim.forall.keys():
-        return "its arguments are not the claim's"
-    elif outside := domains.outside(claim.forall or {}, case.instance):
-        return f"{outside[0]} lies outside the claim's domain"
+    elif claim.forall:
+        if case.instance.keys() != claim.forall.keys():
+            return "its arguments are not the claim's"
+        if outside := domains.outside(claim.forall, case.instance):
+            return f"{outside[0]} lies outside the claim's domain"
+        if (unchecked := _unchecked(claim, case)) and case.choices is not None:
+            drawn = redraw(claim.forall, case.choices)
+            for name in unchecked:
+                if not _same({name: case.instance[name]}, {name: drawn[name]}):
+                    return f"{name} is not what its strategy makes of the stored choices"
+        elif unchecked and witness.format > 1 and not claim.aimed:
+            return f"the file does not say how the strategy for {unchecked[0]} draws it"
     return ""
 
 
-def _evaluate(claim: Claim, witness: Witness, case: Case) -> tuple[bool, str]:
+def _evaluate(claim: Claim, witness: Witness, case: Case, notes: set[str]) -> tuple[bool, str]:
     try:
-        if reason := _foreign(claim, witness, case):
+        if reason := _why_foreign(claim, witness, case):
             return False, reason
-        trial = run(claim, case.instance, case.brackets)
+        searches = tape.Tape([*case.brackets], notes=notes)
+        trial = Recheck(claim)(run_in_floats(claim, case.instance, searches, watch=True))
     except Exception as error:  # the claim's own code, on an instance that may have been altered
         return False, f"the claim raised {type(error).__name__}: {error}"
     if not trial.comparisons:
         return False, "it does not meet the hypotheses"
+    for name, stored in case.built.items() if witness.digest == claim.digest else ():
+        if not tape.same(stored, trial.variables.get(name), 1e-6, 1e-9):
+            return False, f"the claim builds another {name} than the file holds"
+    notes.add(f"Evaluated {trial.grounds}.")
     outcome = {"fails": "violated", "holds": "satisfied"}.get(trial.status, "undecided")
     return trial.status == "fails", f"{trial.worst} ({outcome})"
 
 
 def replay(witness: Witness | str | os.PathLike[str], claim: Claim) -> Replay:
-    """Evaluate a witness, or its file, against the claim that it names."""
+    """Evaluate a witness, or its file, against the claim that it names, in the real numbers."""
     if not isinstance(witness, Witness):
         witness = witnesses.load(witness)
     if witness.claim != claim.id:
         raise ValueError(f"the witness is for {witness.claim}, not for {claim.id}")
+    seen = set[str]()
     with one_thread(), default_device("cpu"):
-        results = [_evaluate(claim, witness, case) for case in witness.cases]
+        results = [_evaluate(claim, witness, case, seen) for case in witness.cases]
     notes = []
     if witness.digest != claim.digest:
         notes.append("The claim's source has changed since; it was evaluated as it stands now.")
     if claim.kind == "forall" and not claim.forall:
         notes.append("The claim names no domain beyond its hypotheses, which were checked.")
-    for name, strategy in (claim.forall or {}).items():
-        if domains.admits(strategy, witness.instance.get(name)) is None:
+    if witness.cases[0].choices is None:
+        for name in _unchecked(claim, witness.cases[0]):
             notes.append(f"The strategy for {name} is opaque, so its domain was not checked.")
+    notes += sorted(seen)
 
     confirmed = claim.kind != "scaling" and all(violated for violated, _ in results)
     reason = "The instance meets the hypotheses and breaks the conclusion."

@@ -5,10 +5,12 @@ import numpy as np
 from priorcheck.empirical.digits import up
 from priorcheck.empirical.effort import Effort, stream
 from priorcheck.empirical.engine import binomial, evidence
+from priorcheck.empirical.engine.attempts import BUDGET
 from priorcheck.empirical.engine.claims import Claim, Instance
 from priorcheck.empirical.engine.findings import Finding, Verdict
-from priorcheck.empirical.engine.trials import run, tally
-from priorcheck.empirical.engine.witnesses import Case, Witness
+from priorcheck.empirical.engine.rechecking import Recheck, run_in_floats
+from priorcheck.empirical.engine.trials import tally
+from priorcheck.empirical.engine.witnesses import Case, Witness, case_of
 from priorcheck.empirical.exhibits import Exhibit, Row
 
 
@@ -21,11 +23,16 @@ def check_random(claim: Claim, effort: Effort, seed: int) -> Finding:
     assert claim.probability is not None
     draws, rate = claim.planned_draws(effort), 1 - claim.probability
     needed = binomial.failures_to_refute(draws, rate)
-    trials, cases = [], list[Case]()
+    trials, cases, recheck = [], list[Case](), Recheck(claim)
     for number in range(draws):
-        trial = run(claim, nth_draw(claim, seed, number))
+        trial = run_in_floats(claim, nth_draw(claim, seed, number))
+        # Only a witness's failures count towards its test, so later ones are left as they are.
+        delicate = any(comparison.delicate for comparison in trial.comparisons)
+        due = trial.status in ("fails", "nan") or (delicate and recheck.work < BUDGET)
+        if trial.error or (due and len(cases) < needed):
+            trial = recheck(trial)
         if trial.status == "fails" and len(cases) < needed:
-            cases.append(Case(trial.instance, list(trial.brackets), number))
+            cases.append(case_of(claim, trial, number))
         trials.append(trial.light())
 
     counts = tally(trials)

@@ -2,66 +2,116 @@
 
 import copy
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from priorcheck.empirical.constants import tape
 from priorcheck.empirical.engine.claims import Claim, Instance
-from priorcheck.empirical.engine.comparisons import Comparison, Status, Unmet, premises
+from priorcheck.empirical.engine.comparisons import Comparison, Observed, Unmet, observed
+from priorcheck.empirical.engine.sides import Status
 from priorcheck.theory.steps import Step
 
 
 @dataclass(frozen=True)
+class Grounds:
+    """How a trial was checked beyond floats. `bits` is 0 if ball arithmetic could not follow it."""
+
+    bits: int
+    allowances: Sequence[str] = ()
+    self_contained: bool = False  # everything was enclosed, from the claim's own text
+    sampled: bool = False
+    obstacle: str = ""
+
+    def __str__(self) -> str:
+        if not self.bits:
+            return f"in floats with an allowance, since {self.obstacle}"
+        calls = f", with an allowance for {', '.join(self.allowances)}" if self.allowances else ""
+        return f"in {self.bits}-bit ball arithmetic{calls}"
+
+
+@dataclass(slots=True)
 class Trial:
-    """`status` is that of the worst comparison, given the premises, or "unmet"."""
+    """`status` is that of the worst comparison, given the premises.
+
+    Or it is "unmet", or "skipped" for a violation just like others that proved to be rounding.
+    """
 
     instance: Instance
     status: Status | str
     comparisons: Sequence[Comparison] = ()
     steps: Sequence[Step] = ()
-    brackets: Sequence[tape.Entry] = ()
+    searches: tape.Tape = field(default_factory=tape.Tape)
+    premises: Sequence[Status] = ()
+    variables: dict[str, Any] = field(default_factory=dict)
+    choices: Any = None  # from which the claim's strategies draw the instance
+    error: Exception | None = None
+    grounds: Grounds | None = None
 
     @property
     def worst(self) -> Comparison:
+        if len(self.comparisons) == 1:
+            return self.comparisons[0]
         return max(self.comparisons, key=lambda comparison: comparison.severity)
 
     def light(self) -> "Trial":
         """Without the arrays, so that thousands can be kept."""
-        return replace(self, instance={}, brackets=())
+        return replace(self, instance={}, searches=tape.Tape(), variables={}, choices=None)
 
 
-def run(claim: Claim, instance: Instance, stored: list[tape.Entry] | None = None) -> Trial:
-    """With `stored`, the constants inside take those witnesses instead of searching."""
-    assumed: list[Status] = []
-    token = premises.set(assumed)
+def evaluate(
+    claim: Claim, call: Callable[[], Any], instance: Instance, searches: tape.Tape, seen: Observed
+) -> Trial:
+    """The trial in which `call` applies the claim's function, or a copy of it, to the instance."""
+    token = observed.set(seen)
     try:
-        # A NaN is reported through the verdict. The copy keeps the instance fit to be a witness.
-        with tape.running(stored) as brackets, np.errstate(all="ignore"):
-            result = claim.body(**copy.deepcopy(instance))
+        with tape.running(searches), np.errstate(all="ignore"):  # the verdict reports a NaN
+            result = call()
     except Unmet:
-        return Trial(instance, "nan" if "nan" in assumed else "unmet")
+        return Trial(instance, "nan" if "nan" in seen.premises else "unmet", searches=searches)
     finally:
-        premises.reset(token)
+        observed.reset(token)
 
     parts = list(result) if isinstance(result, list | tuple) else [result]
     comparisons = [part for part in parts if isinstance(part, Comparison)]
     steps = [part for part in parts if isinstance(part, Step)]
     if not parts or len(comparisons) + len(steps) < len(parts) or (steps and claim.kind != "cases"):
         raise ValueError(f"a claim must return at_most, at_least or close_to, got {result!r:.60}")
-    trial = Trial(instance, "holds", comparisons, steps, brackets)
-    status = trial.worst.status if comparisons else "holds"
-    if "open" in assumed:
-        status = {"holds": "open", "fails": "doubtful"}.get(status, status)  # type: ignore[assignment]
-    return replace(trial, status=status)
+    trial = Trial(instance, "holds", comparisons, steps, searches, seen.premises, seen.variables)
+    if comparisons:
+        trial.status = trial.worst.status
+    if trial.status == "holds" and any(part.status == "tied" for part in comparisons):
+        trial.status = "tied"
+    if "open" in seen.premises and trial.status == "holds":
+        trial.status = "open"
+    if trial.status == "fails" and any(premise != "holds" for premise in seen.premises):
+        trial.status = "doubtful"
+    return trial
+
+
+def run(
+    claim: Claim, instance: Instance, searches: tape.Tape | None = None, *, watch: bool = False
+) -> Trial:
+    """In floats. With `watch`, the trial keeps the function's local variables."""
+    arguments = {  # copied, to keep the instance fit to be a witness
+        name: x
+        if isinstance(x, float | int)
+        else x.copy()
+        if type(x) is np.ndarray
+        else copy.deepcopy(x)
+        for name, x in instance.items()
+    }
+    seen = Observed(getattr(claim.body, "__code__", None) if watch else None)
+    return evaluate(claim, lambda: claim.body(**arguments), instance, searches or tape.Tape(), seen)
 
 
 def tally(trials: Sequence[Trial]) -> dict[str, int]:
     counts = Counter(trial.status for trial in trials)
     return {
         "trials": len(trials),
-        "hypotheses_met": len(trials) - counts["unmet"],
+        "hypotheses_met": len(trials) - counts["unmet"] - counts["skipped"],
         "violations": counts["fails"],
         "uncertain_violations": counts["doubtful"],
         "search_only": counts["open"],
@@ -69,14 +119,11 @@ def tally(trials: Sequence[Trial]) -> dict[str, int]:
     }
 
 
+def tightness(trial: Trial) -> tuple[Any, ...]:
+    return trial.status == "fails", trial.status == "doubtful", *trial.worst.severity[1:]
+
+
 def tightest(trials: Sequence[Trial]) -> Trial | None:
-    """The trial that breaks the claim most, or comes nearest to it."""
-    return max(
-        (trial for trial in trials if trial.comparisons and trial.status != "nan"),
-        key=lambda trial: (
-            trial.status == "fails",
-            trial.status == "doubtful",
-            trial.worst.relative_excess,
-        ),
-        default=None,
-    )
+    """The trial that breaks the claim most, or comes nearest to it, and if it can, is not 0 ≤ 0."""
+    known = (trial for trial in trials if trial.comparisons and trial.status != "nan")
+    return max(known, key=tightness, default=None)

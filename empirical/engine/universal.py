@@ -5,71 +5,145 @@ from dataclasses import replace
 
 from priorcheck.empirical.effort import Effort, stream
 from priorcheck.empirical.engine import evidence
+from priorcheck.empirical.engine.attempts import BUDGET, Attempts
 from priorcheck.empirical.engine.claims import Claim
 from priorcheck.empirical.engine.findings import Finding, Verdict
-from priorcheck.empirical.engine.trials import Trial, run, tally, tightest
-from priorcheck.empirical.engine.witnesses import Case, Witness, describe
+from priorcheck.empirical.engine.rechecking import run_in_floats
+from priorcheck.empirical.engine.trials import Trial, tally, tightest
+from priorcheck.empirical.engine.witnesses import Witness, case_of, describe
 
 ENOUGH = 20  # instances that meet the hypotheses
 
 
-def _conclude(claim: Claim, trials: Sequence[Trial], enough: int, method: str) -> Finding:
-    counts, extreme = tally(trials), tightest(trials)
-    met = counts["hypotheses_met"]
-    statistics: dict[str, float] = {**counts}
+def _at(trial: Trial, digits: int = 6) -> str:
+    return f" at {describe(trial.instance, digits)}" if trial.instance else ""
+
+
+def _room(trial: Trial) -> str:
+    worst = trial.worst
+    if worst.trivial:
+        return "both sides were always 0"
+    if worst.relation == "≈":
+        return f"the sides differ most{_at(trial)}, where {worst}"
+    if worst.status == "tied" or (worst.excess >= 0 and (worst.gap is None or not worst.gap < 0)):
+        return f"no room is left{_at(trial)}, where {worst}"
+    share = (
+        ""
+        if worst.limit.is_zero or worst.measured.is_zero
+        else f" ({-100 * worst.relative_excess:.3g}%)"
+    )
+    return f"the least room is {worst.distance}{share}{_at(trial)}, where {worst}"
+
+
+def _conclude(attempts: Attempts, enough: int, method: str) -> Finding:
+    claim, trials = attempts.claim, attempts.finish()
+    counts, extreme = tally(trials), tightest([trial for trial in trials if trial.grounds])
+    met, unmet = counts["hypotheses_met"], sum(trial.status == "unmet" for trial in trials)
+    statistics: dict[str, float] = {**counts, "rounding_artefacts": attempts.artefacts}
     if extreme:
-        worst = extreme.worst
-        statistics |= worst.record()
+        statistics |= extreme.worst.record()
     verdict: Verdict = "inconclusive"
     witness = None
     if extreme and counts["violations"]:
-        verdict, summary = "refuted", f"Counterexample: {extreme.worst}."
-        witness = Witness(claim.id, claim.digest, [Case(extreme.instance, list(extreme.brackets))])
+        near = extreme.worst.relative_excess < 1e-4
+        verdict, summary = (
+            "refuted",
+            f"Counterexample{_at(extreme, 17 if near else 6)}: {extreme.worst}.",
+        )
+        witness = Witness(claim.id, claim.digest, [case_of(claim, extreme)])
+        method += f" The violation was confirmed {extreme.grounds}."
     elif counts["nan"]:
-        first = describe(next(trial for trial in trials if trial.status == "nan").instance)
+        first = next(trial for trial in trials if trial.status == "nan")
         summary = f"A value was NaN or overflowed in {counts['nan']:,} of {len(trials):,} instances"
-        summary += f", first at {first}." if first else "."
+        summary += f", first{_at(first)}." if first.instance else "."
     elif extreme and counts["uncertain_violations"]:
-        summary = f"An open bracket leaves a likely violation undecided: {extreme.worst}."
+        summary = f"A likely violation{_at(extreme)} is undecided, by an open bracket or by rounding: {extreme.worst}."
     elif met < enough:
         summary = f"Only {met} of {len(trials):,} instances met the hypotheses."
     else:
         verdict, summary = "supported", f"No violation in {met:,} instance{'s' * (met > 1)}"
-        if met < len(trials):
-            summary += f" ({len(trials) - met:,} more missed the hypotheses)"
+        if unmet:
+            summary += f" ({unmet:,} more missed the hypotheses)"
         if counts["search_only"]:
             summary += f", search only in {counts['search_only']:,}"
-        summary += f"; the tightest has {extreme.worst}." if extreme else "."
+        summary += f"; {_room(extreme)}." if extreme else "."
+        if attempts.artefacts:
+            method += f" {attempts.artefacts:,} failed in floats, but by no more than rounding."
+        if skipped := len(trials) - met - unmet:
+            method += f" {skipped:,} more of the same sorts were set aside."
     exhibit = evidence.exhibit(trials)
-    return Finding(claim.id, verdict, summary, method, statistics, exhibit=exhibit, witness=witness)
+    return Finding(
+        claim.id, verdict, summary, method.strip(), statistics, exhibit=exhibit, witness=witness
+    )
 
 
 def check_forall(claim: Claim, effort: Effort, seed: int) -> Finding:
     from priorcheck.empirical.engine.attack import attack
 
-    trials, method = attack(claim, claim.planned_draws(effort), stream(seed, claim.id))
+    attempts = Attempts(claim)
+    method = attack(claim, claim.planned_draws(effort), stream(seed, claim.id), attempts)
     # A small finite domain has fewer instances than that to offer.
-    return _conclude(claim, trials, min(ENOUGH, len(trials) // 2 + 1), method)
+    return _conclude(attempts, min(ENOUGH, len(attempts.trials) // 2 + 1), method)
+
+
+def _kinds(trials: Sequence[Trial]) -> set[str]:
+    return {comparison.measured.kind for trial in trials for comparison in trial.comparisons}
+
+
+def _is_proof(trial: Trial) -> bool:
+    """Whether a rechecked trial rests only on certified brackets and on enclosed arithmetic."""
+    if trial.status == "unmet" or not (trial.comparisons or trial.steps):
+        return bool(trial.grounds and (trial.grounds.self_contained or trial.searches.entries))
+    enclosed = trial.grounds is not None and trial.grounds.self_contained
+    return trial.status == "holds" and all(
+        comparison.strictly
+        and (
+            comparison.measured.kind == "certified"
+            or (enclosed and comparison.measured.kind == "exact")
+        )
+        and (comparison.limit.kind != "unproved" or comparison.limit.ball is not None)
+        for comparison in trial.comparisons
+    )
 
 
 def check_cases(claim: Claim, effort: Effort, seed: int) -> Finding:
-    trials = [run(claim, instance) for instance in claim.cases or [{}]]
+    attempts, provable, simulated = Attempts(claim), True, False
+    for instance in claim.cases or [{}]:
+        trial = run_in_floats(claim, instance)
+        kinds = _kinds([trial])
+        provable &= not kinds & {"float", "unproved"}
+        suspect = trial.status not in ("holds", "open") or any(
+            c.delicate for c in trial.comparisons
+        )
+        due = suspect or provable or attempts.recheck.work < BUDGET
+        if due and (trial.comparisons or not trial.steps) and not attempts.refuted:
+            trial = attempts.settle(trial)
+        simulated |= "integer" in kinds and bool(trial.grounds and trial.grounds.sampled)
+        attempts.keep(trial)
+
+    trials = attempts.trials
     steps = [step for trial in trials for step in trial.steps]
-    comparisons = [comparison for trial in trials for comparison in trial.comparisons]
+    comparisons = sum(len(trial.comparisons) for trial in trials)
     parts = []
     if steps:
         tools = " and ".join(sorted({step.tool for step in steps}, reverse=True))
         parts.append(f"{len(steps)} steps checked by {tools}")
     if comparisons:
-        parts.append(f"{len(comparisons):,} comparison{'s' * (len(comparisons) > 1)}")
+        parts.append(f"{comparisons:,} comparison{'s' * (comparisons > 1)}")
     extent = f" over all {len(trials):,} listed cases" if claim.cases else ""
     method = f"{' and '.join(parts)}{extent}." if parts else ""
-    finding = replace(_conclude(claim, trials, 1, method), steps=steps)
+    finding = replace(_conclude(attempts, 1, method), steps=steps)
     if finding.verdict != "supported":
         return finding
     if stuck := [step for step in steps if not step.holds]:
         summary = f"A step of the proof did not go through: {stuck[0].statement}."
         return replace(finding, verdict="inconclusive", summary=summary)
-    if all(comparison.proved for comparison in comparisons):
+    if simulated:
+        summary = (
+            "The count comes from one simulation, which shows nothing about what it did not draw. "
+            "State the claim with forall= or probability=."
+        )
+        return replace(finding, verdict="inconclusive", summary=summary)
+    if provable and all(map(_is_proof, trials)):
         return replace(finding, verdict="proved", summary=method)
     return finding

@@ -4,29 +4,62 @@ import json
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from priorcheck.empirical.constants.tape import Entry
-from priorcheck.empirical.engine.claims import Instance
+from priorcheck.empirical.constants.tape import Entry, Tape
+from priorcheck.empirical.engine.claims import Claim, Instance
+from priorcheck.empirical.engine.rechecking import run_in_floats
+from priorcheck.empirical.engine.trials import Trial
 from priorcheck.empirical.files import write_atomically
 from priorcheck.empirical.priors import Decoder, Generator
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 1 << 30
+MOST_BUILT = 1 << 20  # entries of one array that a claim builds, for it to be stored
 
 
 @dataclass(frozen=True)
 class Case:
-    """One violation: the arguments, the inner brackets' witnesses, and the number of its draw."""
+    """One violation: the arguments, what its searches found, and the arrays that it `built`.
+
+    It is the `draw` of that number, or what the claim's strategies make of the `choices`.
+    """
 
     instance: Instance
     brackets: list[Entry]
     draw: int | None = None
+    choices: Any = None
+    built: dict[str, Any] = field(default_factory=dict)
+
+
+def _is_matrix(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return 0 < len(value) <= 100 and all(map(_is_matrix, value))
+    if isinstance(value, np.ndarray):
+        return value.dtype.kind in "biufc" and value.size <= MOST_BUILT
+    return isinstance(value, Generator | Decoder)
+
+
+def case_of(claim: Claim, trial: Trial, draw: int | None = None) -> Case:
+    """Runs the trial once more, without its searches, to see the matrices that it builds."""
+    searches = trial.searches
+    again = run_in_floats(
+        claim,
+        trial.instance,
+        Tape(reused=searches.calls) if searches.calls else Tape([*searches.entries]),
+        watch=True,
+    )
+    built = {
+        name: x
+        for name, x in again.variables.items()
+        if name not in trial.instance and _is_matrix(x)
+    }
+    return Case(trial.instance, searches.entries, draw, trial.choices, built)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,6 +71,7 @@ class Witness:
     cases: Sequence[Case]
     draws: int | None = None
     seed: int = 0
+    format: int = FORMAT
 
     @property
     def instance(self) -> Instance:
@@ -51,13 +85,16 @@ class Witness:
 
     def dumps(self) -> str:
         cases = [_encode(vars(case)) for case in self.cases]
-        return json.dumps({"format": FORMAT, **vars(self), "cases": cases}, allow_nan=False) + "\n"
+        return (
+            json.dumps({"format": self.format, **vars(self), "cases": cases}, allow_nan=False)
+            + "\n"
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_atomically(Path(path), self.dumps())
 
 
-def describe(instance: Instance) -> str:
+def describe(instance: Instance, digits: int = 6) -> str:
     """The arguments in a line, large arrays by their shapes."""
 
     def brief(value: Any) -> str:
@@ -68,7 +105,7 @@ def describe(instance: Instance) -> str:
             return (
                 f"[{', '.join(map(brief, value))}]" if len(value) <= 6 else f"⟨{len(value)} items⟩"
             )
-        return f"{value:.6g}" if isinstance(value, float) else str(value)
+        return f"{value:.{digits}g}" if isinstance(value, float) and digits < 17 else str(value)
 
     return ", ".join(f"{name} = {brief(value)}" for name, value in instance.items())
 
@@ -80,6 +117,8 @@ def _encode(value: Any) -> Any:
             return value
         case float():
             return value if math.isfinite(value) else {"$": "float", "value": str(value)}
+        case complex() | np.ndarray() if np.iscomplexobj(value):
+            return {"$": "complex", "value": _encode([value.real, value.imag])}
         case np.generic():
             return _encode(value.item())
         case np.ndarray() if value.dtype.kind in "biuf":
@@ -116,6 +155,8 @@ def _decode(record: dict[str, Any]) -> Any:
             return float(record["value"])
         case "array" if np.dtype(record["dtype"]).kind in "biuf":
             return np.array(record["value"], dtype=record["dtype"]).reshape(record["shape"])
+        case "complex":
+            return record["value"][0] + 1j * record["value"][1]
         case "tuple":
             return tuple(record["value"])
         case "fraction":
@@ -130,13 +171,15 @@ def _decode(record: dict[str, Any]) -> Any:
 def loads(text: str | bytes, name: str = "the text") -> Witness:
     try:
         record = json.loads(text, object_hook=_decode)
-        if (version := record.pop("format")) != FORMAT:
-            raise ValueError(f"it has format {version!r} and this version reads format {FORMAT}")
+        if (version := record["format"]) not in range(1, FORMAT + 1):
+            raise ValueError(f"it has format {version!r} and this version reads up to {FORMAT}")
         witness = Witness(**{**record, "cases": [Case(**case) for case in record["cases"]]})
         if not isinstance(witness.claim, str) or not witness.cases:
             raise ValueError("it names no claim or holds no instance")
         if not all(
-            isinstance(case.instance, dict) and isinstance(case.brackets, list)
+            isinstance(case.instance, dict)
+            and isinstance(case.brackets, list)
+            and isinstance(case.built, dict)
             for case in witness.cases
         ):
             raise ValueError("its cases are malformed")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from priorcheck.empirical.constants import tape
 from priorcheck.empirical.constants.bracket import Bracket, rounding_unit
 from priorcheck.empirical.effort import Effort, by_effort, one_thread, stream
 from priorcheck.empirical.landscapes.certificate import global_minimum, is_certified, layer_norms
@@ -96,6 +97,8 @@ def _search(
     generator: Generator, b: Array, effort: Effort, seed: int
 ) -> tuple[list[Stationary], Array]:
     """The distinct ends of descents from random latents and their negatives, and the lowest end."""
+    if stored := tape.recall_result("landscape"):
+        return [_minimum_at(generator, b, x) for x in stored["minima"]], stored["lowest"]
     rng, runs = stream(seed, "landscape"), []
     for number in range(by_effort(effort, 4, 16, 100)):
         start = generator.start(rng) * (1, 2, 0.5, 3)[number % 4]
@@ -114,7 +117,10 @@ def _search(
     lowest = runs[0].x
     if points and points[0].value <= runs[0].value + 1e-12 * (b @ b):
         lowest = points[0].x
-    return points, 0 * lowest if heads_for_origin(generator, b, runs[0]) else lowest
+    if heads_for_origin(generator, b, runs[0]):
+        lowest = 0 * lowest
+    tape.record("landscape", {"minima": [point.x for point in points], "lowest": lowest})
+    return points, lowest
 
 
 def _trivial_bracket(generator: Generator, b: Array, x: Array) -> Bracket:
@@ -125,6 +131,7 @@ def _trivial_bracket(generator: Generator, b: Array, x: Array) -> Bracket:
     return Bracket(float(bound), value, {"x": x}, infimum=True)
 
 
+@tape.search
 def landscape(
     generator: Generator,
     b: OneBit | ArrayLike,

@@ -13,7 +13,7 @@ from priorcheck.empirical.priors import Decoder
 from priorcheck.empirical.priors.image_decoder import ImageDecoder
 from priorcheck.empirical.solvers import projection
 from priorcheck.empirical.solvers.runs import AnyPrior, Runs, check_prior, random_start
-from priorcheck.empirical.solvers.solution import Solution, Status
+from priorcheck.empirical.solvers.solution import Solution, Status, replayable
 from priorcheck.theory.arguments import Array, real_array, whole
 
 
@@ -106,6 +106,7 @@ def fit(
     return fit_many(prior, [image], steps, effort=effort, seed=seed, device=device, jobs=1)[0]
 
 
+@replayable
 def fit_many(
     prior: AnyPrior,
     images: Iterable[ArrayLike],

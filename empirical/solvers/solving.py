@@ -14,7 +14,7 @@ from priorcheck.empirical.solvers.onebit import solve_onebit
 from priorcheck.empirical.solvers.outcome import Progress, conclude
 from priorcheck.empirical.solvers.problem import Problem, problem_of, problems_of
 from priorcheck.empirical.solvers.runs import AnyPrior, check_prior
-from priorcheck.empirical.solvers.solution import Solution
+from priorcheck.empirical.solvers.solution import Solution, replayable
 from priorcheck.theory.arguments import positive, real_array, whole
 
 # The first method of each model is its default.
@@ -99,6 +99,7 @@ def _library(method: str | None, device: Device | None) -> Any:
     return np
 
 
+@replayable
 def solve(
     A: Any,
     y: Any,
@@ -159,6 +160,7 @@ def solve(
     return _descents(problems, network, chosen, xp, init, step, restarts, effort, seed, progress)[0]
 
 
+@replayable
 def solve_many(
     A: Any,
     ys: ArrayLike,

@@ -1,0 +1,100 @@
+"""The trials of a claim that admits no exception, and which of them are checked beyond floats."""
+
+import math
+from collections import Counter
+from typing import Any
+
+from priorcheck.empirical.constants import tape
+from priorcheck.empirical.engine.claims import Claim, Instance
+from priorcheck.empirical.engine.rechecking import Recheck, run_in_floats
+from priorcheck.empirical.engine.trials import Trial, tightness
+
+BUDGET = 200_000  # operations on balls, after which rechecks thin out
+FINALISTS = 5
+
+
+def _order_of_magnitude(x: float) -> float:
+    return round(3 * math.asinh(math.log10(abs(x)))) if 0 < abs(x) < math.inf else math.inf
+
+
+def _sort_of(trial: Trial) -> tuple[Any, ...]:
+    """Trials of one sort are likely to share their fate."""
+    if trial.error or trial.status == "nan":
+        return trial.status, str(trial.error)
+    if trial.status not in ("fails", "doubtful"):
+        delicate = any(comparison.delicate for comparison in trial.comparisons)
+        return (
+            ("delicate", _order_of_magnitude(trial.worst.limit.best) // 3)
+            if delicate
+            else ("clear",)
+        )
+    sizes = trial.worst.excess, trial.worst.relative_excess
+    return trial.status, trial.worst.label, *map(_order_of_magnitude, sizes)
+
+
+class Attempts:
+    """Call it on an instance. `refuted` says whether any is a violation in the real numbers.
+
+    A true claim can fail in floats thousands of times. Once the budget is spent, only the first,
+    second, fourth, … of each sort is rechecked, and the others are set aside. Passes are sampled
+    too, since rounding can also hide a violation.
+    """
+
+    def __init__(self, claim: Claim) -> None:
+        self.claim, self.recheck = claim, Recheck(claim)
+        self.trials: list[Trial] = []
+        self.refuted, self.artefacts = False, 0
+        self._seen = Counter[tuple[Any, ...]]()
+
+    def _is_due(self, trial: Trial) -> bool:
+        sort = _sort_of(trial)
+        self._seen[sort] += 1
+        count, spent = self._seen[sort], self.recheck.work / BUDGET
+        doubling = not count & (count - 1)
+        if trial.status in ("fails", "doubtful", "nan"):
+            return spent < 1 or (doubling and (spent < 3 or count == 1 or count > 100))
+        return doubling and spent < 1 and (sort != ("clear",) or count >= 64)
+
+    def settle(self, trial: Trial) -> Trial:
+        """The trial in the real numbers."""
+        settled = self.recheck(trial)
+        self.refuted |= settled.status == "fails"
+        self.artefacts += trial.status in ("fails", "nan") and settled.status not in (
+            "fails",
+            "doubtful",
+            "nan",
+        )
+        return settled
+
+    def __call__(self, instance: Instance, choices: Any = None) -> Trial:
+        trial = run_in_floats(self.claim, instance)
+        trial.choices = choices
+        if trial.status != "unmet" and not self.refuted and self._is_due(trial):
+            trial = self.settle(trial)
+        elif trial.status == "nan" or (trial.status in ("fails", "doubtful") and not self.refuted):
+            trial = Trial(instance, "skipped")
+        self.keep(trial)
+        return trial
+
+    def keep(self, trial: Trial) -> None:
+        trial.searches = tape.Tape(entries=trial.searches.entries)  # without their arguments
+        self.trials.append(trial)
+
+    def finish(self) -> list[Trial]:
+        """All trials, of which the tightest is rechecked, and none fails unless it was."""
+        trials = self.trials
+        known = [i for i, trial in enumerate(trials) if trial.comparisons and trial.status != "nan"]
+        known.sort(key=lambda i: tightness(trials[i]), reverse=True)
+        for i in known[:FINALISTS]:
+            if (before := trials[i]).grounds:
+                break
+            again = run_in_floats(self.claim, before.instance)
+            again.choices = before.choices
+            trials[i] = self.settle(again)
+            if trials[i].status == before.status and not before.worst.delicate:
+                break
+        unchecked = ("fails", "doubtful")
+        return [
+            Trial(t.instance, "skipped") if t.status in unchecked and not t.grounds else t
+            for t in trials
+        ]

@@ -1,0 +1,202 @@
+"""What a trial in floats comes to in the real numbers. docs/reals.md gives the rules."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from priorcheck.empirical.constants import tape
+from priorcheck.empirical.effort import stream
+from priorcheck.empirical.engine import domains
+from priorcheck.empirical.engine.claims import Claim, Instance
+from priorcheck.empirical.engine.comparisons import Observed
+from priorcheck.empirical.engine.trials import Grounds, Trial, evaluate, run
+from priorcheck.kernels.reals import Evaluation, Undecided, Unsupported, evaluation, lift
+from priorcheck.kernels.reals.arrays import LARGE, Reals
+from priorcheck.kernels.reals.lifting import lift_function
+from priorcheck.kernels.reals.numbers import ROUNDING, Origin, Scalar
+
+PRECISIONS = (128, 640, 5120)  # bits
+HEAVY = 100_000  # operations; a trial that takes more is not repeated at the highest precision
+STEADY = 100  # a violation must be this many times the change that a nudge of its inputs makes
+FLOAT_ALLOWANCE = 1e-6  # of the larger side, for a function that runs only in floats
+OVERHEAD = 150  # operations that one evaluation costs before it starts
+
+# An overflow or a rounding can raise these, as acos(1.0000000000000002) does.
+ARITHMETIC_ERRORS = (ArithmeticError, ValueError)
+
+
+def run_in_floats(
+    claim: Claim, instance: Instance, searches: tape.Tape | None = None, watch: bool = False
+) -> Trial:
+    """Like `run`, but an error that may be rounding's fault waits for `Recheck`."""
+    searches = searches or tape.Tape()
+    try:
+        return run(claim, instance, searches, watch=watch)
+    except ARITHMETIC_ERRORS as error:
+        return Trial(instance, "nan", searches=searches, error=error)
+
+
+def _drawn(value: Any, ends: list[float]) -> Any:
+    """A drawn float is exact, but for an end of its interval, which is meant as it was written."""
+
+    def near(x: Any) -> Any:
+        return np.any([np.abs(x - end) <= ROUNDING / 4 * abs(end) for end in ends], axis=0)
+
+    if type(value) in (list, tuple):
+        return type(value)(_drawn(item, ends) for item in value)
+    if isinstance(value, float):
+        return lift(value, "written" if near(value) else "exact")
+    if ends and isinstance(value, np.ndarray) and value.dtype == float and near(value).any():
+        if not isinstance(lifted := lift(value, "exact"), Reals) or value.size > LARGE:
+            return lift(value.copy(), "computed")
+        for index in zip(*np.nonzero(near(value)), strict=True):
+            lifted[index] = lift(float(value[index]))
+        return lifted
+    return lift(value, "exact")
+
+
+def _moved(value: Any, shifts: Callable[[tuple[int, ...]], Any]) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(_moved(item, shifts) for item in value)
+    if type(value) is dict:
+        return {name: _moved(item, shifts) for name, item in value.items()}
+    if (
+        isinstance(value, float | complex | np.inexact | np.ndarray)
+        and np.asarray(value).dtype.kind in "fc"
+    ):
+        share = max(ROUNDING, 16 * float(np.finfo(np.asarray(value).dtype).eps))
+        return value + (value * share * shifts(np.shape(value))).astype(np.asarray(value).dtype)
+    return value
+
+
+def _steady(trial: Trial, others: list[Trial | None]) -> bool:
+    """Whether the violation stays, and stays nearly the same, when its inputs move by rounding."""
+    if not all(other and other.status == "fails" for other in others):
+        return False
+    changes = [abs(other.worst.excess - trial.worst.excess) for other in others if other]
+    return trial.worst.excess > STEADY * max(changes)
+
+
+class Recheck:
+    """Calling it turns a trial in floats into one that a verdict may rest on. It counts `work`."""
+
+    def __init__(self, claim: Claim) -> None:
+        self.claim, self.work = claim, 0
+        self._ends = {name: domains.ends(s) for name, s in (claim.forall or {}).items()}
+
+    def _argument(self, name: str, value: Any) -> Any:
+        if (ends := self._ends.get(name)) is not None:
+            # An end that a few bits hold, such as 1, is what was meant.
+            return _drawn(
+                value, [x for x in ends if math.isfinite(x) and math.frexp(x)[0] * 2**24 % 1]
+            )
+        origin: Origin = "computed" if self.claim.forall or self.claim.draw else "written"
+        return lift(value, origin)
+
+    def _in_balls(
+        self, trial: Trial, bits: int, nudge: int = 0
+    ) -> tuple[Trial | None, Evaluation, str]:
+        """The trial, or None if it is undecided; and if it cannot be run at all, the reason."""
+
+        def call() -> Any:
+            arguments = {name: self._argument(name, x) for name, x in trial.instance.items()}
+            state.outside += [x for x in arguments.values() if isinstance(x, Scalar)]
+            body = self.claim.body
+            return (
+                lift_function(body)
+                if hasattr(body, "__closure__") and not hasattr(body, "__self__")
+                else lift(body)
+            )(**arguments)
+
+        result, obstacle = None, ""
+        with evaluation(bits, nudge) as state:
+            try:
+                result = evaluate(
+                    self.claim,
+                    call,
+                    trial.instance,
+                    tape.Tape(reused=trial.searches.calls),
+                    Observed(),
+                )
+            except Undecided:
+                pass
+            except Unsupported as reason:
+                obstacle = str(reason)
+            except Exception as error:  # the claim's own code, on numbers that it does not expect
+                obstacle = f"on balls it raises {type(error).__name__}: {error}"
+        self.work += OVERHEAD + state.work * (1 + bits // 1000)
+        return result, state, obstacle
+
+    def _steady_in_floats(self, trial: Trial) -> bool:
+        def moved(sign: int) -> Trial | None:
+            rng = stream(0, "nudge")
+            instance = _moved(
+                trial.instance,
+                lambda shape: sign * rng.choice([-1, -0.6, 0.6, 1], size=shape or 1).reshape(shape),
+            )
+            self.work += OVERHEAD
+            other = run_in_floats(self.claim, instance, tape.Tape(reused=trial.searches.calls))
+            return other if other.comparisons else None  # at a hypothesis's edge, one may miss it
+
+        others = [other for other in (moved(1), moved(-1)) if other]
+        if not others or not _steady(trial, [*others]):
+            return False
+        worst = trial.worst
+        if worst.measured.kind == "integer" or worst.relative_excess <= FLOAT_ALLOWANCE:
+            return worst.measured.kind == "integer"
+        # Where nothing moves, all digits may have cancelled, or the sides be rounding alone.
+        unmoved = all(other.worst.excess == worst.excess for other in others)
+        return not unmoved or worst.excess > FLOAT_ALLOWANCE
+
+    def _without_balls(self, trial: Trial, grounds: Grounds) -> Trial:
+        if trial.error:
+            raise trial.error
+        status, infinite = (
+            trial.status,
+            any(abs(c.limit.best - c.measured.best) == math.inf for c in trial.comparisons),
+        )
+        if status == "fails" and not self._steady_in_floats(trial):
+            status = "tied"
+        elif status == "fails" and (grounds.bits or infinite):  # balls could not decide a branch
+            status = "doubtful"
+        elif infinite:
+            status = "nan"
+        return replace(trial, status=status, grounds=grounds)
+
+    def __call__(self, trial: Trial) -> Trial:
+        for bits in PRECISIONS:
+            exact, state, obstacle = self._in_balls(trial, bits)
+            if obstacle:
+                return self._without_balls(
+                    trial, Grounds(0, sampled=state.sampled, obstacle=obstacle)
+                )
+            undecided = not exact or exact.status in ("tied", "nan") or "tied" in exact.premises
+            blurred = state.rounded or bool(state.allowances)  # more bits cannot narrow those
+            if not undecided or (bits > PRECISIONS[0] and (blurred or state.work > HEAVY)):
+                break
+        contained = not (state.allowances or state.sampled or state.borrowed or state.singular)
+        grounds = Grounds(bits, sorted(state.allowances), contained, state.sampled)
+        if trial.error and (not exact or exact.status == "nan" or state.singular):
+            raise trial.error
+        if (
+            undecided
+            and blurred
+            and trial.status == "fails"
+            and (not exact or "tied" not in exact.premises)
+        ):
+            # Balls swell in a long recursion, which single points do not. But a count, such as a
+            # rank, that balls could not decide is moved the same way by every nudge.
+            nudged = [self._in_balls(trial, bits, nudge)[0] for nudge in (1, -1)]
+            if (exact or trial.worst.measured.kind != "integer") and _steady(trial, nudged):
+                return replace(trial, grounds=grounds)
+        if not exact or (exact.status == "nan" and trial.status != "nan" and not state.singular):
+            return self._without_balls(trial, grounds)
+        disputed = exact.status == "tied" and trial.status == "fails" and not blurred
+        if disputed and not abs(exact.worst.gap) < trial.worst.excess:
+            return self._without_balls(trial, grounds)  # too wide to show it to be rounding
+        return replace(
+            trial, status=exact.status, comparisons=exact.comparisons, error=None, grounds=grounds
+        )

@@ -1,0 +1,329 @@
+"""Copies of functions, and of all that they can reach, that compute with real numbers.
+
+A copy has the original's bytecode. Only its constants, globals and closure are replaced, so no
+source is needed, and the original is never touched.
+"""
+
+import builtins
+import enum
+import functools
+import math
+import sys
+import sysconfig
+import types
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from typing import Any, TypeVar
+
+import numpy as np
+from flint import acb, arb, fmpq, fmpz
+
+from priorcheck.kernels.reals import elementary, foreign, routines
+from priorcheck.kernels.reals.arrays import Reals, data_of, each, fine, from_array, wrap
+from priorcheck.kernels.reals.foreign import Foreign, original
+from priorcheck.kernels.reals.numbers import (
+    ROUNDING,
+    Origin,
+    Real,
+    Scalar,
+    Truth,
+    Whole,
+    from_float,
+    is_short,
+    number,
+)
+from priorcheck.kernels.reals.state import current
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_LIBRARY_FOLDERS = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+# These only pass their arguments around, or combine them with operators.
+_TRANSPARENT = (
+    "builtins collections copy dataclasses functools heapq itertools operator typing".split()
+)
+_CONSTANTS = {getattr(np, name, math.tau): exact for name, exact in elementary.CONSTANTS.items()}
+
+
+def takes_reals(function: F) -> F:
+    """Marks a library function that is to be called with real numbers as they are."""
+    function.takes_reals = True  # type: ignore[attr-defined]
+    return function
+
+
+def is_users(module: str | None) -> bool:
+    """Whether code from this module states the claim, and is no library that it calls."""
+    if (module or "").split(".")[0] == "priorcheck":
+        return ".catalogue" in (module or "")
+    found = sys.modules.get(module or "")
+    if found is None or module == "__main__":
+        return True
+    path = getattr(found, "__file__", None)
+    return bool(path) and not path.startswith(_LIBRARY_FOLDERS) and "-packages" not in path  # type: ignore[union-attr, operator]
+
+
+def _names(code: types.CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _names(constant)
+
+
+def _code(code: types.CodeType) -> types.CodeType:
+    def constant(x: Any) -> Any:
+        if isinstance(x, types.CodeType):
+            return _code(x)
+        if type(x) is tuple and not all(isinstance(item, str) for item in x):
+            return tuple(map(constant, x))
+        return lift(x) if type(x) in (int, float, complex) else x
+
+    return code.replace(co_consts=tuple(map(constant, code.co_consts)))
+
+
+def _outside(x: Any) -> Any:
+    state, lifted = current(), lift(x)
+    state.borrowed |= isinstance(x, np.generic | np.ndarray | list | tuple | dict | set) or (
+        isinstance(x, float) and not is_short(x) and x not in _CONSTANTS
+    )
+    if isinstance(lifted, Scalar):
+        state.outside.append(lifted)
+    return lifted
+
+
+def lift_function(function: types.FunctionType) -> Any:
+    namespace: dict[str, Any] = {"__builtins__": _BUILTINS, "__name__": function.__module__}
+    cells = tuple(types.CellType() for _ in function.__closure__ or ())
+    copy = types.FunctionType(_code(function.__code__), namespace, function.__name__, None, cells)
+    current().lifted[id(function)] = function, copy  # before what it refers to, which may be itself
+    copy.__defaults__, copy.__kwdefaults__ = lift((function.__defaults__, function.__kwdefaults__))
+    for name in dict.fromkeys(_names(function.__code__)):
+        if name in function.__globals__ and not name.startswith("__"):
+            namespace[name] = _outside(function.__globals__[name])
+    for cell, old in zip(cells, function.__closure__ or (), strict=True):
+        try:
+            contents = old.cell_contents
+        except ValueError:  # a name that is not bound yet
+            continue
+        cell.cell_contents = _outside(contents)
+    return copy
+
+
+def _class(cls: type) -> type:
+    copy = type(cls)(cls.__name__, (cls,), {})
+    current().lifted[id(cls)] = cls, copy
+    for base in reversed(cls.__mro__):
+        for name, member in vars(base).items() if is_users(base.__module__) else ():
+            if isinstance(member, property):
+                setattr(copy, name, property(lift(member.fget), lift(member.fset)))
+            elif isinstance(member, staticmethod | classmethod) and name != "__new__":
+                setattr(copy, name, type(member)(lift(member.__func__)))
+            elif isinstance(member, types.FunctionType | float | np.ndarray):
+                setattr(copy, name, lift(member))
+    return copy
+
+
+def _instance(x: Any, origin: Origin) -> Any:
+    if isinstance(x, tuple):
+        return tuple.__new__(lift(type(x)), lift(tuple(x), origin))
+    copy = object.__new__(lift(type(x)))
+    current().lifted[id(x)] = x, copy
+    current().borrowed = True
+    vars(copy).update(lift(dict(vars(x)), origin))
+    return copy
+
+
+def _exactly(function: Any, *args: Any, **kwargs: Any) -> Any:
+    """Fractions and FLINT's types lose nothing, so they are called as they are."""
+
+    def unwrapped(x: Any) -> Any:
+        if type(x) is not Real:
+            return int(x) if isinstance(x, Whole) else original(x)
+        return x.value
+
+    if function is Fraction and not isinstance(args[0], str):
+        return elementary.real(args[0]) / (args[1] if args[1:] else 1)
+    return lift(function(*map(unwrapped, args), **kwargs))
+
+
+def _preferring(ours: Callable[..., Any], theirs: Any, share: float) -> Callable[..., Any]:
+    def call(*args: Any, out: Any = None, **kwargs: Any) -> Any:
+        try:
+            if not routines.accepts(ours, args, kwargs):
+                raise NotImplementedError
+            result = ours(*args, **kwargs)
+        except NotImplementedError:
+            result = foreign.call(theirs, args, kwargs, lift, share)
+        if out is None:
+            return result
+        out = out[0] if isinstance(out, tuple) else out
+        out[...] = result
+        return out
+
+    return call
+
+
+def _ufunc(ufunc: np.ufunc, method: str) -> Callable[..., Any]:
+    theirs = ufunc if method == "__call__" else getattr(ufunc, method)
+    share = ROUNDING if hasattr(np, ufunc.__name__) else foreign.ALLOWANCE
+    return _preferring(functools.partial(routines.ufunc_call, ufunc, method), theirs, share)
+
+
+def _replacement(x: Any) -> Callable[..., Any] | None:
+    """What to call in place of a library's function; None if it must run in floats."""
+    name, owner = getattr(x, "__name__", ""), getattr(x, "__self__", None)
+    if isinstance(x, np.ufunc):
+        return _ufunc(x, "__call__")
+    if isinstance(owner, np.ufunc):
+        return _ufunc(owner, name)
+    if x is np.r_ or x is np.c_:
+        return functools.partial(routines.join, x is np.c_)
+    if x is np.vectorize:
+        return lambda f, **_: lambda *arrays: wrap(each(f, *(fine(data_of(a)) for a in arrays)))
+    if isinstance(x, type) and issubclass(x, np.number):
+        return lambda value: routines.astype(value, x)
+    if x is Fraction or foreign.name_of(x).startswith("flint"):
+        return functools.partial(_exactly, x)
+    tables: list[tuple[str, Any]] = [
+        ("math", elementary.FUNCTIONS | elementary.PREDICATES | elementary.MATH_ONLY),
+        ("numpy.linalg", routines.LINALG),
+        ("numpy", routines.ROUTINES),
+        (
+            "scipy.linalg",
+            {name: routines.LINALG[name] for name in ("det", "inv", "solve", "svdvals", "norm")},
+        ),
+    ]
+    for module, table in tables:
+        if name in table and getattr(sys.modules.get(module), name, None) is x:
+            return _preferring(table[name], x, ROUNDING if module == "numpy" else foreign.ALLOWANCE)
+    return None
+
+
+def _object(x: Any, origin: Origin) -> Any:
+    module = x.__name__ if isinstance(x, types.ModuleType) else getattr(x, "__module__", None)
+    if getattr(x, "takes_reals", None) is True:
+        return x
+    if isinstance(x, types.FunctionType) and is_users(x.__globals__.get("__name__")):
+        return lift_function(x)
+    if isinstance(x, functools.partial):
+        return functools.partial(lift(x.func), *lift(x.args), **lift(x.keywords))
+    if isinstance(x, types.MethodType) and is_users(module):
+        return types.MethodType(lift(x.__func__), lift(x.__self__))
+    if isinstance(x, np.vectorize):
+        return lift(np.vectorize)(lift(x.pyfunc))
+    for inner in ("py_func", "body", "__wrapped__"):  # Numba's functions, claims and caches
+        wrapped = vars(x).get(inner) if hasattr(x, "__dict__") and callable(x) else None
+        if isinstance(wrapped, types.FunctionType) and is_users(wrapped.__module__):
+            copy = lambda *args, **kwargs: lift(wrapped)(*args, **kwargs)  # noqa: B023, E731
+            return functools.cache(copy) if hasattr(x, "cache_info") else copy
+    if isinstance(x, type) and issubclass(x, BaseException | enum.Enum):
+        return x
+    if isinstance(x, type) and is_users(module):
+        return _class(x)
+    if is_users(type(x).__module__):
+        return _instance(x, origin)
+    if callable(x) and (module or "").lstrip("_") in _TRANSPARENT:
+        return _SWAPPED.get(getattr(x, "__name__", ""), x) if module == "builtins" else x
+    replacement = (
+        _replacement(x) if callable(x) or isinstance(x, type(np.r_) | type(np.c_)) else None
+    )
+    return Foreign(x, lift, replacement)
+
+
+def lift(x: Any, origin: Origin = "written") -> Any:
+    """x as a lifted function sees it. `origin` says which reals its floats stand for."""
+    if x is None or x is ... or isinstance(x, bool | str | bytes | slice | np.dtype | enum.Enum):
+        return x
+    if isinstance(x, Scalar | Reals | Foreign):
+        return x
+    if isinstance(x, float | np.floating):
+        if origin == "written" and x in _CONSTANTS:
+            return _CONSTANTS[float(x)]()
+        if isinstance(x, float):
+            return Real(from_float(float(x), origin))
+    if isinstance(x, np.inexact | complex) and (origin != "written" or isinstance(x, np.floating)):
+        return wrap(from_array(np.asarray(x), origin))
+    if isinstance(x, int | complex | np.number | np.bool_ | Fraction | arb | acb | fmpq | fmpz):
+        return number(x)
+    if type(x) in (tuple, set, frozenset):
+        return type(x)(lift(item, origin) for item in x)
+    # One copy of each, so that two names for one array still see each other's changes.
+    lifted = current().lifted
+    if id(x) not in lifted:
+        current().spend(10)
+        if type(x) is list:
+            lifted[id(x)] = x, []
+            lifted[id(x)][1].extend(lift(item, origin) for item in x)
+        elif isinstance(x, dict) and type(x).__module__ in ("builtins", "collections"):
+            lifted[id(x)] = x, x.copy()
+            for key, item in x.items():
+                lifted[id(x)][1][key] = lift(item, origin)
+        elif isinstance(x, np.ndarray):
+            lifted[id(x)] = x, x.copy() if x.dtype == bool else wrap(from_array(x, origin))
+        else:
+            lifted[id(x)] = x, _object(x, origin)
+    return lifted[id(x)][1]
+
+
+def _extreme(builtin: Any, pair: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+    def function(*args: Any, **options: Any) -> Any:
+        items = list(args[0] if len(args) == 1 else args)
+        if "key" in options or not items or not all(isinstance(x, Scalar | float) for x in items):
+            return builtin(items, **options)
+        return functools.reduce(pair, items)
+
+    return function
+
+
+def _sorted(items: Any, *, key: Any = None, reverse: bool = False) -> list[Any]:
+    items = list(items)
+    if key or not items or not all(type(x) is Real for x in items):
+        return sorted(items, key=key, reverse=reverse)
+    return list(routines.sort(items))[:: -1 if reverse else 1]
+
+
+def _isinstance(x: Any, classes: Any) -> bool:
+    stand_ins = {Real: 0.0, Reals: np.zeros(1), Truth: True}
+    classes = tuple(map(original, classes)) if isinstance(classes, tuple) else original(classes)
+    return isinstance(stand_ins.get(type(x), original(x)), classes)
+
+
+def _float(x: Any = 0) -> Real:
+    return lift(float(x)) if isinstance(x, str) else elementary.real(fine(data_of(x)).item())
+
+
+def _int(x: Any = 0, *base: int) -> Whole:
+    return Whole(int(x, *base) if isinstance(x, str) else math.trunc(fine(data_of(x)).item()))
+
+
+_SWAPPED: dict[str, Any] = {
+    "float": Foreign(float, lift, _float),
+    "int": Foreign(int, lift, _int),
+    "complex": Foreign(complex, lift, lambda x=0, y=0: x + y * number(1j)),
+    "range": Foreign(range, lift, lambda *ends: Foreign(range(*ends), lift)),
+    "len": lambda x: Whole(len(x)),
+    "sum": lambda terms, start=0: sum(terms, number(start) if isinstance(start, int) else start),
+    "enumerate": lambda items, start=0: ((Whole(i), x) for i, x in enumerate(items, start)),
+    "max": _extreme(max, elementary.maximum),
+    "min": _extreme(min, elementary.minimum),
+    "sorted": _sorted,
+    "isinstance": _isinstance,
+    "print": lambda *args, **kwargs: None,
+    "__import__": lambda *args: lift(__import__(*args)),
+}
+_BUILTINS = vars(builtins) | _SWAPPED
+
+
+def _attribute(x: Any, name: str) -> Any:
+    try:
+        return routines.attribute(x, name, lift)
+    except AttributeError:
+        if type(x) is not Real or not hasattr(x.ball, name):
+            raise
+        return functools.partial(_exactly, getattr(x.ball, name))
+
+
+def _array_ufunc(self: Any, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+    return _ufunc(ufunc, method)(*inputs, **options)
+
+
+Scalar.attribute = staticmethod(_attribute)
+Scalar.__array_ufunc__ = Reals.__array_ufunc__ = _array_ufunc  # type: ignore[method-assign]

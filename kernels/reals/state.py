@@ -1,0 +1,83 @@
+"""One evaluation in ball arithmetic: its precision, and what it had to take on trust."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from flint import ctx
+
+MOST_WORK = 1_500_000  # operations on balls, which is a few seconds
+
+
+# Neither is an Exception, so that the function's own `except` clauses let them through.
+class Undecided(BaseException):
+    """A branch, a rounding or a rank that the balls are too wide to settle."""
+
+
+class Unsupported(BaseException):
+    """The function does something that ball arithmetic cannot follow."""
+
+
+@dataclass
+class Evaluation:
+    """With a `nudge`, each uncertain number is moved within its error instead of widened by it.
+
+    Nudges k and −k move every number in opposite directions.
+    """
+
+    nudge: int = 0
+    work: int = 0
+    allowances: set[str] = field(default_factory=set)  # the calls that were not enclosed
+    rounded: bool = False  # it read a float that some earlier computation had rounded
+    borrowed: bool = False  # it read data from an enclosing scope, where anything may have made it
+    sampled: bool = False  # it drew random numbers
+    singular: bool = False  # it divided by 0, or left a function's domain
+    outside: list[Any] = field(default_factory=list)  # numbers read from enclosing scopes
+    lifted: dict[int, tuple[Any, Any]] = field(default_factory=dict)  # by id: original and copy
+
+    def spend(self, work: int) -> None:
+        self.work += work
+        if self.work > MOST_WORK:
+            raise Unsupported("it takes too many operations")
+
+    @cached_property
+    def _rng(self) -> np.random.Generator:
+        return np.random.default_rng(abs(self.nudge))
+
+    def shifts(self, shape: tuple[int, ...] = ()) -> Any:
+        """Numbers between ½ and 1 in size, of either sign."""
+        draws = self._rng.uniform(-0.5, 0.5, shape)
+        return (draws + np.copysign(0.5, draws)) * (-1 if self.nudge < 0 else 1)
+
+
+_current: ContextVar[Evaluation] = ContextVar("evaluation")
+current = _current.get
+
+
+def evaluating() -> bool:
+    return _current.get(None) is not None
+
+
+_PRECISION_LOCK = threading.RLock()
+
+
+@contextmanager
+def precision(bits: int) -> Iterator[None]:
+    """Arb has one precision for the whole process, so threads take turns."""
+    with _PRECISION_LOCK, ctx.workprec(bits):
+        yield
+
+
+@contextmanager
+def evaluation(bits: int, nudge: int = 0) -> Iterator[Evaluation]:
+    token = _current.set(state := Evaluation(nudge))
+    try:
+        with precision(bits):
+            yield state
+    finally:
+        _current.reset(token)

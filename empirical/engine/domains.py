@@ -1,29 +1,18 @@
-"""Reading a Hypothesis strategy as a domain: what it admits, and which floats may be moved.
+"""A Hypothesis strategy as a domain: which values it admits, judged from the value alone."""
 
-Hypothesis has no public way to ask, so this reads the attributes of its plain strategies by name.
-Any other, such as a mapped, filtered or composite one, is opaque: its values are never moved,
-since a moved value might lie outside the domain and refute a true claim.
-"""
-
+import itertools
 import math
-from collections.abc import Callable, Iterable, Mapping
-from numbers import Integral, Real
+from collections.abc import Iterable, Mapping
+from numbers import Number
 from typing import Any
 
 import numpy as np
 
+from priorcheck.empirical.engine import nodes
+from priorcheck.empirical.engine.internals import read
+from priorcheck.empirical.engine.nodes import Node, Numbers
 
-def _unwrap(strategy: Any) -> tuple[str, Any]:
-    while hasattr(strategy, "wrapped_strategy"):
-        strategy = strategy.wrapped_strategy
-    kind = type(strategy).__name__
-    opaque = getattr(strategy, "_transformations", ()) or getattr(strategy, "unique", False)
-    if kind == "ArrayStrategy":  # a fill of its own would add values to the elements'
-        opaque = opaque or not (
-            strategy.fill.is_empty
-            or _unwrap(strategy.fill)[1] is _unwrap(strategy.element_strategy)[1]
-        )
-    return ("opaque" if opaque else kind), strategy
+FEW = 500  # a flatmap is read in full if its base has no more values
 
 
 def _all(answers: Iterable[bool | None]) -> bool | None:
@@ -31,39 +20,98 @@ def _all(answers: Iterable[bool | None]) -> bool | None:
     return False if False in seen else None if None in seen else True
 
 
+def _any(answers: Iterable[bool | None]) -> bool | None:
+    result: bool | None = False
+    for answer in answers:
+        if answer:
+            return True
+        result = None if answer is None else result
+    return result
+
+
+def same(value: Any, listed: Any) -> bool | None:
+    """Whether the value is the listed one; None for objects that may not survive being stored."""
+    if isinstance(listed, np.ndarray):
+        alike = isinstance(value, np.ndarray) and value.dtype == listed.dtype
+        return alike and np.array_equal(value, listed)
+    if isinstance(listed, list | tuple):
+        alike = isinstance(value, list | tuple) and len(value) == len(listed)
+        return alike and _all(map(same, value, listed))
+    if listed is None or isinstance(listed, Number | str | np.generic):
+        return np.isscalar(value) == np.isscalar(listed) and bool(np.array_equal(value, listed))
+    return True if value is listed else None
+
+
+def _members(node: Node) -> list[Any] | None:
+    """All of its values, if they are few."""
+    match node:
+        case Numbers() if node.integer and node.high - node.low < FEW:
+            return list(range(int(node.low), int(node.high) + 1))
+        case nodes.Listed() if len(node.values) <= FEW:
+            return list(node.values)
+        case nodes.Filtered() if (members := _members(node.base)) is not None:
+            return list(filter(node.condition, members))
+        case nodes.Tuples():
+            parts = [_members(part) or [] for part in node.parts]
+            if 0 < math.prod(map(len, parts)) <= FEW:
+                return list(itertools.product(*parts))
+    return None
+
+
+def _branches(node: nodes.FlatMapped, value: Any) -> tuple[list[Node], bool]:
+    """Expansions that may have given the value, and whether there are no others."""
+    if (members := _members(node.base)) is not None:
+        return [node.expand(member) for member in members], True
+    sizes: list[Any] = []
+    for part in (value, *value) if isinstance(value, tuple) else (value,):
+        if isinstance(part, np.ndarray):
+            sizes += [part.shape, *part.shape]
+        elif isinstance(part, list):
+            sizes.append(len(part))
+    return [node.expand(size) for size in sizes if _admits(node.base, size)], False
+
+
+def _admits(node: Node, value: Any) -> bool | None:
+    match node:
+        case Numbers():
+            # NumPy's narrow scalars would wrap or round in the claim's arithmetic.
+            narrow = isinstance(value, np.generic) and 8 * value.itemsize < node.bits
+            return not narrow and value in node
+        case nodes.Listed():
+            return _any(same(value, listed) for listed in node.values)
+        case nodes.OneOf():
+            return _any(_admits(branch, value) for branch in node.branches)
+        case nodes.Tuples():
+            fits = isinstance(value, tuple) and len(value) == len(node.parts)
+            return fits and _all(map(_admits, node.parts, value))
+        case nodes.Lists():
+            fits = type(value) is node.kind and len(value) in node.length
+            return fits and _all(_admits(node.element, item) for item in value)
+        case nodes.Arrays():
+            if not isinstance(value, np.ndarray) or value.shape != node.shape:
+                return False
+            if node.dtype.itemsize and value.dtype != node.dtype:
+                return False
+            items = value.ravel().tolist()
+            if isinstance(node.element, Numbers) and node.element.integer:
+                items = [int(x) if isinstance(x, float) and x.is_integer() else x for x in items]
+            return None if node.whole else _all(_admits(node.element, item) for item in items)
+        case nodes.Filtered():
+            answer = _admits(node.base, value)
+            try:
+                return answer is not False and bool(node.condition(value)) and answer
+            except Exception:  # on a value that the base may never give
+                return None
+        case nodes.FlatMapped():
+            branches, complete = _branches(node, value)
+            answer = _any(_admits(branch, value) for branch in branches)
+            return answer if answer or complete else None
+    return None
+
+
 def admits(strategy: Any, value: Any) -> bool | None:
     """Whether the strategy can draw the value; None if that cannot be told."""
-    kind, strategy = _unwrap(strategy)
-    match kind:
-        case "FloatStrategy":
-            if not isinstance(value, Real):
-                return False
-            inside = strategy.min_value <= value <= strategy.max_value
-            return bool(inside or (strategy.allow_nan and math.isnan(value)))
-        case "IntegersStrategy":
-            low = -math.inf if strategy.start is None else strategy.start
-            high = math.inf if strategy.end is None else strategy.end
-            return isinstance(value, Integral) and low <= int(value) <= high
-        case "BooleansStrategy":
-            return isinstance(value, bool)
-        case "SampledFromStrategy" | "JustStrategy" if isinstance(value, Real | str | np.ndarray):
-            return any(np.array_equal(np.asarray(value), element) for element in strategy.elements)
-        case "OneOfStrategy":
-            answers = {admits(branch, value) for branch in strategy.original_strategies}
-            return True if True in answers else None if None in answers else False
-        case "TupleStrategy":
-            parts = strategy.element_strategies
-            fits = isinstance(value, tuple) and len(value) == len(parts)
-            return fits and _all(map(admits, parts, value))
-        case "ListStrategy":
-            fits = isinstance(value, list) and strategy.min_size <= len(value) <= strategy.max_size
-            return fits and _all(admits(strategy.element_strategy, item) for item in value)
-        case "ArrayStrategy":
-            fits = isinstance(value, np.ndarray) and value.shape == strategy.shape
-            return fits and _all(
-                admits(strategy.element_strategy, item) for item in value.ravel().tolist()
-            )
-    return None
+    return _admits(read(strategy), value)
 
 
 def outside(strategies: Mapping[str, Any], instance: Mapping[str, Any]) -> list[str]:
@@ -71,21 +119,35 @@ def outside(strategies: Mapping[str, Any], instance: Mapping[str, Any]) -> list[
     return [name for name in strategies if admits(strategies[name], instance.get(name)) is False]
 
 
-def remap(strategy: Any, value: Any, move: Callable[[float, float, float], float]) -> Any:
-    """The value, with each float x that is free within [low, high] replaced by move(x, low, high)."""
-    kind, strategy = _unwrap(strategy)
-    match kind:
-        case "FloatStrategy" if math.isfinite(value) and strategy.min_value < strategy.max_value:
-            return move(value, strategy.min_value, strategy.max_value)
-        case "TupleStrategy":
-            return tuple(
-                remap(*pair, move) for pair in zip(strategy.element_strategies, value, strict=True)
-            )
-        case "ListStrategy":
-            return [remap(strategy.element_strategy, item, move) for item in value]
-        case "ArrayStrategy" if value.dtype == np.float64:
-            moved = [
-                remap(strategy.element_strategy, item, move) for item in value.ravel().tolist()
-            ]
-            return np.reshape(moved, value.shape)
-    return value
+def _ends(node: Node, value: Any) -> set[float] | None:
+    parts: Iterable[tuple[Node, Any]]
+    match node:
+        case Numbers():
+            return set() if node.integer else set(filter(math.isfinite, (node.low, node.high)))
+        case nodes.Lists() | nodes.Arrays(whole=None):
+            return _ends(node.element, None)
+        case nodes.Filtered():
+            return _ends(node.base, value)
+        case nodes.OneOf():
+            parts = [(branch, value) for branch in node.branches]
+        case nodes.Tuples():
+            parts = [(part, None) for part in node.parts]
+        case nodes.FlatMapped():
+            branches, complete = _branches(node, value)
+            if value is not None:
+                branches = [part for part in branches if _admits(part, value) is not False]
+            if not branches or not (complete or _admits(node, value)):
+                return None
+            parts = [(branch, value) for branch in branches]
+        case _:
+            return None
+    found = [_ends(*part) for part in parts]
+    return None if None in found else set().union(*filter(None, found))
+
+
+def ends(strategy: Any, value: Any = None) -> set[float] | None:
+    """The finite end points of its floats; None if its values may be computed, and so rounded.
+
+    A value that it drew helps to tell which way a flatmap went.
+    """
+    return _ends(read(strategy), value)

@@ -1,0 +1,92 @@
+"""Evaluating points within a budget of work, each instance once."""
+
+import pickle
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from priorcheck.empirical.engine import sampling
+from priorcheck.empirical.engine.attempts import Attempts
+from priorcheck.empirical.engine.claims import Instance
+from priorcheck.empirical.engine.nodes import Rejected
+from priorcheck.empirical.engine.points import Follower, Point
+from priorcheck.empirical.engine.scores import Score, scores
+
+# Work is counted in trials of a small instance. These make one more.
+ENTRIES, BLOCKS, HANDED_BACK = 300, 10, 1.5
+UNTRIED = 0.3  # the work of drawing an instance that is then not evaluated
+
+
+class Spent(Exception):
+    """The work allowed is done, or a counterexample is found."""
+
+
+class Visit(NamedTuple):
+    """`scores` is empty if the point misses a filter or a hypothesis."""
+
+    point: Point
+    scores: list[Score]
+
+
+def _key(instance: Instance, choices: Any) -> int:
+    try:
+        return hash(pickle.dumps(instance))
+    except Exception:  # a function, or a class defined in one
+        return hash(pickle.dumps(choices))
+
+
+def _drawing(follower: Follower) -> float:
+    """The work that an instance takes beyond that of a small one."""
+    entries = sum([block.values.size for block in follower.point])
+    work = entries / ENTRIES + len(follower.point) / BLOCKS + follower.handed_back / HANDED_BACK
+    return max(work - 0.4, 0)
+
+
+class Search:
+    def __init__(
+        self, strategies: Mapping[str, Any], rng: np.random.Generator, attempts: Attempts
+    ) -> None:
+        self.strategies, self.rng, self.attempts = strategies, rng, attempts
+        self.counts: Counter[str] = Counter()
+        self.work, self.limit, self.stage = 0.0, 0.0, ""
+        self.witness: Visit | None = None
+        self.finishing = False  # whether to go on although there is a witness
+        self._seen: dict[int, list[Score]] = {}
+
+    def aim(self, instance: Instance) -> list[Score]:
+        self.counts["aimed"] += 1
+        found = self._seen[_key(instance, None)] = scores(self.attempts(instance, None))
+        return found
+
+    def visit(self, point: Point = (), style: sampling.Style = sampling.generic) -> Visit:
+        """Try the instance nearest to the point, or a fresh one if there is none."""
+        if self.work >= self.limit or (self.witness and not self.finishing):
+            raise Spent
+        follower = Follower(point, style, self.rng)
+        try:
+            instance = follower.instance(self.strategies)
+        except Rejected:
+            self.work += UNTRIED + _drawing(follower)
+            return Visit(follower.point, [])
+        choices = follower.record(self.strategies)
+        key = _key(instance, choices)
+        if key in self._seen:
+            self.work += UNTRIED + _drawing(follower)
+            return Visit(follower.point, self._seen[key])
+        self.work += 1 + _drawing(follower)
+        self.counts[self.stage] += 1
+        self._seen[key] = scores(self.attempts(instance, choices))
+        visit = Visit(follower.point, self._seen[key])
+        if self.attempts.refuted and not self.witness:
+            self.witness = visit
+        return visit
+
+    def spend(self, stage: str, work: float, job: Callable[..., Any], *arguments: Any) -> None:
+        """Run a job until it ends or has done this much work."""
+        self.stage, self.limit = stage, self.work + work
+        try:
+            job(*arguments)
+        except Spent:
+            return

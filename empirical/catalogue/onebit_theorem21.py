@@ -155,7 +155,8 @@ def depth(G: Generator, x0: Array, b: Array, m: int, dither: float) -> Compariso
 def dimension(G: Generator, x0: Array, b: Array, m: int, dither: float) -> Comparison:
     r"""The constant $C$ in $C\lambda\sqrt{kn\log(ed)/m}$ does not grow with the dimension $d$.
 
-    A test on exponents can catch a power of $d$, but cannot tell $\sqrt{\log d}$ from $\log d$.
+    An error that grew like $\log d$ in place of $\sqrt{\log d}$ would show as a power of $+1/2$ in
+    the constant's growth with $\log d$, and one that does not depend on $d$ as $-1/2$.
     """
     return _within_rate(recovery_error(G, x0, b), G, m, dither)
 

@@ -15,36 +15,68 @@ from priorcheck.empirical.effort import Effort, stream
 from priorcheck.empirical.engine.binomial import CONFIDENCE
 from priorcheck.empirical.engine.claims import Claim
 from priorcheck.empirical.engine.findings import Finding
+from priorcheck.empirical.engine.growth import (
+    MOST_IF_SLOWING,
+    MOST_POWER,
+    Estimate,
+    Growth,
+    directions,
+    judge,
+    middle,
+    settled,
+)
 from priorcheck.empirical.engine.trials import Trial, run, tally
 from priorcheck.empirical.exhibits import Chart, Exhibit, Row, Series
 from priorcheck.theory.arguments import Array
 
-# Lower-order terms make even a true constant drift, so growth up to size^0.1 passes.
-MOST_GROWTH = 0.1
+LOOKS = 5  # unless the claim fixes its draws, they are quadrupled until growth is decided
+MOST_CHARTED = 200  # draws at each size
+
+
+def _stages(first: int, looks: int) -> list[tuple[int, float]]:
+    """The number of draws at each look, and its share of the error rate.
+
+    The shares double. So an early look, which is too noisy to tell a logarithm from a
+    constant, almost never passes one by luck.
+    """
+    return [(first * 4**look, 2**look / (2**looks - 1)) for look in range(looks)]
 
 
 def _constant(trial: Trial) -> float:
     """The least C with measured ≤ C·form, or with measured ≥ form/C."""
     if len(trial.comparisons) != 1 or trial.worst.relation == "≈":
         raise ValueError("a scaling law returns one at_most(measured, form) or at_least")
-    sides = [trial.worst.measured.best, trial.worst.limit.best]
-    top, bottom = sides if trial.worst.relation == "≤" else sides[::-1]
-    return top / bottom if top >= 0 and bottom > 0 else math.nan
+    measured, form = trial.worst.measured.best, trial.worst.limit.best
+    top, bottom = (measured, form) if trial.worst.relation == "≤" else (form, measured)
+    return top / bottom if top >= 0 and bottom > 0 and form > 0 else math.nan
 
 
-def _largest_small(values: Sequence[float]) -> float:
-    """The last size at which the constant is fitted: not past the middle, a quarter of the top."""
-    return max(v for v in values if v <= min(max(values) / 4, math.sqrt(values[0] * values[-1])))
+def _mean(sample: Array, geometric: bool, miss: float, cells: int) -> Estimate:
+    """Student's bounds. The largest of several lower bounds holds only if all of them do."""
+    values = np.log(sample) if geometric else sample
+    mean = float(values.mean())
+    error = values.std(ddof=1) / math.sqrt(len(values))
+    below, above = stats.t.isf([miss / cells, miss], len(values) - 1) * error
+    with np.errstate(over="ignore"):
+        if geometric:
+            return Estimate(*np.exp([mean, mean - below, mean + above]).tolist())
+        # Ratios are skewed to the right, so the upper bound is taken on the log scale.
+        return Estimate(mean, float(mean - below), mean and float(mean * np.exp(above / mean)))
 
 
-def _growth(small: Array, large: Array, factor: float) -> tuple[float, float]:
-    """The exponent at which the mean constant grows, and its upper confidence bound."""
-    if not large.any() or not small.any():
-        return (math.inf, math.inf) if large.any() else (0.0, 0.0)
-    error = math.hypot(*(stats.sem(sample) / sample.mean() for sample in (small, large)))
-    reach = stats.t.ppf(CONFIDENCE, min(len(small), len(large)) - 1) * error
-    rise = math.log(large.mean() / small.mean())
-    return rise / math.log(factor), (rise + reach) / math.log(factor)
+def _growths(
+    names: list[str], constants: dict[tuple[float, ...], Array], lower: bool, miss: float
+) -> list[Growth]:
+    """For a `lower` bound the mean is geometric: form/measured often has no finite mean."""
+    growths = []
+    for axis, name in enumerate(names):
+        lines = len(constants) // len({point[axis] for point in constants})
+        cells = [
+            (dict(zip(names, point, strict=True)), _mean(sample, lower, miss, lines))
+            for point, sample in constants.items()
+        ]
+        growths.append(judge(name, cells))
+    return growths
 
 
 def _chart(names: list[str], axis: int, constants: dict[tuple[float, ...], Array]) -> Chart:
@@ -59,95 +91,103 @@ def _chart(names: list[str], axis: int, constants: dict[tuple[float, ...], Array
             (point[axis], float(sample.mean()))
         )
     series = [Series(label, *np.transpose(line)) for label, line in lines.items()]
-    draws = [(point[axis], value) for point, sample in constants.items() for value in sample]
+    draws = [
+        (point[axis], value)
+        for point, sample in constants.items()
+        for value in sample[:MOST_CHARTED]
+    ]
     series.append(Series("draws", [x for x, _ in draws], [y for _, y in draws], "points"))
     return Chart(names[axis], "measured / claimed form", series, "x", from_zero=True)
+
+
+def _counts(trials: Sequence[Trial]) -> dict[str, int]:
+    # The size of a violation means nothing here. What counts is whether the value is known.
+    sides = [side for t in trials for c in t.comparisons for side in (c.measured, c.limit)]
+    unknown = sum(side.high - side.low > 1e-6 * abs(side.best) for side in sides)
+    return tally(trials) | {"violations": 0, "uncertain_violations": 0, "search_only": unknown}
+
+
+def _finding(
+    claim: Claim,
+    constants: dict[tuple[float, ...], Array],
+    growths: Sequence[Growth],
+    counts: dict[str, int],
+    method: str,
+) -> Finding:
+    names = [growth.name for growth in growths]
+    easy = []
+    for axis in zip(*constants, strict=True):
+        sizes = directions(axis)[0]
+        easy.append(sizes[: sizes.index(middle(sizes)) + 1])
+    fitted = max(constants[point].max() for point in product(*easy))
+    overall = max(sample.max() for sample in constants.values())
+    both = f"{fitted:.3g}, {overall:.3g}"
+    rows = [Row("constant: largest on easy sizes, on all", "unnamed", both, "estimate")]
+    rows += [growth.row for growth in growths]
+    exhibit = Exhibit(rows, [_chart(names, i, constants) for i in range(len(names))])
+    statistics = {
+        **counts,
+        "fitted_constant": fitted,
+        "constant": overall,
+        "growth_exponents": {g.name: (g.exponent.value, g.exponent.high) for g in growths},
+        "log_powers": {g.name: tuple(g.power) for g in growths},
+    }
+    worst = max(growths, key=lambda growth: growth.severity)
+    if worst.status == "levels off":
+        summary = f"Constant {up(overall, 3)} covers all {counts['hypotheses_met']:,} draws"
+        if counts["search_only"]:
+            summary += f", search only in {counts['search_only']:,}"
+        shown = [growth for growth in growths if growth is worst or growth.rising]
+        summary += f". Any growth is within the drift allowed: {'; '.join(map(str, shown))}."
+        return Finding(claim.id, "supported", summary, method, statistics, exhibit=exhibit)
+    if worst.status == "growing":
+        size = f"(1/{worst.name})" if worst.end < worst.start else worst.name
+        summary = (
+            f"The constant keeps growing, about like {size}^{worst.exponent.value:.2f}: {worst}. "
+            "The form is wrong, or these sizes are too small."
+        )
+    else:
+        summary = f"The constant may keep growing: {worst}. It takes more draws or wider sizes."
+    return Finding(claim.id, "inconclusive", summary, method, statistics, exhibit=exhibit)
 
 
 def check_scaling(claim: Claim, effort: Effort, seed: int) -> Finding:
     assert claim.sizes is not None
     assert claim.draw is not None
     names, axes = list(claim.sizes), [sorted(set(values)) for values in claim.sizes.values()]
-    draws = claim.planned_draws(effort)
-    trials, constants = [], {}
-    for point in product(*axes):
-        size = dict(zip(names, point, strict=True))
-        here = [
-            run(claim, claim.draw(stream(seed, claim.id, *point, i), **size)).light()
-            for i in range(draws)
-        ]
-        trials += here
-        constants[point] = np.array([_constant(trial) for trial in here if trial.comparisons])
-
-    counts = tally(trials)
-    # The size of a violation means nothing here. What counts is whether the value is known.
-    sides = [side for t in trials for c in t.comparisons for side in (c.measured, c.limit)]
-    counts |= {"violations": 0, "uncertain_violations": 0}
-    counts["search_only"] = sum(side.high - side.low > 1e-6 * abs(side.best) for side in sides)
-    method = (
-        f"{draws} draws at each of {len(constants)} sizes. The constant is fitted on the small sizes "
-        "and measured again on sizes at least four times larger. Supporting takes a 95% upper bound "
-        f"under {MOST_GROWTH} on its growth exponent, along every line of the grid."
+    grid: dict[tuple[float, ...], list[Trial]] = {point: [] for point in product(*axes)}
+    looks = _stages(claim.planned_draws(effort), 1 if claim.draws else LOOKS)
+    plan = f", in stages of {', '.join(f'{n:,}' for n, _ in looks)} until decided" * (
+        len(looks) > 1
     )
-    if counts["nan"] or not all(np.isfinite(sample).all() for sample in constants.values()):
-        summary = "A value was NaN, infinite or negative, or the claimed form was zero."
-        return Finding(claim.id, "inconclusive", summary, method, counts)
-    if min(map(len, constants.values())) < max(2, draws // 2):
-        summary = "At some size, too few draws met the hypotheses."
-        return Finding(claim.id, "inconclusive", summary, method, counts)
-
-    cuts = [_largest_small(values) for values in axes]
-    exponents = {
-        name: max(
-            (
-                _growth(
-                    sample,
-                    constants[(*point[:i], axes[i][-1], *point[i + 1 :])],
-                    axes[i][-1] / cuts[i],
-                )
-                for point, sample in constants.items()
-                if point[i] == cuts[i]
-            ),
-            key=lambda growth: growth[1],
+    for draws, share in looks:
+        for point, here in grid.items():
+            size = dict(zip(names, point, strict=True))
+            here += [
+                run(claim, claim.draw(stream(seed, claim.id, *point, i), **size)).light()
+                for i in range(len(here), draws)
+            ]
+        constants = {
+            point: np.array([_constant(trial) for trial in here if trial.comparisons], float)
+            for point, here in grid.items()
+        }
+        trials = [trial for here in grid.values() for trial in here]
+        counts = _counts(trials)
+        method = (
+            f"{draws:,} draws at each of {len(grid)} sizes{plan}. The mean constant, at its largest "
+            "over the other sizes, is compared between the hardest size and one at least four "
+            "times easier, as a power of log(size). Supporting takes a 95% upper bound on that "
+            f"power under {MOST_POWER}, or under {MOST_IF_SLOWING} where it has halved since the "
+            "step before."
         )
-        for i, name in enumerate(names)
-    }
-    fitted = max(
-        sample.max() for point, sample in constants.items() if np.all(np.less_equal(point, cuts))
-    )
-    overall = max(sample.max() for sample in constants.values())
-    rows = [
-        Row(
-            "constant: largest on small sizes, on all",
-            "unnamed",
-            f"{fitted:.3g}, {overall:.3g}",
-            "estimate",
-        )
-    ]
-    rows += [
-        Row(
-            f"its growth exponent in {name}",
-            "≤ 0",
-            f"{value:+.2f}; ≤ {up(bound, 2)} at 95%",
-            "estimate",
-        )
-        for name, (value, bound) in exponents.items()
-    ]
-    exhibit = Exhibit(rows, [_chart(names, i, constants) for i in range(len(names))])
-    statistics = {
-        **counts,
-        "fitted_constant": fitted,
-        "constant": overall,
-        "growth_exponents": exponents,
-    }
-    name, (value, bound) = max(exponents.items(), key=lambda item: item[1][1])
-    if bound >= MOST_GROWTH:
-        summary = (
-            f"The constant may keep growing: like {name}^{value:.2f}, or ^{up(bound, 2)} at 95%."
-        )
-        return Finding(claim.id, "inconclusive", summary, method, statistics, exhibit=exhibit)
-    summary = f"Constant {up(overall, 3)} covers all {counts['hypotheses_met']:,} draws"
-    if counts["search_only"]:
-        summary += f", search only in {counts['search_only']:,}"
-    summary += f"; its growth exponent is at most {up(bound, 2)}."
-    return Finding(claim.id, "supported", summary, method, statistics, exhibit=exhibit)
+        if counts["nan"] or not all(np.isfinite(sample).all() for sample in constants.values()):
+            summary = "A value was NaN, infinite or negative, or the claimed form was zero."
+            return Finding(claim.id, "inconclusive", summary, method, counts)
+        if min(map(len, constants.values())) < max(2, draws // 2):
+            summary = "At some size, too few draws met the hypotheses."
+            return Finding(claim.id, "inconclusive", summary, method, counts)
+        lower = all(trial.worst.relation == "≥" for trial in trials if trial.comparisons)
+        growths = _growths(names, constants, lower, share * (1 - CONFIDENCE))
+        if settled(growths):
+            break
+    return _finding(claim, constants, growths, counts, method)

@@ -12,6 +12,7 @@ from scipy import stats
 from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.digits import interval, up
 from priorcheck.empirical.engine.comparisons import Comparison
+from priorcheck.empirical.engine.growth import Estimate, Growth, judge, settled
 from priorcheck.empirical.exhibits import Chart, Exhibit, Row, Series
 from priorcheck.empirical.runner import run_tasks
 from priorcheck.empirical.sweeps.experiments import call, from_function
@@ -20,7 +21,7 @@ from priorcheck.empirical.sweeps.laws import CONFIDENCE, Exponent, fit_exponents
 from priorcheck.theory.arguments import positive, whole
 
 MISS = (1 - CONFIDENCE) / 2  # allowed to each end of an interval
-LEAST_GROWTH = 0.05  # an exponent surely above this means that the form is wrong
+STAGES = (200, 800, 3200)  # the default numbers of trials, taken in turn until growth is decided
 LADDER = 2 ** (1 / 16)  # between the values of C that are tried
 LOOKS = 4  # a search looks at about this many rungs near the truth; each gets a share of MISS
 MOST_RUNGS = 16 * 10  # so C is sought between 2⁻¹⁰ and 2¹⁰
@@ -41,6 +42,8 @@ class ConstantFit:
 
     `growing` names the sizes with which it grows; if there are any, the claimed form is wrong.
     `undecided` names those in which growth is neither shown nor excluded.
+    `growths` holds the evidence for both, and `exponents` a power law fitted to the whole grid.
+    `trials` is the number made at each size.
     `search_only` counts the trials that rest on the witness of an open bracket.
     """
 
@@ -54,6 +57,8 @@ class ConstantFit:
     cells: Sequence[CellFit]
     search_only: int
     exhibit: Exhibit
+    growths: Sequence[Growth]
+    trials: int
 
     def __repr__(self) -> str:
         text = f"C ≈ {up(self.constant, 3)}, in {interval(self.low, self.high, 3)} at 95%, for failure rate {self.failure_rate:g}"
@@ -61,15 +66,14 @@ class ConstantFit:
             text += f" (search only in {self.search_only} trials)"
         for exponent in self.exponents:
             text += f"; exponent in {exponent.parameter} {exponent}"
+        if not self.growths:
+            return f"{text}. Growth was not tested."
+        evidence = "; ".join(map(str, self.growths))
         if self.growing:
-            return f"{text}. C keeps growing with {' and '.join(self.growing)}: the form is wrong, or these sizes are too small."
+            return f"{text}. C keeps growing with {' and '.join(self.growing)}: {evidence}. So the form is wrong, or these sizes are too small."
         if self.undecided:
-            return f"{text}. Growth with {' and '.join(self.undecided)} is undecided: take more trials or sizes."
-        return (
-            f"{text}. No growth was detected."
-            if self.exponents
-            else f"{text}. Growth was not tested."
-        )
+            return f"{text}. Growth with {' and '.join(self.undecided)} is undecided: {evidence}. Take more trials or wider sizes."
+        return f"{text}. Any growth is within the drift allowed: {evidence}."
 
 
 def _result(trial: Callable[..., Any], cell: Cell, seed: int, number: int) -> Any:
@@ -82,7 +86,7 @@ def _by_quantile(
     form: float,
     rate: float,
     trials: int,
-    miss: float,
+    misses: tuple[float, float],
     seed: int,
 ) -> CellFit:
     """Order statistics bound a quantile whatever the distribution."""
@@ -99,7 +103,7 @@ def _by_quantile(
     if not np.isfinite(ratios).all():
         raise ValueError(f"a trial at {cell} gave NaN or an infinity")
     below = stats.binom(trials, 1 - rate)
-    low, high = int(below.ppf(miss)) - 1, int(below.ppf(1 - MISS))
+    low, high = int(below.ppf(misses[0])) - 1, int(below.ppf(1 - misses[1]))
     unsure = sum(isinstance(result, Bracket) and not result.exact for result in results)
     estimate = ratios[math.ceil(round(trials * (1 - rate), 9)) - 1]
     return CellFit(
@@ -134,7 +138,7 @@ def _by_bisection(
     form: float,
     rate: float,
     trials: int,
-    miss: float,
+    misses: tuple[float, float],
     seed: int,
     least: str,
 ) -> CellFit:
@@ -168,8 +172,8 @@ def _by_bisection(
     if best > MOST_RUNGS:
         raise ValueError(f"at {cell}, no C up to {LADDER**MOST_RUNGS:.0f} works")
     low, high = (
-        first(failures.isf(miss / LOOKS), best) - 1,
-        first(failures.ppf(MISS / LOOKS) - 1, best),
+        first(failures.isf(misses[0] / LOOKS), best) - 1,
+        first(failures.ppf(misses[1] / LOOKS) - 1, best),
     )
     amounts = [math.ceil(LADDER**rung * form) for rung in (best, low, high)]
     return CellFit(
@@ -190,7 +194,7 @@ def _envelope(along: str, fits: Sequence[CellFit]) -> list[CellFit]:
     ]
 
 
-def _growth(along: str, worst: Sequence[CellFit], spread: float, trials: int) -> list[Exponent]:
+def _exponent(along: str, worst: Sequence[CellFit], spread: float, trials: int) -> list[Exponent]:
     """`spread` is the width of a cell's interval in standard errors."""
     if not all(0 < fit.low <= fit.high < math.inf for fit in worst):
         return []
@@ -215,7 +219,7 @@ def fit_constant(
     *,
     least: str | None = None,
     failure_rate: float = 0.05,
-    trials: int = 200,
+    trials: int | None = None,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: Any = None,
@@ -225,64 +229,66 @@ def fit_constant(
     For a bound `value ≤ C·form(**size)`, `trial(rng, **size)` returns the value, or a bracket.
     For a requirement `m ≥ C·form(**size)`, give `least="m"`; then `trial(rng, m, **size)` returns
     whether the conclusion holds, as `at_most(…)` or a boolean, and more m must not hurt.
+
+    Unless `trials` is given, there are 200 at each size, then 800 and 3,200 while growth is
+    undecided. It is judged as for a claim with `sizes=`; see docs/growth.md.
     """
-    rate, trials = positive("failure_rate", failure_rate, 1), whole("trials", trials)
-    needed = math.ceil(math.log(MISS / (LOOKS if least else 1)) / math.log1p(-rate))
-    if trials < needed:
-        raise ValueError(f"a failure rate of {rate:g} takes at least {needed} trials, got {trials}")
+    rate = positive("failure_rate", failure_rate, 1)
+    first = STAGES[0] if trials is None else whole("trials", trials)
+
+    def needed(share: float) -> int:
+        return math.ceil(math.log(share * MISS / (LOOKS if least else 1)) / math.log1p(-rate))
+
+    if first < needed(1):
+        raise ValueError(
+            f"a failure rate of {rate:g} takes at least {needed(1)} trials, got {first}"
+        )
     from_function(trial).axes({**sizes, **({least: 1} if least else {})})
     axes = axes_of(sizes)
-    cells, extra = cells_of(axes, trials), [least] if least else []
+    names = varying(axes)
+    looks = STAGES if trials is None and names else (first,)
+    share = 1 / len(looks)  # of the error rate, for each look
+    cells, extra = cells_of(axes, first), [least] if least else []
+    forms = [positive(f"the form at {cell}", form(**cell)) for cell in cells]
     # The largest of the cells' lower ends is a lower bound only if all of them hold at once.
-    tasks = [
-        (
-            trial,
-            cell,
-            positive(f"the form at {cell}", form(**cell)),
-            rate,
-            trials,
-            MISS / len(cells),
-            whole("seed", seed, 0),
-            *extra,
-        )
-        for cell in cells
-    ]
-    fits = list(run_tasks(_by_bisection if least else _by_quantile, tasks, jobs, scheduler))
-    fits.sort(key=lambda fit: cells.index(fit.size))
+    misses = share * MISS / len(cells), share * MISS
+    for count in looks:
+        if count < needed(share):  # too few to bound the quantile at this look's error rate
+            continue
+        tasks = [
+            (trial, cell, value, rate, count, misses, whole("seed", seed, 0), *extra)
+            for cell, value in zip(cells, forms, strict=True)
+        ]
+        fits = list(run_tasks(_by_bisection if least else _by_quantile, tasks, jobs, scheduler))
+        fits.sort(key=lambda fit: cells.index(fit.size))
+        estimates = [(fit.size, Estimate(fit.constant, fit.low, fit.high)) for fit in fits]
+        growths = [judge(name, estimates) for name in names]
+        if settled(growths):
+            break
 
-    envelopes = {name: _envelope(name, fits) for name in varying(axes)}
-    spread = stats.norm.isf(MISS) + stats.norm.isf(MISS / len(cells))
+    envelopes = {name: _envelope(name, fits) for name in names}
+    spread = stats.norm.isf(misses).sum()
     exponents = [
-        e for name, worst in envelopes.items() for e in _growth(name, worst, spread, trials)
-    ]
-    # An accuracy, which lies mostly below 1, gets harder as it falls; any other size as it rises.
-    ranges = {
-        e.parameter: (-e.high, -e.low)
-        if float(axes[e.parameter][0]) * float(axes[e.parameter][-1]) < 1
-        else (e.low, e.high)
-        for e in exponents
-    }
-    growing = [name for name, (low, _) in ranges.items() if low > LEAST_GROWTH]
-    undecided = [
-        name
-        for name in envelopes
-        if name not in growing and ranges.get(name, (0, 1))[1] > 2 * LEAST_GROWTH
+        e for name, worst in envelopes.items() for e in _exponent(name, worst, spread, count)
     ]
     constant, low, high = np.max(
         [[fit.constant, fit.low, fit.high] for fit in fits], axis=0
     ).tolist()
     rows = [Row("C", "unnamed", f"{up(constant, 3)} {interval(low, high, 3)}", "estimate")]
     rows += [Row(f"its exponent in {e.parameter}", "0", str(e), "estimate") for e in exponents]
+    rows += [growth.row for growth in growths]
     exhibit = Exhibit(rows, [_chart(name, worst) for name, worst in envelopes.items()])
     return ConstantFit(
         constant,
         low,
         high,
         rate,
-        growing,
-        undecided,
+        [growth.name for growth in growths if growth.status == "growing"],
+        [growth.name for growth in growths if growth.status == "undecided"],
         exponents,
         fits,
         sum(fit.search_only for fit in fits),
         exhibit,
+        growths,
+        count,
     )

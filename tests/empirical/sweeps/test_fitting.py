@@ -82,3 +82,31 @@ def test_a_wide_interval_is_undecided():
 def test_rounding_m_up_is_not_growth():
     fit = pc.fit_constant(lambda rng, m, k: m >= k, lambda k: k, {"k": [4, 16]}, least="m", jobs=1)
     assert (fit.constant, fit.growing) == (1, [])
+
+
+def test_trials_are_added_only_by_default_and_while_growth_is_undecided():
+    def fit(power, **options):
+        return pc.fit_constant(mean_error, lambda n: n**-power, SIZES, jobs=1, **options)
+
+    assert (fit(0.5).undecided, fit(0.5).growing) == ([], [])
+    assert fit(0.5).trials > fit(1).trials == 200
+    assert (fit(0.5, trials=100).trials, fit(0.5, trials=100).undecided) == (100, ["n"])
+
+
+def test_a_rare_failure_starts_with_enough_trials():
+    fit = pc.fit_constant(lambda rng, n: n, lambda n: 1, SIZES, failure_rate=0.02, jobs=1)
+    assert (fit.trials, fit.growing) == (800, ["n"])
+
+
+def test_a_narrow_grid_can_show_growth_but_not_exclude_it():
+    def fit(power):
+        return pc.fit_constant(lambda rng, n: n, lambda n: n**power, {"n": [10, 20]}, jobs=1)
+
+    assert (fit(0).growing, fit(1).undecided) == (["n"], ["n"])
+
+
+def test_a_drift_is_not_called_no_growth():
+    fit = pc.fit_constant(lambda rng, n: 1 - 1 / n, lambda n: 1, SIZES, jobs=1)
+    assert fit.exponents[0].estimate > 0 < fit.growths[0].power.low
+    assert (fit.growing, fit.undecided) == ([], [])
+    assert "no growth" not in repr(fit).lower()

@@ -38,7 +38,9 @@ def same(value: Any, listed: Any) -> bool | None:
         alike = isinstance(value, list | tuple) and len(value) == len(listed)
         return alike and _all(map(same, value, listed))
     if listed is None or isinstance(listed, Number | str | np.generic):
-        return np.isscalar(value) == np.isscalar(listed) and bool(np.array_equal(value, listed))
+        return (value is None or isinstance(value, Number | str | np.generic)) and bool(
+            value == listed
+        )
     return True if value is listed else None
 
 
@@ -85,7 +87,11 @@ def _admits(node: Node, value: Any) -> bool | None:
             fits = isinstance(value, tuple) and len(value) == len(node.parts)
             return fits and _all(map(_admits, node.parts, value))
         case nodes.Lists():
-            fits = type(value) is node.kind and len(value) in node.length
+            fits = (
+                isinstance(value, list | tuple)
+                and type(value) is node.kind
+                and len(value) in node.length
+            )
             return fits and _all(_admits(node.element, item) for item in value)
         case nodes.Arrays():
             if not isinstance(value, np.ndarray) or value.shape != node.shape:

@@ -51,7 +51,7 @@ class Restarts:
 
     def _climb(self, start: Visit, goal: Goal, corner: bool, work: float) -> None:
         search, rng, size = self.search, self.search.rng, size_of(start.point)
-        rigid = not corner and has_matrix(start.point) and rng.random() < 0.3
+        rigid = not corner and has_matrix(start.point) and rng.random() < 0.35
         if rigid:
             start = search.visit(orthogonal(start.point))
             if goal(start.scores) == NOTHING:
@@ -60,11 +60,11 @@ class Restarts:
         chart = Chart(
             start.point, rng, not goal.scale_free(start.scores) and rng.random() < 0.6, rigid
         )
-        if chart.size * rng.random() > 150:  # too many numbers to be worth a climb very often
+        if chart.size * rng.random() > 100:  # too many numbers to be worth a climb very often
             return
         weights = {
             "mutate": 3 * (not rigid),
-            "flip": 8 * (corner and size > 3),
+            "flip": (8 if corner else 1) * (size > 3 and not rigid and (corner or size <= 100)),
             "evolve": 2.5 * (rigid or 0 < chart.size <= 100),
             "quasi_newton": (1 + 4 * rigid) * (0 < chart.size <= min(work / 10, 150)),
         }

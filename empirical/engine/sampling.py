@@ -77,14 +77,14 @@ def small(rng: Rng, numbers: Numbers, shape: Shape) -> Array:
 
 def _sequence(rng: Rng, length: int) -> Array:
     """Within [−1, 1]: noise, a wave, or a decay by a power or geometrically."""
-    k = np.arange(length)
+    k: Array = np.arange(length, dtype=float)
     match int(rng.integers(4)):
         case 0:
             return rng.uniform(-1, 1, length)
         case 1:
             return np.sin(math.pi * (k + 1) / (length + 1) * rng.choice([0.5, 1, 2, length]))
         case 2:
-            return rng.uniform(-1, 1) ** k
+            return np.asarray(rng.uniform(-1, 1) ** k, dtype=float)
     return (k + 1.0) ** -rng.uniform(0, 2)
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from priorcheck.empirical.constants import tape
 from priorcheck.empirical.effort import stream
-from priorcheck.empirical.engine import domains
 from priorcheck.empirical.engine.claims import Claim, Instance
 from priorcheck.empirical.engine.comparisons import Observed
+from priorcheck.empirical.engine.strategies import domains
 from priorcheck.empirical.engine.trials import Grounds, Trial, evaluate, run
 from priorcheck.kernels.reals import Evaluation, Undecided, Unsupported, evaluation, lift
 from priorcheck.kernels.reals.arrays import LARGE, Reals
@@ -85,10 +85,10 @@ class Recheck:
 
     def __init__(self, claim: Claim) -> None:
         self.claim, self.work = claim, 0
-        self._ends = {name: domains.ends(s) for name, s in (claim.forall or {}).items()}
 
     def _argument(self, name: str, value: Any) -> Any:
-        if (ends := self._ends.get(name)) is not None:
+        strategy = (self.claim.forall or {}).get(name)
+        if strategy is not None and (ends := domains.ends(strategy, value)) is not None:
             # An end that a few bits hold, such as 1, is what was meant.
             return _drawn(
                 value, [x for x in ends if math.isfinite(x) and math.frexp(x)[0] * 2**24 % 1]

@@ -78,7 +78,7 @@ def _conclude(attempts: Attempts, enough: int, method: str) -> Finding:
 
 
 def check_forall(claim: Claim, effort: Effort, seed: int) -> Finding:
-    from priorcheck.empirical.engine.attack import attack
+    from priorcheck.empirical.engine.attack.stages import attack
 
     attempts = Attempts(claim)
     method = attack(claim, claim.planned_draws(effort), stream(seed, claim.id), attempts)

@@ -60,6 +60,7 @@ BOWL = Quadratic(0.5)
 
 def imports_inside(t):
     import math as m
+
     from numpy import tanh
 
     return m.cos(t) + tanh(t)

@@ -13,9 +13,9 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from numpy.linalg import norm
 
 import priorcheck as pc
-from priorcheck.empirical.engine import domains, internals
-from priorcheck.empirical.engine.attack import attack
-from priorcheck.empirical.engine.drawing import redraw
+from priorcheck.empirical.engine.attack.stages import attack
+from priorcheck.empirical.engine.strategies import domains, internals
+from priorcheck.empirical.engine.strategies.drawing import redraw
 from priorcheck.empirical.engine.trials import run
 
 UNIT = st.floats(0, 1)

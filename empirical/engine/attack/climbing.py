@@ -5,11 +5,11 @@ import math
 import numpy as np
 from scipy.optimize import minimize
 
-from priorcheck.empirical.engine import sampling
-from priorcheck.empirical.engine.charts import Chart
-from priorcheck.empirical.engine.points import Block, Point
-from priorcheck.empirical.engine.scores import NOTHING, TIE, Goal
-from priorcheck.empirical.engine.search import Search, Spent, Visit
+from priorcheck.empirical.engine.attack import sampling
+from priorcheck.empirical.engine.attack.charts import Chart
+from priorcheck.empirical.engine.attack.points import Block, Point
+from priorcheck.empirical.engine.attack.scores import NOTHING, TIE, Goal
+from priorcheck.empirical.engine.attack.search import Search, Spent, Visit
 from priorcheck.theory.arguments import Array
 
 

@@ -6,14 +6,15 @@ import math
 import numpy as np
 from scipy.stats import qmc
 
-from priorcheck.empirical.engine import climbing, domains, points, sampling
+from priorcheck.empirical.engine.attack import climbing, points, sampling
+from priorcheck.empirical.engine.attack.climbing import Climb
+from priorcheck.empirical.engine.attack.points import Point, size_of
+from priorcheck.empirical.engine.attack.restarts import Restarts
+from priorcheck.empirical.engine.attack.scores import NOTHING, Goal
+from priorcheck.empirical.engine.attack.search import Search, Visit
 from priorcheck.empirical.engine.attempts import Attempts
 from priorcheck.empirical.engine.claims import Claim
-from priorcheck.empirical.engine.climbing import Climb
-from priorcheck.empirical.engine.points import Point, size_of
-from priorcheck.empirical.engine.restarts import Restarts
-from priorcheck.empirical.engine.scores import NOTHING, Goal
-from priorcheck.empirical.engine.search import Search, Visit
+from priorcheck.empirical.engine.strategies import domains
 
 USUAL_DRAWS = 300
 STAGES = {

@@ -11,8 +11,8 @@ import hypothesis
 import numpy as np
 from hypothesis.errors import StopTest, UnsatisfiedAssumption
 
-from priorcheck.empirical.engine import nodes
-from priorcheck.empirical.engine.nodes import Node, Numbers, Opaque, Rejected
+from priorcheck.empirical.engine.strategies import nodes
+from priorcheck.empirical.engine.strategies.nodes import Node, Numbers, Opaque, Rejected
 
 
 def _unsupported(error: Exception) -> RuntimeError:

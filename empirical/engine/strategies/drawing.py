@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from priorcheck.empirical.engine import internals, nodes
 from priorcheck.empirical.engine.claims import Instance
-from priorcheck.empirical.engine.nodes import Node, Numbers, Rejected
+from priorcheck.empirical.engine.strategies import internals, nodes
+from priorcheck.empirical.engine.strategies.nodes import Node, Numbers, Rejected
 
 Shape = tuple[int, ...]
 DEPTH = 30  # of a recursive strategy

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from priorcheck.empirical.engine import sampling
-from priorcheck.empirical.engine.points import Block, Point
+from priorcheck.empirical.engine.attack import sampling
+from priorcheck.empirical.engine.attack.points import Block, Point
 from priorcheck.theory.arguments import Array
 
 RATE = 4  # e-folds in a unit step on the log scale

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from priorcheck.empirical.engine import climbing, sampling
-from priorcheck.empirical.engine.charts import Chart, has_matrix, orthogonal
-from priorcheck.empirical.engine.climbing import Climb
-from priorcheck.empirical.engine.points import size_of
-from priorcheck.empirical.engine.scores import NOTHING, Goal
-from priorcheck.empirical.engine.search import Search, Visit
+from priorcheck.empirical.engine.attack import climbing, sampling
+from priorcheck.empirical.engine.attack.charts import Chart, has_matrix, orthogonal
+from priorcheck.empirical.engine.attack.climbing import Climb
+from priorcheck.empirical.engine.attack.points import size_of
+from priorcheck.empirical.engine.attack.scores import NOTHING, Goal
+from priorcheck.empirical.engine.attack.search import Search, Visit
 
 CORNERS = sampling.STYLES.index(sampling.signs)
 

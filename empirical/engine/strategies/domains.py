@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from priorcheck.empirical.engine import nodes
-from priorcheck.empirical.engine.internals import read
-from priorcheck.empirical.engine.nodes import Node, Numbers
+from priorcheck.empirical.engine.strategies import nodes
+from priorcheck.empirical.engine.strategies.internals import read
+from priorcheck.empirical.engine.strategies.nodes import Node, Numbers
 
 FEW = 500  # a flatmap is read in full if its base has no more values
 
@@ -132,8 +132,6 @@ def _ends(node: Node, value: Any) -> set[float] | None:
             return set() if node.integer else set(filter(math.isfinite, (node.low, node.high)))
         case nodes.Lists() | nodes.Arrays(whole=None):
             return _ends(node.element, None)
-        case nodes.Filtered():
-            return _ends(node.base, value)
         case nodes.OneOf():
             parts = [(branch, value) for branch in node.branches]
         case nodes.Tuples():
@@ -154,6 +152,7 @@ def _ends(node: Node, value: Any) -> set[float] | None:
 def ends(strategy: Any, value: Any = None) -> set[float] | None:
     """The finite end points of its floats; None if its values may be computed, and so rounded.
 
+    A filter counts as a computation, since rounding may be what lets a value through it.
     A value that it drew helps to tell which way a flatmap went.
     """
     return _ends(read(strategy), value)

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from priorcheck.empirical.engine.drawing import Shape
-from priorcheck.empirical.engine.nodes import FAR, Numbers
+from priorcheck.empirical.engine.strategies.drawing import Shape
+from priorcheck.empirical.engine.strategies.nodes import FAR, Numbers
 from priorcheck.theory.arguments import Array
 
 Rng = np.random.Generator

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from priorcheck.empirical.engine import domains, internals, nodes, sampling
-from priorcheck.empirical.engine.drawing import Drawer, Shape
-from priorcheck.empirical.engine.nodes import Node, Numbers, Rejected
+from priorcheck.empirical.engine.attack import sampling
+from priorcheck.empirical.engine.strategies import domains, internals, nodes
+from priorcheck.empirical.engine.strategies.drawing import Drawer, Shape
+from priorcheck.empirical.engine.strategies.nodes import Node, Numbers, Rejected
 from priorcheck.theory.arguments import Array
 
 LONGEST = 64  # items past the least, in a list of unlimited length

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from priorcheck.empirical.engine import sampling
+from priorcheck.empirical.engine.attack import sampling
+from priorcheck.empirical.engine.attack.points import Follower, Point
+from priorcheck.empirical.engine.attack.scores import Score, scores
 from priorcheck.empirical.engine.attempts import Attempts
 from priorcheck.empirical.engine.claims import Instance
-from priorcheck.empirical.engine.nodes import Rejected
-from priorcheck.empirical.engine.points import Follower, Point
-from priorcheck.empirical.engine.scores import Score, scores
+from priorcheck.empirical.engine.strategies.nodes import Rejected
 
 # Work is counted in trials of a small instance. These make one more.
 ENTRIES, BLOCKS, HANDED_BACK = 300, 10, 1.5

@@ -17,4 +17,6 @@ def wide_layers(W):
 
 if __name__ == "__main__":
     sizes = {"d": [100, 400, 1600]}
-    print(pc.fit_constant(lambda rng, d: pc.wdc(layer(rng, d)), lambda d: d**-0.5, sizes))
+    print(
+        pc.fit_constant(lambda rng, d: pc.wdc(layer(rng, d)), lambda d: d**-0.5, sizes, trials=200)
+    )

@@ -15,9 +15,11 @@ from priorcheck.empirical.digits import up
 from priorcheck.empirical.engine.claims import Instance, claim
 from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most
 from priorcheck.empirical.exhibits import Chart, Exhibit, Row, Series, Shading
+from priorcheck.empirical.priors import Decoder
 from priorcheck.empirical.sensing import gaussian_matrix
 from priorcheck.empirical.solvers.printed import projector
 from priorcheck.empirical.strategies import SEEDS
+from priorcheck.theory.arguments import Array
 from priorcheck.theory.contraction import stall_step
 from priorcheck.theory.steps import Step, identity, nonnegative
 
@@ -44,10 +46,13 @@ def _instances(*spreads: float) -> dict[str, st.SearchStrategy[Any]]:
     }
 
 
-def _steps(
+Runs = list[tuple[Array, list[Array]]]  # x* and the weights to start from
+
+
+def _problem(
     seed: int, width: int, spread: float, place: float, lines: bool, printed: bool
-) -> _Steps:
-    """Every step of a few runs, for an A whose gains on the range of U are all 1 ± `spread`."""
+) -> tuple[Array, Decoder, Runs, float, float]:
+    """An A whose gains on the range of U are all 1 ± `spread`, a decoder, some runs, η and α."""
     rng = np.random.default_rng(seed)
     D = traces.reduced_decoder(rng, 6, width, 64)
     gains = 1 + spread * rng.permutation([-1, 1, *rng.choice([-1, 1], 4)])
@@ -59,20 +64,19 @@ def _steps(
     assume(window is not None)
     assert window
     eta = window[0] + place * (window[1] - window[0])
-    nu = theory.loss_rate(eta, 1 - alpha, 1 + alpha, printed=printed)
-
     if lines:
         D, truth, start = traces.slowest_start(eta * (1 - spread))
-        pairs = [(truth, start)]
-    else:
-        pairs = [(D(weights(rng, D)), weights(rng, D)) for _ in range(3)]
+        return A, D, [(truth, start)], eta, alpha
+    return A, D, [(D(weights(rng, D)), weights(rng, D)) for _ in range(3)], eta, alpha
 
-    steps, project = (
-        _Steps(nu, (1 + alpha) / (1 - alpha), [], []),
-        projector(D, np.zeros(0), "exact"),
-    )
-    for truth, start in pairs:
-        run = traces.trace(A, D, truth, start, "linear", eta, 12, project)
+
+def _steps(A: Array, D: Decoder, runs: Runs, eta: float, alpha: float, printed: bool) -> _Steps:
+    nu = theory.loss_rate(eta, 1 - alpha, 1 + alpha, printed=printed)
+    steps = _Steps(nu, (1 + alpha) / (1 - alpha), [], [])
+    project = projector(D, np.zeros(0), "exact")
+    length = 1 if D.output_dim == 2 else 12  # on two lines, only the first step is slow
+    for truth, start in runs:
+        run = traces.trace(A, D, truth, start, "linear", eta, length, project)
         assume(len(run) > 1)
         assume(traces.projected_well(run, truth))
         losses, errors = np.array([now.loss for now in run]), traces.errors(run, truth)
@@ -137,7 +141,7 @@ def theorem1(seed: int, width: int, spread: float, place: float, lines: bool) ->
     About half the instances are two lines on which the rate is nearly attained, some of them
     repeated; the rest are random decoders.
     """
-    steps = _steps(seed, width, spread, place, lines, printed=True)
+    steps = _steps(*_problem(seed, width, spread, place, lines, printed=True), printed=True)
     return at_most(steps.losses, steps.nu, "L(x⁺)/L(x)")
 
 
@@ -175,7 +179,8 @@ def distance(seed: int, width: int, spread: float, place: float, lines: bool) ->
 
     $L$ is a squared norm, so $\nu$ belongs under the root.
     """
-    steps = _steps(seed, width, spread, place, lines, printed=True)
+    A, D, runs, eta, alpha = _problem(seed, width, spread, place, lines, printed=True)
+    steps = _steps(A, D, runs, eta, alpha, printed=True)
     return at_most(steps.distances, steps.nu * math.sqrt(steps.condition), "‖h⁺‖/‖h‖")
 
 
@@ -198,13 +203,12 @@ def distance_repaired(
     The factor can exceed 1. Convergence does not rest on it, since over $T$ steps $\beta/\gamma$ is
     paid only once.
     """
-    steps = _steps(seed, width, spread, place, lines, printed=False)
+    steps = _steps(*_problem(seed, width, spread, place, lines, printed=False), printed=False)
     return at_most(steps.distances, math.sqrt(steps.nu * steps.condition), "‖h⁺‖/‖h‖")
 
 
-def _left_after(cosine: float, eta: float) -> float:
+def _left_after(D: Decoder, truth: Array, start: list[Array], eta: float) -> float:
     """‖h‖/‖h⁰‖ after 10/η steps, by when a convex problem's has fallen below e⁻¹⁰."""
-    D, truth, start = traces.two_lines(cosine, cosine)
     project = projector(D, np.zeros(0), "exact")
     run = traces.trace(np.eye(2), D, truth, start, "linear", eta, math.ceil(10 / eta), project)
     assume(traces.projected_well(run, truth))
@@ -236,7 +240,7 @@ def _over_cosines(rng: np.random.Generator) -> Exhibit:
     grid = np.array(
         [(c, eta) for c in np.linspace(0.08, 0.96, 9) for eta in np.arange(0.045, 1, 0.07)]
     )
-    stalled = np.array([_left_after(*point) > 0.5 for point in grid])
+    stalled = np.array([_left_after(*traces.two_lines(c, c), eta) > 0.5 for c, eta in grid])
     (cs, etas), cosines = grid.T, np.linspace(0, 1, 50)
     series = [
         Series("converges", cs[~stalled], etas[~stalled], "points"),
@@ -269,7 +273,8 @@ def small_step(cosine: float, eta: float) -> Comparison:
     enough too, as its own $\nu < 1$ shows. Theorem 2 uses the same words.
     """
     assume(0 <= cosine < 1 and 0 < eta <= 1 / 3)  # the steps that the family's proof covers
-    return at_most(_left_after(cosine, eta), 0.5, "‖h‖/‖h⁰‖ after 10/η steps")
+    D, truth, start = traces.two_lines(cosine, cosine)
+    return at_most(_left_after(D, truth, start, eta), 0.5, "‖h‖/‖h⁰‖ after 10/η steps")
 
 
 def _over_steps_and_rates(rng: np.random.Generator) -> Exhibit:
@@ -338,5 +343,5 @@ def small_step_repaired(
     About half the instances are two lines on which the rate is nearly attained, some of them
     repeated; the rest are random decoders.
     """
-    steps = _steps(seed, width, spread, place, lines, printed=False)
+    steps = _steps(*_problem(seed, width, spread, place, lines, printed=False), printed=False)
     return at_most(steps.losses, steps.nu, "L(x⁺)/L(x)")

@@ -147,7 +147,8 @@ def remark23(depth: int, phi: float) -> Comparison:
     network meets the hypothesis, so the witness is the limit $\varepsilon \to 0$, in which the
     minimiser is $x_0$, against the largest $c_3$ that the theorem allows.
     """
-    assume(depth >= 2 and theory.rho(depth) <= phi <= 1)
+    assume(depth >= 2 and theory.rho(depth) - 1e-6 < phi <= 1)
+    phi = max(phi, theory.rho(depth))  # a rounded ρₙ stands for ρₙ
     return at_most(1 - phi, theory.separation_radius(depth, LARGEST_C3), "distance from φx₀")
 
 

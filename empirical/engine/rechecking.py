@@ -142,11 +142,11 @@ class Recheck:
             return other if other.comparisons else None  # at a hypothesis's edge, one may miss it
 
         others = [other for other in (moved(1), moved(-1)) if other]
-        if not others or not _steady(trial, [*others]):
-            return False
         worst = trial.worst
-        if worst.measured.kind == "integer" or worst.relative_excess <= FLOAT_ALLOWANCE:
-            return worst.measured.kind == "integer"
+        if worst.measured.kind == "integer":
+            return bool(others) and all(other.status == "fails" for other in others)
+        if not others or not _steady(trial, [*others]) or worst.relative_excess <= FLOAT_ALLOWANCE:
+            return False
         # Where nothing moves, all digits may have cancelled, or the sides be rounding alone.
         unmoved = all(other.worst.excess == worst.excess for other in others)
         return not unmoved or worst.excess > FLOAT_ALLOWANCE
@@ -167,6 +167,16 @@ class Recheck:
         return replace(trial, status=status, grounds=grounds)
 
     def __call__(self, trial: Trial) -> Trial:
+        settled = self._settle(trial)
+        if trial.status == "fails" and settled.status != "fails":
+            again = run_in_floats(
+                self.claim, trial.instance, tape.Tape(reused=trial.searches.calls)
+            )
+            if again.status != "fails" and not again.error:
+                raise ValueError("the claim gives two results for one instance; seed what it draws")
+        return settled
+
+    def _settle(self, trial: Trial) -> Trial:
         for bits in PRECISIONS:
             exact, state, obstacle = self._in_balls(trial, bits)
             if obstacle:

@@ -81,9 +81,9 @@ def _code(code: types.CodeType) -> types.CodeType:
 
 def _outside(x: Any) -> Any:
     state, lifted = current(), lift(x)
-    state.borrowed |= isinstance(x, np.generic | np.ndarray | list | tuple | dict | set) or (
-        isinstance(x, float) and not is_short(x) and x not in _CONSTANTS
-    )
+    exact = isinstance(x, Fraction | arb | fmpq | fmpz | types.ModuleType | str | None)
+    plain = type(x) is int or (type(x) is float and (is_short(x) or x in _CONSTANTS))
+    state.borrowed |= not (exact or plain or callable(x))
     if isinstance(lifted, Scalar):
         state.outside.append(lifted)
     return lifted

@@ -10,14 +10,9 @@ from typing import NamedTuple
 import mpmath
 import numpy as np
 import pytest
-import scipy.integrate
-import scipy.linalg
-import scipy.special
-import scipy.stats
 from flint import arb
 from numpy import linalg as la
 
-import priorcheck as pc
 from priorcheck.kernels.reals import Undecided, Unsupported, evaluation, lift
 from priorcheck.kernels.reals.arrays import data_of, floats
 

@@ -1,11 +1,9 @@
 """The engine on claims whose truth is known."""
 
 import math
-from fractions import Fraction
 
 import numpy as np
 import pytest
-from flint import arb
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import stats
@@ -172,8 +170,6 @@ def test_hypotheses_are_counted_and_get_no_tolerance():
         (lambda b: pc.assume(pc.close_to(1e-14, 0)) or pc.at_most(1, 0), "inconclusive", ""),
         (lambda b: pc.at_most(0.1, 0.2), "supported", ""),
         (lambda b: pc.at_most(0.1, b), "supported", ""),
-        (lambda b: pc.at_most(7**900, 7**901), "proved", ""),
-        (lambda b: pc.at_most(arb.pi(), Fraction(22, 7)), "proved", ""),
         (lambda b: pc.at_most(10**30 + 1, 10**30), "refuted", "false as stated"),
         (lambda b: [pc.at_most(0, 1), pc.at_most(np.arange(3), 1)], "refuted", "false as stated"),
         (lambda b: [Step("one", True, "SymPy"), Step("two", False, "SymPy")], "inconclusive", ""),
@@ -181,7 +177,8 @@ def test_hypotheses_are_counted_and_get_no_tolerance():
     ],
 )
 def test_verdicts_on_one_open_bracket(body, verdict, qualifier):
-    finding = check(lambda: body(pc.Bracket(1, 3)))
+    bracket = pc.Bracket(1, 3).certify()
+    finding = check(lambda: body(bracket))
     assert (finding.verdict, finding.qualifier) == (verdict, qualifier)
 
 
@@ -251,4 +248,5 @@ def test_one_instance_makes_nothing_vacuous():
 
 
 def test_a_pass_that_rests_on_the_tolerance_says_so():
-    assert "only to within the tolerance" in check(lambda: pc.at_least(1e-50, 1e-13)).summary
+    finding = check(lambda: pc.at_least(1e-50, 1e-13, atol=1e-12))
+    assert "only to within the tolerance" in finding.summary

@@ -1,15 +1,19 @@
 import json
 from dataclasses import replace
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import strategies as st
 
 import priorcheck as pc
+from priorcheck.empirical.catalogue import catalogue, select
 from priorcheck.empirical.constants import phase_search, rec_search, wdc_search
 from priorcheck.empirical.engine import witnesses
 from priorcheck.kernels import jit
+
+RELEASED = Path(__file__).parents[2] / "released" / "witnesses"
 
 
 @pc.claim("square", forall={"x": st.floats(0, 2)})
@@ -108,7 +112,7 @@ def test_every_kind_of_value_survives_the_file():
         "",
         "[]",
         "{}",
-        '{"format": 2}',
+        '{"format": 3}',
         '{"format": 1, "claim": "a", "digest": "", "cases": []}',
         '{"$": "array", "dtype": "object"}',
         pytest.param("[" * 10**5, id="deep"),
@@ -123,3 +127,77 @@ def test_an_added_argument_fails():
     claim = pc.claim("a", forall={"x": st.floats(0, 1)})(lambda x, limit=1: pc.at_most(x, limit))
     forged = witnesses.Witness("a", claim.digest, [witnesses.Case({"x": 0.5, "limit": 0}, [])])
     assert not pc.replay(forged, claim)
+
+
+def edited(claim, change):
+    witness = pc.check(claim, effort="quick").witness
+    assert pc.replay(witness, claim)
+    change(witness.cases[0])
+    return pc.replay(witnesses.loads(witness.dumps()), claim)
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("netpgd.theorem1.small-step", lambda case: case.instance.update(eta=50.0)),
+        ("onebit.remark21", lambda case: case.instance.update(constant=0.001)),
+        ("onebit.gradient.kink", lambda case: case.instance.update(b=np.int8(case.instance["b"]))),
+        ("netpgd.theorem1.distance", lambda case: case.built["A"].fill(7)),
+    ],
+)
+def test_an_edit_that_leaves_the_domain_fails(name, change):
+    assert not edited(select(catalogue(), [name])[0], change)
+
+
+@pytest.mark.parametrize("choices", ["kept", None])
+def test_a_mapped_value_must_come_from_its_strategy(choices):
+    claim = pc.claim("a", forall={"x": st.floats(0, 1).map(np.sqrt)})(lambda x: pc.at_most(x, 0.5))
+    witness = pc.check(claim).witness
+    case = replace(witness.cases[0], instance={"x": 5.0})
+    forged = replace(witness, cases=[case if choices else replace(case, choices=None)])
+    assert not pc.replay(forged, claim)
+
+
+def test_a_rounding_artefact_does_not_replay():
+    claim = pc.claim("a", forall={"n": st.integers(1, 10**9)})(
+        lambda n: pc.at_most((1 + 1 / n) ** n, np.e)
+    )
+    assert claim(n=10**9).status == "fails"
+    assert not pc.replay(
+        witnesses.Witness("a", claim.digest, [witnesses.Case({"n": 10**9}, [])]), claim
+    )
+
+
+def test_a_witness_holds_the_matrices_behind_its_seed():
+    @pc.claim("seeded", forall={"seed": st.integers(0, 99)})
+    def seeded(seed):
+        A = np.random.default_rng(seed).normal(size=(3, 3))
+        return pc.at_most(np.linalg.norm(A, 2), 2)
+
+    witness = witnesses.loads(pc.check(seeded).witness.dumps())
+    assert np.linalg.norm(witness.cases[0].built["A"], 2) > 2
+
+
+def test_replay_runs_no_solver_and_no_search_of_a_landscape(rng, monkeypatch):
+    G, A = pc.Generator.gaussian([4, 8, 12]), rng.normal(size=(3, 12))
+    y, b = A @ rng.normal(size=12), rng.normal(size=12)
+
+    @pc.claim("solved")
+    def solved():
+        found, lowest = pc.solve(A, y, G, effort="quick"), pc.landscape(G, b, effort="quick")
+        return pc.at_most(np.linalg.norm(found.signal) - lowest.minimum, 0)
+
+    witness = witnesses.loads(pc.check(solved).witness.dumps())
+    monkeypatch.delattr("priorcheck.empirical.solvers.descent.descend")
+    monkeypatch.delattr("priorcheck.empirical.landscapes.landscape.descend")
+    result = pc.replay(witness, solved)
+    assert result
+    assert any("taken from the file" in note for note in result.notes)
+    witness.cases[0].brackets[0]["witness"]["found"][0]["signal"] *= 2
+    assert not pc.replay(witness, solved)
+
+
+@pytest.mark.parametrize("path", sorted(RELEASED.glob("*.json")), ids=lambda path: path.stem)
+def test_a_witness_of_format_1_replays(path):
+    assert json.loads(path.read_text())["format"] == 1
+    assert pc.replay(path, select(catalogue(), [path.stem])[0])

@@ -30,7 +30,7 @@ def _quotient(W1: Array, W2: Array, b: Array, x: Array, v: Array) -> float:
     """(L(x + tv) − L(x))/(t‖v‖) at t = 2⁻²⁰⁰, in integers until the last division."""
     scale, (W1, W2, b, x, v) = 2**200, (np.array(a, dtype=object) for a in (W1, W2, b, x, v))
     here, there = (_output(W1, W2, point) for point in (scale * x, scale * x + v))
-    return (there - here) @ (there + here - 2 * scale * b) / scale / math.sqrt(v @ v)
+    return float((there - here) @ (there + here - 2 * scale * b) / scale) / math.sqrt(v @ v)
 
 
 def _smooth_at(W1: Array, W2: Array, x: Array) -> bool:

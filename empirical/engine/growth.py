@@ -8,7 +8,7 @@ drifts to a limit reads ever less. docs/growth.md has the rule's error rates and
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from priorcheck.empirical.digits import down, up
 from priorcheck.empirical.exhibits import Row
@@ -173,7 +173,7 @@ def directions(values: Sequence[float]) -> list[list[float]]:
     return [sizes] * rises + [sizes[::-1]] * (sizes[0] < 1)
 
 
-def judge(name: str, cells: Sequence[tuple[Mapping[str, float], Estimate]]) -> Growth:
+def judge(name: str, cells: Sequence[tuple[Mapping[str, Any], Estimate]]) -> Growth:
     """How C grows with the size `name`, given its estimate at each point of a full grid.
 
     One C must serve every point, so what counts is the largest over the other sizes. A single

@@ -1,24 +1,24 @@
 from . import testing, theory
 from .empirical.constants.bracket import Bracket
-from .empirical.constants.phase_error import phase_error
-from .empirical.constants.rec import rec
-from .empirical.constants.wdc import wdc, wdc_at
+from .empirical.constants.inspection import inspect
+from .empirical.constants.phase_error.quantity import phase_error
+from .empirical.constants.rec.quantity import rec
+from .empirical.constants.wdc.quantity import wdc, wdc_at
 from .empirical.engine.checking import check
 from .empirical.engine.claims import claim
 from .empirical.engine.comparisons import assume, at_least, at_most, close_to
 from .empirical.engine.findings import Finding
 from .empirical.engine.replay import replay
-from .empirical.images import load_image
-from .empirical.inspection import inspect
 from .empirical.landscapes.landscape import Landscape, landscape
 from .empirical.landscapes.radii import stuck_radii
 from .empirical.landscapes.steepest import steepest_descent
-from .empirical.onebit import onebit
+from .empirical.measurements.onebit import onebit
+from .empirical.measurements.operators import subsampled_dct
+from .empirical.measurements.risk import directional_derivative, risk, risk_gradient
 from .empirical.priors import Decoder, Generator
-from .empirical.priors.risk import directional_derivative, risk, risk_gradient
 from .empirical.priors.upsampling import upsampler
 from .empirical.readers import load_generator, load_matrix
-from .empirical.sensing import subsampled_dct
+from .empirical.readers.images import load_image
 from .empirical.solvers.fitting import fit, fit_many
 from .empirical.solvers.onebit import threshold
 from .empirical.solvers.outcome import nmse

@@ -5,11 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.empirical.effort import Effort, stream
 from priorcheck.empirical.engine.checking import check
 from priorcheck.empirical.engine.claims import Claim
 from priorcheck.empirical.engine.findings import Finding
-from priorcheck.empirical.strategies import (
+from priorcheck.empirical.engine.strategies.objects import (
     decoders,
     generators,
     hard_pairs,
@@ -17,7 +16,8 @@ from priorcheck.empirical.strategies import (
     rngs,
     sensing_matrices,
 )
-from priorcheck.theory.arguments import Array, real_array
+from priorcheck.empirical.runtime.effort import Effort, stream
+from priorcheck.theory.domains import Array, real_array
 
 __all__ = [
     "assert_claim",

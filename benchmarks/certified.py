@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 import priorcheck as pc
-from priorcheck.empirical.digits import down, up
-from priorcheck.empirical.effort import stream
-from priorcheck.empirical.sensing import gaussian_matrix
+from priorcheck.empirical.measurements.operators import gaussian_matrix
+from priorcheck.empirical.runtime.digits import down, up
+from priorcheck.empirical.runtime.effort import stream
 
 # The constant, the size, the call, and the bound that needs no branching or listing.
 Case = tuple[str, str, Callable[..., pc.Bracket], float | None]

@@ -7,8 +7,8 @@ import numpy as np
 from numba import njit
 
 import priorcheck as pc
-from priorcheck.empirical.effort import one_thread
-from priorcheck.empirical.sensing import gaussian_matrix
+from priorcheck.empirical.measurements.operators import gaussian_matrix
+from priorcheck.empirical.runtime.effort import one_thread
 
 
 def seconds(call: Callable[..., object], *arguments: object) -> float:

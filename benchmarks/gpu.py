@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 import priorcheck as pc
-from priorcheck.empirical.devices import require_device, to_host
-from priorcheck.empirical.effort import one_thread
+from priorcheck.empirical.runtime.devices import require_device, to_host
+from priorcheck.empirical.runtime.effort import one_thread
 from priorcheck.empirical.solvers.runs import Runs
 
 ROWS, ON_ONE_CORE = 235, 16  # n/d = 0.3, and the problems that the CPU is timed on

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 import priorcheck as pc
-from priorcheck.empirical.effort import one_thread
+from priorcheck.empirical.runtime.effort import one_thread
 from priorcheck.empirical.solvers.onebit import solve_streamed
 
 

@@ -5,9 +5,9 @@ import time
 import numpy as np
 
 import priorcheck as pc
-from priorcheck.empirical import samples
-from priorcheck.empirical.catalogue.netpgd_traces import nearby
-from priorcheck.empirical.sensing import gaussian_matrix
+from priorcheck.empirical.catalogue.netpgd.traces import nearby
+from priorcheck.empirical.measurements.operators import gaussian_matrix
+from priorcheck.empirical.readers import samples
 
 DRAWS, GOAL = 10, 1e-10
 

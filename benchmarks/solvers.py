@@ -6,7 +6,7 @@ import planted
 import solves
 import steps
 
-from priorcheck.empirical.effort import one_thread
+from priorcheck.empirical.runtime.effort import one_thread
 
 if __name__ == "__main__":
     options = solves.arguments()

@@ -9,10 +9,10 @@ import baseline_torch
 import numpy as np
 
 import priorcheck as pc
-from priorcheck.empirical import samples
-from priorcheck.empirical.effort import stream
-from priorcheck.empirical.files import to_json, write_atomically
-from priorcheck.empirical.sensing import gaussian_matrix
+from priorcheck.empirical.measurements.operators import gaussian_matrix
+from priorcheck.empirical.readers import samples
+from priorcheck.empirical.runtime.effort import stream
+from priorcheck.empirical.runtime.files import to_json, write_atomically
 
 RATES = {"linear": (0.1, 0.2, 0.3), "magnitude": (0.3, 0.5, 1.0)}
 BASELINES = {"Net-GD": baseline_torch.net_gd, "Net-PGD": baseline_torch.net_pgd}

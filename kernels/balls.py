@@ -10,7 +10,7 @@ import numpy as np
 from flint import arb
 from numpy.typing import NDArray
 
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 BITS = 600
 

@@ -7,7 +7,7 @@ import numpy as np
 from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
 from numpy.typing import NDArray
 
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 EPS = float(np.finfo(np.float64).eps)
 

@@ -9,7 +9,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from priorcheck.empirical.exhibits import Chart
+from priorcheck.empirical.runtime.exhibits import Chart
 from priorcheck.reports.style import COLOURS, INK, styled
 from priorcheck.reports.typeset import safe_label
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 
 from pylatexenc.latexencode import UnicodeToLatexEncoder
 
-from priorcheck.empirical.digits import down, up
 from priorcheck.empirical.engine.findings import Finding
-from priorcheck.empirical.files import to_csv
+from priorcheck.empirical.runtime.digits import down, up
+from priorcheck.empirical.runtime.files import to_csv
 
 DIGITS = 4
 

@@ -10,9 +10,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from priorcheck.empirical.engine.audits import Audit, witness_path
 from priorcheck.empirical.engine.findings import Finding
 from priorcheck.empirical.engine.witnesses import describe
-from priorcheck.empirical.exhibits import Chart
-from priorcheck.empirical.files import to_json, write_atomically
-from priorcheck.empirical.runner import run_tasks
+from priorcheck.empirical.runtime.exhibits import Chart
+from priorcheck.empirical.runtime.files import to_json, write_atomically
+from priorcheck.empirical.runtime.workers import run_tasks
 from priorcheck.reports import charts, export, markdown, summary
 from priorcheck.reports.style import render
 from priorcheck.reports.typeset import typeset

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from priorcheck.empirical.exhibits import Chart, Series
-from priorcheck.empirical.files import to_json, write_atomically
-from priorcheck.empirical.images import to_png
+from priorcheck.empirical.readers.images import to_png
+from priorcheck.empirical.runtime.exhibits import Chart, Series
+from priorcheck.empirical.runtime.files import to_json, write_atomically
 from priorcheck.empirical.solvers.solution import Solution
 from priorcheck.reports import charts
 from priorcheck.reports.style import render, styled
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 FORMAT = 1
 FILES = ("solution.json", "solution.npz", "reconstruction.png", "comparison.png", "convergence.png")

@@ -10,11 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from priorcheck.empirical.constants.bracket import Bracket
-from priorcheck.empirical.devices import Device
-from priorcheck.empirical.exhibits import Chart, Series
 from priorcheck.empirical.landscapes.landscape import Landscape
 from priorcheck.empirical.landscapes.surface import surface
-from priorcheck.empirical.onebit import OneBit
+from priorcheck.empirical.measurements.onebit import OneBit
+from priorcheck.empirical.runtime.devices import Device
+from priorcheck.empirical.runtime.exhibits import Chart, Series
 from priorcheck.empirical.solvers.solution import Solution
 from priorcheck.reports import charts, landscape_views
 from priorcheck.reports.style import COLOURS, render, styled

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from priorcheck.empirical.exhibits import Chart, Series
-from priorcheck.empirical.files import to_json, write_atomically
-from priorcheck.empirical.reproduction import Reproduction, grouped
+from priorcheck.empirical.catalogue.netpgd.reproduction import Reproduction, grouped
+from priorcheck.empirical.runtime.exhibits import Chart, Series
+from priorcheck.empirical.runtime.files import to_json, write_atomically
 from priorcheck.reports import charts, folder, pictures
 from priorcheck.reports.style import render
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from priorcheck.empirical.engine.audits import library_versions
-from priorcheck.empirical.files import to_json, write_atomically
+from priorcheck.empirical.runtime.files import to_json, write_atomically
 from priorcheck.empirical.sweeps.results import Sweep
 from priorcheck.empirical.sweeps.store import FORMAT
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
-from priorcheck.empirical.effort import one_thread
+from priorcheck.empirical.runtime.effort import one_thread
 
 settings.register_profile(
     "seeded",
@@ -60,7 +60,7 @@ def emulated(monkeypatch):
 @pytest.fixture(params=["emulated", "gpu"])
 def cupy(request):
     """Runs a test with device="cuda" twice: emulated, and on a GPU if there is one."""
-    from priorcheck.empirical.devices import require_device
+    from priorcheck.empirical.runtime.devices import require_device
 
     if request.param == "emulated":
         return request.getfixturevalue("emulated")

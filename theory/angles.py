@@ -6,7 +6,7 @@ from typing import overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.theory.arguments import Array, real_array, unit_vector, whole, within
+from priorcheck.theory.domains import Array, real_array, unit_vector, whole, within
 
 MAX_DEPTH = 10**7
 

@@ -6,7 +6,7 @@ except with probability exp(−t²/2).
 
 import math
 
-from priorcheck.theory.arguments import positive, whole
+from priorcheck.theory.domains import positive, whole
 from priorcheck.theory.layers import decoder_pieces
 
 

@@ -5,7 +5,7 @@ All assume an exact projection and γ‖h‖² ≤ ‖Ah‖² ≤ β‖h‖² on
 
 import math
 
-from priorcheck.theory.arguments import positive, within
+from priorcheck.theory.domains import positive, within
 
 Window = tuple[float, float]
 

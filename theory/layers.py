@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priorcheck.theory.angles import unit_pair
-from priorcheck.theory.arguments import Array, whole, within
+from priorcheck.theory.domains import Array, whole, within
 
 # ‖Q(x, z) − Q(x′, z)‖ ≤ WDC_LIPSCHITZ · ∠(x, x′), and likewise in z.
 WDC_LIPSCHITZ = 1 / math.pi

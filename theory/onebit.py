@@ -7,7 +7,7 @@ import math
 from typing import Literal, get_args
 
 from priorcheck.theory.angles import angle_after, one_minus_rho, rho
-from priorcheck.theory.arguments import positive, whole, within
+from priorcheck.theory.domains import positive, whole, within
 from priorcheck.theory.layers import output_norm_bound
 
 Law = Literal["gaussian", "rademacher", "laplace", "student"]

@@ -6,7 +6,7 @@ u = Ax* ∘ (1 − sign(Ax*) ∘ sign(Ax)), and the phase error is ε_p = Aᵀu.
 import math
 
 from priorcheck.theory.angles import sine_excess
-from priorcheck.theory.arguments import positive, whole, within
+from priorcheck.theory.domains import positive, whole, within
 
 
 def _wedge(theta: float) -> float:

@@ -36,9 +36,9 @@ def _run(
     **origin: Any,
 ) -> Audit:
     from priorcheck.empirical.catalogue import select
-    from priorcheck.empirical.devices import require_device
     from priorcheck.empirical.engine.audits import Audit
     from priorcheck.empirical.engine.checking import check_all
+    from priorcheck.empirical.runtime.devices import require_device
     from priorcheck.reports import folder, summary, terminal
 
     chosen = select(load(), ids)
@@ -94,10 +94,10 @@ def audit(
     as_json: AsJson = False,
 ) -> int:
     """Check the two papers' statements and write a report."""
-    from priorcheck.empirical.catalogue import PAPERS, catalogue
+    from priorcheck.empirical.catalogue import catalogue, papers
 
     result = _run(
-        catalogue, ids or [], seed, out, thorough, jobs, scheduler, device, as_json, papers=PAPERS
+        catalogue, ids or [], seed, out, thorough, jobs, scheduler, device, as_json, papers=papers()
     )
     return 4 if any(finding.error for finding in result.findings) else 0
 

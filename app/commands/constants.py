@@ -24,7 +24,7 @@ from priorcheck.commands.options import (
 if TYPE_CHECKING:
     from priorcheck.empirical.constants.bracket import Bracket
     from priorcheck.empirical.priors import Prior
-    from priorcheck.theory.arguments import Array
+    from priorcheck.theory.domains import Array
 
 RANDOM = "A random instance"
 MAX_RANDOM_ENTRIES = 1 << 28
@@ -49,8 +49,8 @@ def _affordable(*shapes: tuple[int, int]) -> None:
 
 
 def _gaussian(rows: int, columns: int, seed: int) -> Array:
-    from priorcheck.empirical.effort import stream
-    from priorcheck.empirical.sensing import gaussian_matrix
+    from priorcheck.empirical.measurements.operators import gaussian_matrix
+    from priorcheck.empirical.runtime.effort import stream
 
     _affordable((rows, columns))
     return gaussian_matrix(stream(seed, "matrix"), rows, columns)
@@ -73,9 +73,9 @@ def _instance(
     """A, the prior, and a point of it (None if its file has none), each from a file or at random."""
     from itertools import pairwise
 
-    from priorcheck.empirical.effort import stream
     from priorcheck.empirical.priors import Decoder, Generator
     from priorcheck.empirical.readers import load_matrix, load_prior
+    from priorcheck.empirical.runtime.effort import stream
 
     matrix = None
     if file:
@@ -123,7 +123,7 @@ def _record(bracket: Bracket) -> dict[str, Any]:
 
 def _report(subject: str, brackets: dict[str, Bracket], as_json: bool, **facts: Any) -> None:
     """The first bracket is the answer; any others explain it."""
-    from priorcheck.empirical.digits import down, up
+    from priorcheck.empirical.runtime.digits import down, up
     from priorcheck.reports import terminal
 
     (name, first), *others = brackets.items()

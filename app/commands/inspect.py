@@ -21,12 +21,12 @@ from priorcheck.commands.options import (
 )
 
 if TYPE_CHECKING:
-    from priorcheck.empirical.inspection import Inspection
+    from priorcheck.empirical.constants.inspection import Inspection
 
 
 def _show(result: Inspection) -> None:
-    from priorcheck.empirical.digits import down, interval
-    from priorcheck.empirical.inspection import LATENTS
+    from priorcheck.empirical.constants.inspection import LATENTS
+    from priorcheck.empirical.runtime.digits import down, interval
     from priorcheck.reports.terminal import show, table
 
     show(result.subject, "")

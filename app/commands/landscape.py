@@ -23,7 +23,7 @@ from priorcheck.commands.options import (
 if TYPE_CHECKING:
     from priorcheck.empirical.landscapes.landscape import Landscape
     from priorcheck.empirical.priors import Generator
-    from priorcheck.theory.arguments import Array
+    from priorcheck.theory.domains import Array
 
 SENSING, PICTURE = "Measuring G(x0)", "The picture"
 FORMATS = ("png", "svg", "pdf")
@@ -160,10 +160,10 @@ def landscape(
     import warnings
 
     import priorcheck as pc
-    from priorcheck.empirical.devices import require_device
-    from priorcheck.empirical.effort import stream
-    from priorcheck.empirical.onebit import ClippingWarning
+    from priorcheck.empirical.measurements.onebit import ClippingWarning
     from priorcheck.empirical.readers import load_prior
+    from priorcheck.empirical.runtime.devices import require_device
+    from priorcheck.empirical.runtime.effort import stream
 
     require_device(device)
     if out is None:
@@ -222,7 +222,7 @@ def landscape(
         for title, land in lands.items():
             _show(title, land)
     if out:
-        from priorcheck.empirical.files import write_atomically
+        from priorcheck.empirical.runtime.files import write_atomically
         from priorcheck.reports.style import render
 
         figure = pc.plot(lands, view=views, extent=extent, device=device)

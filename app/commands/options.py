@@ -35,6 +35,6 @@ def refuse_with(source: object, **options: Any) -> None:
 
 
 def print_json(value: Any) -> None:
-    from priorcheck.empirical.files import to_json
+    from priorcheck.empirical.runtime.files import to_json
 
     print(to_json(value), end="")

@@ -41,8 +41,8 @@ def reproduce(
     """Run the Net-PGD paper's Figures 1 and 2 and Table 1 again, and write a report."""
     import joblib
 
-    from priorcheck.empirical import samples
-    from priorcheck.empirical.reproduction import Reproduction, run_all, work
+    from priorcheck.empirical.catalogue.netpgd.reproduction import Reproduction, run_all, work
+    from priorcheck.empirical.readers import samples
     from priorcheck.reports import reproduction as report
     from priorcheck.reports import terminal
 

@@ -27,7 +27,7 @@ from priorcheck.commands.options import (
 
 if TYPE_CHECKING:
     from priorcheck.empirical.solvers.outcome import Progress
-    from priorcheck.theory.arguments import Array
+    from priorcheck.theory.domains import Array
 
 SIMULATED, MEASURED, PRIOR = "Simulating from an image", "Your own measurements", "The prior"
 FOLDER = Path("priorcheck-solution")
@@ -46,14 +46,14 @@ def _read_y(file: Path, key: str | None) -> Any:
 
 
 def _rows(rate: float, pixels: int) -> int:
-    from priorcheck.theory.arguments import positive
+    from priorcheck.theory.domains import positive
 
     return max(int(positive("--rate", rate, 1000) * pixels), 1)
 
 
 def _sensing(kind: str | None, rate: float, pixels: int, seed: int) -> tuple[Any, str]:
-    from priorcheck.empirical.effort import stream
-    from priorcheck.empirical.sensing import gaussian_matrix, subsampled_dct
+    from priorcheck.empirical.measurements.operators import gaussian_matrix, subsampled_dct
+    from priorcheck.empirical.runtime.effort import stream
 
     rows = _rows(rate, pixels)
     if kind == "dct" or (kind is None and rows * pixels > GAUSSIAN_ENTRIES and rows <= pixels):
@@ -66,8 +66,8 @@ def _square(pixels: int) -> tuple[int, ...] | None:
 
 
 def _truth(file: Path, shape: tuple[int, ...] | None) -> Array:
-    from priorcheck.empirical.images import load_image, resized
     from priorcheck.empirical.priors.image_decoder import MAX_SIDE
+    from priorcheck.empirical.readers.images import load_image, resized
 
     image = load_image(file)
     if shape and shape[2:] not in ((), image.shape[2:]):
@@ -158,10 +158,10 @@ def solve(
 
     import numpy as np
 
-    from priorcheck.empirical.devices import require_device
-    from priorcheck.empirical.onebit import onebit
+    from priorcheck.empirical.measurements.onebit import onebit
     from priorcheck.empirical.priors import Decoder
     from priorcheck.empirical.readers import load_matrix, load_prior
+    from priorcheck.empirical.runtime.devices import require_device
     from priorcheck.empirical.solvers import outcome, solving
     from priorcheck.empirical.solvers.problem import check_measurements
     from priorcheck.reports import pictures, terminal

@@ -35,7 +35,7 @@ def _grid(settings: list[str]) -> dict[str, list[Any]]:
 
 
 def _experiment(name: str) -> str | Callable[..., Any]:
-    from priorcheck.empirical.scripts import run_script
+    from priorcheck.empirical.runtime.scripts import run_script
 
     file, _, function = name.rpartition(":")
     if not file.endswith(".py"):

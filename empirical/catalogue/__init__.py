@@ -1,48 +1,33 @@
-"""The two papers' statements as claims. None of them holds its own verdict."""
+"""Papers' statements as claims, a folder for each paper. None of them holds its own verdict.
 
+A folder's `__init__` gives its `NAME`, its `CITATION`, and the `ORDER` in which to read its modules.
+"""
+
+import pkgutil
 from collections.abc import Sequence
 from importlib import import_module
+from types import ModuleType
 
 from priorcheck.empirical.engine.claims import Claim
 
-PAPERS = {
-    "netpgd": (
-        "Net-PGD",
-        "G. Jagatap and C. Hegde, Algorithmic Guarantees for Inverse Imaging with Untrained "
-        "Network Priors (arXiv 1906.08763, the version with appendices A to D)",
-    ),
-    "onebit": (
-        "One-bit recovery",
-        "S. Qiu, X. Wei and Z. Yang, Robust One-Bit Recovery via ReLU Generative Networks: "
-        "Improved Statistical Rate and Global Landscape Analysis (the short version)",
-    ),
-}
 
-# In reading order.
-_MODULES = [
-    "netpgd_lemma1",
-    "netpgd_corollary1",
-    "netpgd_corollary2",
-    "netpgd_lemma2",
-    "netpgd_theorem1",
-    "netpgd_theorem2",
-    "netpgd_experiments",
-    "onebit_angles",
-    "onebit_wdc",
-    "onebit_gradient",
-    "onebit_theorem21",
-    "onebit_dither",
-    "onebit_hypotheses",
-    "onebit_theorem22",
-    "onebit_theorem23",
-]
+def _folders() -> dict[str, ModuleType]:
+    names = [found.name for found in pkgutil.iter_modules(__path__) if found.ispkg]
+    return {name: import_module(f"{__name__}.{name}") for name in names}
+
+
+def papers() -> dict[str, tuple[str, str]]:
+    """Each paper's name and citation, by the first part of its claims' ids."""
+    return {name: (folder.NAME, folder.CITATION) for name, folder in _folders().items()}
 
 
 def catalogue() -> list[Claim]:
-    modules = [import_module(f"{__name__}.{name}") for name in _MODULES]
-    return [
-        value for module in modules for value in vars(module).values() if isinstance(value, Claim)
-    ]
+    claims = []
+    for folder in _folders().values():
+        for name in [*folder.ORDER, *(m.name for m in pkgutil.iter_modules(folder.__path__))]:
+            module = import_module(f"{folder.__name__}.{name}")
+            claims += [value for value in vars(module).values() if isinstance(value, Claim)]
+    return list(dict.fromkeys(claims))
 
 
 def select(claims: Sequence[Claim], patterns: Sequence[str]) -> list[Claim]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from priorcheck.empirical.digits import down, up
+from priorcheck.empirical.runtime.digits import down, up
 from priorcheck.kernels.exact import EPS
 
 

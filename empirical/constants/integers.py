@@ -6,7 +6,7 @@ import numpy as np
 from flint import fmpq_mat, fmpz_mat
 from numpy.typing import NDArray
 
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 Integers = NDArray[Any]
 

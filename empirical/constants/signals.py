@@ -7,7 +7,7 @@ from scipy.linalg import norm  # unlike NumPy's, it does not underflow
 
 from priorcheck.empirical.priors import Prior
 from priorcheck.kernels import balls
-from priorcheck.theory.arguments import LARGEST_ENTRY, Array, real_array
+from priorcheck.theory.domains import LARGEST_ENTRY, Array, real_array
 
 
 def sensing_matrix(value: ArrayLike, prior: Prior) -> Array:

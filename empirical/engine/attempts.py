@@ -4,10 +4,10 @@ import math
 from collections import Counter
 from typing import Any
 
-from priorcheck.empirical.constants import tape
 from priorcheck.empirical.engine.claims import Claim, Instance
 from priorcheck.empirical.engine.rechecking import Recheck, run_in_floats
 from priorcheck.empirical.engine.trials import Trial, tightness
+from priorcheck.empirical.runtime import tape
 
 BUDGET = 200_000  # operations on balls, after which rechecks thin out
 FINALISTS = 5

@@ -10,8 +10,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from priorcheck.empirical.devices import Device, default_device, require_device
-from priorcheck.empirical.effort import Effort, by_effort, one_thread, stream
 from priorcheck.empirical.engine import evidence, witnesses
 from priorcheck.empirical.engine.claims import Claim
 from priorcheck.empirical.engine.comparisons import Comparison, Vacuous
@@ -20,10 +18,12 @@ from priorcheck.empirical.engine.replay import replay
 from priorcheck.empirical.engine.sampled import check_random
 from priorcheck.empirical.engine.scaling import check_scaling
 from priorcheck.empirical.engine.universal import check_cases, check_forall
-from priorcheck.empirical.exhibits import Exhibit
-from priorcheck.empirical.runner import run_tasks
+from priorcheck.empirical.runtime.devices import Device, default_device, require_device
+from priorcheck.empirical.runtime.effort import Effort, by_effort, one_thread, stream
+from priorcheck.empirical.runtime.exhibits import Exhibit
+from priorcheck.empirical.runtime.workers import run_tasks
 from priorcheck.kernels.reals.lifting import is_users
-from priorcheck.theory.arguments import whole
+from priorcheck.theory.domains import whole
 
 Loader = Callable[[], Sequence[Claim]]
 

@@ -10,9 +10,9 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from priorcheck.empirical.effort import Effort, by_effort
-from priorcheck.empirical.exhibits import Exhibit
-from priorcheck.theory.arguments import positive, whole
+from priorcheck.empirical.runtime.effort import Effort, by_effort
+from priorcheck.empirical.runtime.exhibits import Exhibit
+from priorcheck.theory.domains import positive, whole
 from priorcheck.theory.steps import Step
 
 Instance = dict[str, Any]

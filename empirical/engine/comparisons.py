@@ -13,7 +13,7 @@ from priorcheck.kernels.reals import arrays, takes_reals
 from priorcheck.kernels.reals.foreign import Foreign
 from priorcheck.kernels.reals.numbers import Real, Truth
 from priorcheck.kernels.reals.state import evaluating
-from priorcheck.theory.arguments import within
+from priorcheck.theory.domains import within
 
 __all__ = ["Comparison", "assume", "at_least", "at_most", "close_to", "vacuous_unless"]
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from priorcheck.empirical.engine.comparisons import Comparison
 from priorcheck.empirical.engine.trials import Trial, tightest
-from priorcheck.empirical.exhibits import Chart, Exhibit, Row, Series
+from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
 
 POINTS = 600
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from priorcheck.empirical.engine.witnesses import Witness
-from priorcheck.empirical.exhibits import Exhibit
+from priorcheck.empirical.runtime.exhibits import Exhibit
 from priorcheck.theory.steps import Step
 
 Verdict = Literal["proved", "supported", "refuted", "vacuous", "inconclusive"]

@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
-from priorcheck.empirical.digits import down, up
-from priorcheck.empirical.exhibits import Row
+from priorcheck.empirical.runtime.digits import down, up
+from priorcheck.empirical.runtime.exhibits import Row
 
 SPAN = 4  # sizes that are compared differ by at least this factor
 MOST_POWER = 0.25  # half-way between a constant and a dropped √log

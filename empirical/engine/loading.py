@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 from priorcheck.empirical.engine.claims import Claim
-from priorcheck.empirical.scripts import run_script
+from priorcheck.empirical.runtime.scripts import run_script
 
 
 def load_claims(path: Path) -> list[Claim]:

@@ -7,9 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from priorcheck.empirical.constants import tape
-from priorcheck.empirical.devices import default_device
-from priorcheck.empirical.effort import one_thread
 from priorcheck.empirical.engine import binomial, witnesses
 from priorcheck.empirical.engine.claims import Claim, Instance
 from priorcheck.empirical.engine.rechecking import Recheck, run_in_floats
@@ -17,6 +14,9 @@ from priorcheck.empirical.engine.sampled import nth_draw
 from priorcheck.empirical.engine.strategies import domains
 from priorcheck.empirical.engine.strategies.drawing import redraw
 from priorcheck.empirical.engine.witnesses import Case, Witness
+from priorcheck.empirical.runtime import tape
+from priorcheck.empirical.runtime.devices import default_device
+from priorcheck.empirical.runtime.effort import one_thread
 
 
 @dataclass(frozen=True)

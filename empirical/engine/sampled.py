@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from priorcheck.empirical.digits import up
-from priorcheck.empirical.effort import Effort, stream
 from priorcheck.empirical.engine import binomial, evidence
 from priorcheck.empirical.engine.attempts import BUDGET
 from priorcheck.empirical.engine.claims import Claim, Instance
@@ -11,7 +9,9 @@ from priorcheck.empirical.engine.findings import Finding, Verdict
 from priorcheck.empirical.engine.rechecking import Recheck, run_in_floats
 from priorcheck.empirical.engine.trials import tally
 from priorcheck.empirical.engine.witnesses import Case, Witness, case_of
-from priorcheck.empirical.exhibits import Exhibit, Row
+from priorcheck.empirical.runtime.digits import up
+from priorcheck.empirical.runtime.effort import Effort, stream
+from priorcheck.empirical.runtime.exhibits import Exhibit, Row
 
 
 def nth_draw(claim: Claim, seed: int, number: int) -> Instance:

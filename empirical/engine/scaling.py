@@ -10,8 +10,6 @@ from itertools import product
 import numpy as np
 from scipy import stats
 
-from priorcheck.empirical.digits import up
-from priorcheck.empirical.effort import Effort, stream
 from priorcheck.empirical.engine.binomial import CONFIDENCE
 from priorcheck.empirical.engine.claims import Claim
 from priorcheck.empirical.engine.findings import Finding
@@ -26,8 +24,10 @@ from priorcheck.empirical.engine.growth import (
     settled,
 )
 from priorcheck.empirical.engine.trials import Trial, run, tally
-from priorcheck.empirical.exhibits import Chart, Exhibit, Row, Series
-from priorcheck.theory.arguments import Array
+from priorcheck.empirical.runtime.digits import up
+from priorcheck.empirical.runtime.effort import Effort, stream
+from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
+from priorcheck.theory.domains import Array
 
 LOOKS = 5  # unless the claim fixes its draws, they are quadrupled until growth is decided
 MOST_CHARTED = 200  # draws at each size

@@ -11,7 +11,7 @@ import numpy as np
 from flint import arb, fmpq, fmpz
 
 from priorcheck.empirical.constants.bracket import Bracket
-from priorcheck.empirical.digits import interval
+from priorcheck.empirical.runtime.digits import interval
 from priorcheck.kernels.reals import numbers
 from priorcheck.kernels.reals.foreign import original
 from priorcheck.kernels.reals.state import current

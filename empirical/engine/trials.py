@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from priorcheck.empirical.constants import tape
 from priorcheck.empirical.engine.claims import Claim, Instance
 from priorcheck.empirical.engine.comparisons import Comparison, Observed, Unmet, observed
 from priorcheck.empirical.engine.sides import Status
+from priorcheck.empirical.runtime import tape
 from priorcheck.theory.steps import Step
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from priorcheck.empirical.effort import Effort, stream
 from priorcheck.empirical.engine import evidence
 from priorcheck.empirical.engine.attempts import BUDGET, Attempts
 from priorcheck.empirical.engine.claims import Claim
@@ -11,6 +10,7 @@ from priorcheck.empirical.engine.findings import Finding, Verdict
 from priorcheck.empirical.engine.rechecking import run_in_floats
 from priorcheck.empirical.engine.trials import Trial, tally, tightest
 from priorcheck.empirical.engine.witnesses import Witness, case_of, describe
+from priorcheck.empirical.runtime.effort import Effort, stream
 
 ENOUGH = 20  # instances that meet the hypotheses
 

@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from priorcheck.empirical.constants.tape import Entry, Tape
 from priorcheck.empirical.engine.claims import Claim, Instance
 from priorcheck.empirical.engine.rechecking import run_in_floats
 from priorcheck.empirical.engine.trials import Trial
-from priorcheck.empirical.files import write_atomically
 from priorcheck.empirical.priors import Decoder, Generator
+from priorcheck.empirical.runtime.files import write_atomically
+from priorcheck.empirical.runtime.tape import Entry, Tape
 
 FORMAT = 2
 MAX_BYTES = 1 << 30

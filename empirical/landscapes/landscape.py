@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.empirical.constants import tape
 from priorcheck.empirical.constants.bracket import Bracket, rounding_unit
-from priorcheck.empirical.effort import Effort, by_effort, one_thread, stream
-from priorcheck.empirical.landscapes.certificate import global_minimum, is_certified, layer_norms
+from priorcheck.empirical.constants.least_loss import global_minimum, is_certified, layer_norms
 from priorcheck.empirical.landscapes.sectors import Sectors
 from priorcheck.empirical.landscapes.stationary import Stationary, planar_points
 from priorcheck.empirical.landscapes.steepest import (
@@ -17,13 +15,15 @@ from priorcheck.empirical.landscapes.steepest import (
     Steepest,
     steepest_descent,
 )
-from priorcheck.empirical.onebit import OneBit
+from priorcheck.empirical.measurements.onebit import OneBit
+from priorcheck.empirical.measurements.risk import risk
 from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.priors.risk import risk
+from priorcheck.empirical.runtime import tape
+from priorcheck.empirical.runtime.effort import Effort, by_effort, one_thread, stream
+from priorcheck.empirical.solvers.bfgs import descend, heads_for_origin, rescaled
 from priorcheck.empirical.solvers.onebit import default_steps, one_target, why_uncertified
-from priorcheck.empirical.solvers.onebit_descent import descend, heads_for_origin, rescaled
 from priorcheck.kernels.reference.kinks import find_kinks
-from priorcheck.theory.arguments import Array, real_array
+from priorcheck.theory.domains import Array, real_array
 
 _LISTS = {
     "clear": "Every stationary point is listed.",

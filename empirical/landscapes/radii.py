@@ -9,11 +9,11 @@ from scipy.optimize import brentq
 
 from priorcheck import theory
 from priorcheck.empirical.landscapes.sectors import Sectors, sectors
-from priorcheck.empirical.onebit import OneBit
+from priorcheck.empirical.measurements.onebit import OneBit
 from priorcheck.empirical.priors import Generator
 from priorcheck.empirical.solvers.onebit import one_target
 from priorcheck.kernels.reference.sectors import Numbers, cross
-from priorcheck.theory.arguments import Array, unit_vector
+from priorcheck.theory.domains import Array, unit_vector
 
 RAYS = 2048
 

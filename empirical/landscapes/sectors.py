@@ -6,7 +6,7 @@ import numpy as np
 
 from priorcheck.empirical.priors import Generator
 from priorcheck.kernels.reference.sectors import Numbers, rationals, split_plane
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 RESOLUTION = 1e-12  # in float64, kinks closer than about this angle count as one
 MAX_WORK = 2e12  # multiplications

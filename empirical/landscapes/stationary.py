@@ -14,7 +14,7 @@ from priorcheck.empirical.landscapes.sectors import Sectors, sectors
 from priorcheck.empirical.priors import Generator
 from priorcheck.kernels.reference.kinks import lost_in_rounding
 from priorcheck.kernels.reference.sectors import Numbers, cross
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 Kind = Literal["minimum", "saddle", "shoulder", "maximum", "dead"]
 

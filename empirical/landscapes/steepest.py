@@ -12,7 +12,7 @@ from priorcheck.empirical.landscapes.sectors import Sectors, sectors
 from priorcheck.empirical.priors import Generator
 from priorcheck.kernels.reference.kinks import find_kinks
 from priorcheck.kernels.reference.sectors import Numbers, cross
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 ON_KINK = 1e-12
 LEVEL = 1e-9  # a slope this small, relative to ‖J‖·(‖b‖ + ‖G(x)‖), is rounding

@@ -9,10 +9,10 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 
 from priorcheck import theory
-from priorcheck.empirical.devices import Device, library, on_device, to_host
 from priorcheck.empirical.landscapes.landscape import Landscape
+from priorcheck.empirical.runtime.devices import Device, library, on_device, to_host
 from priorcheck.kernels.reference.onebit import risk_values
-from priorcheck.theory.arguments import Array, positive
+from priorcheck.theory.domains import Array, positive
 
 FLOW_STEPS = 400
 

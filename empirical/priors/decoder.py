@@ -7,13 +7,13 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.empirical.effort import stream
 from priorcheck.empirical.priors.image_decoder import ImageDecoder, LatentKind, for_image
 from priorcheck.empirical.priors.upsampling import interpolation_chain
+from priorcheck.empirical.runtime.effort import stream
 from priorcheck.kernels import balls
 from priorcheck.kernels.exact import EPS
 from priorcheck.kernels.reference import decoder as kernel
-from priorcheck.theory.arguments import Array, real_array, whole
+from priorcheck.theory.domains import Array, real_array, whole
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -6,11 +6,11 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.empirical.effort import stream
+from priorcheck.empirical.runtime.effort import stream
 from priorcheck.kernels import balls
 from priorcheck.kernels.exact import EPS
 from priorcheck.kernels.reference import generator as kernel
-from priorcheck.theory.arguments import Array, real_array, whole
+from priorcheck.theory.domains import Array, real_array, whole
 
 
 class Generator:

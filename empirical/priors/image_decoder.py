@@ -8,9 +8,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.empirical.effort import stream
+from priorcheck.empirical.runtime.effort import stream
 from priorcheck.kernels.reference import image_decoder as kernel
-from priorcheck.theory.arguments import Array, real_array, whole
+from priorcheck.theory.domains import Array, real_array, whole
 
 LatentKind = Literal["uniform", "gaussian", "hadamard"]
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from priorcheck.theory.arguments import Array, whole
+from priorcheck.theory.domains import Array, whole
 
 
 def upsampler(source: int | tuple[int, int], target: int | tuple[int, int]) -> Array:

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from priorcheck.empirical.extras import require
 from priorcheck.empirical.readers.limits import FilePath, Refusal, check_size, reading
 from priorcheck.empirical.readers.tables import read_table
-from priorcheck.theory.arguments import Array, real_array
+from priorcheck.empirical.runtime.extras import require
+from priorcheck.theory.domains import Array, real_array
 
 Arrays = dict[str, np.ndarray]
 

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from priorcheck.empirical.extras import require
 from priorcheck.empirical.priors import Generator
 from priorcheck.empirical.readers.arrays import Arrays, hdf5_datasets
 from priorcheck.empirical.readers.graphs import Node, trace
 from priorcheck.empirical.readers.layers import Layer, generator, unmodelled
 from priorcheck.empirical.readers.weights import choose_layers, find_layers
+from priorcheck.empirical.runtime.extras import require
 
 _INERT = ("InputLayer", "Dropout", "GaussianNoise", "Flatten", "Reshape", "Identity")
 # In a file of weights, the default name of a layer without any is all that shows it.

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from priorcheck.empirical.extras import require
 from priorcheck.empirical.readers.graphs import Node
 from priorcheck.empirical.readers.layers import Layer
 from priorcheck.empirical.readers.limits import check_size
+from priorcheck.empirical.runtime.extras import require
 
 _OPS = {"Relu": "relu", "Sigmoid": "sigmoid", "Tanh": "tanh"}
 _OPS |= dict.fromkeys(

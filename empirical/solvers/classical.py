@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.fft import dctn, idctn
 
 from priorcheck.empirical.solvers.problem import Problem
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 Shape = tuple[int, ...]
 Result = tuple[Array, list[float], bool]

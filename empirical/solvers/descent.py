@@ -12,16 +12,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from priorcheck.empirical.devices import to_host
-from priorcheck.empirical.effort import Effort, by_effort, stream
 from priorcheck.empirical.priors.image_decoder import ImageDecoder
+from priorcheck.empirical.runtime.devices import to_host
+from priorcheck.empirical.runtime.effort import Effort, by_effort, stream
 from priorcheck.empirical.solvers.outcome import Progress, conclude
 from priorcheck.empirical.solvers.problem import Problem, in_single_precision
 from priorcheck.empirical.solvers.projection import affords_jacobian, levenberg_marquardt
 from priorcheck.empirical.solvers.runs import AnyPrior, Runs, random_start, squares
 from priorcheck.empirical.solvers.solution import Solution
 from priorcheck.empirical.solvers.stepper import Stepper
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 # Squared relative movement over a stretch of the last stage: to stop early, and to count as settled.
 STILL, SETTLED = 1e-5, 2e-4

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.empirical.devices import Device, in_threads, launch_size, library, to_host
-from priorcheck.empirical.effort import Effort, by_effort, stream
 from priorcheck.empirical.priors import Decoder
 from priorcheck.empirical.priors.image_decoder import ImageDecoder
+from priorcheck.empirical.runtime.devices import Device, in_threads, launch_size, library, to_host
+from priorcheck.empirical.runtime.effort import Effort, by_effort, stream
 from priorcheck.empirical.solvers import projection
 from priorcheck.empirical.solvers.runs import AnyPrior, Runs, check_prior, random_start
 from priorcheck.empirical.solvers.solution import Solution, Status, replayable
-from priorcheck.theory.arguments import Array, real_array, whole
+from priorcheck.theory.domains import Array, real_array, whole
 
 
 def _target(prior: AnyPrior, image: ArrayLike) -> Array:

@@ -7,15 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.empirical.effort import Effort, by_effort, one_thread, stream
-from priorcheck.empirical.landscapes.certificate import (
-    MAX_LATENT_DIM,
-    global_minimum,
-    is_certified,
-)
-from priorcheck.empirical.onebit import OneBit, back_project
+from priorcheck.empirical.constants.least_loss import MAX_LATENT_DIM, global_minimum, is_certified
+from priorcheck.empirical.measurements.onebit import OneBit, back_project
 from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.solvers.onebit_descent import (
+from priorcheck.empirical.runtime.effort import Effort, by_effort, one_thread, stream
+from priorcheck.empirical.solvers.bfgs import (
     Descent,
     descend,
     descend_and_negate,
@@ -23,7 +19,7 @@ from priorcheck.empirical.solvers.onebit_descent import (
     rescaled,
 )
 from priorcheck.empirical.solvers.solution import Solution
-from priorcheck.theory.arguments import Array, real_array, whole
+from priorcheck.theory.domains import Array, real_array, whole
 
 _MESSAGES = {
     "converged": "reached a stationary point, which is not certified to be the global minimum",

@@ -8,7 +8,7 @@ import numpy as np
 
 from priorcheck.empirical.solvers.problem import Problem
 from priorcheck.empirical.solvers.solution import Solution, Status
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 Progress = Callable[[str, float], None]  # a stage's name, and the loss that it has reached
 

@@ -8,9 +8,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.empirical.effort import stream
 from priorcheck.empirical.priors import Decoder
 from priorcheck.empirical.priors.image_decoder import ImageDecoder
+from priorcheck.empirical.runtime.effort import stream
 from priorcheck.empirical.solvers.outcome import Progress, conclude
 from priorcheck.empirical.solvers.problem import Problem, problem_of
 from priorcheck.empirical.solvers.projection import (
@@ -21,7 +21,7 @@ from priorcheck.empirical.solvers.projection import (
 )
 from priorcheck.empirical.solvers.runs import AnyPrior, Runs, check_prior
 from priorcheck.empirical.solvers.solution import Solution
-from priorcheck.theory.arguments import Array, positive, whole
+from priorcheck.theory.domains import Array, positive, whole
 
 Projection = Literal["exact", "lm", "adam"]
 Projector = Callable[[Array, Array], Array]  # from a signal and the last flat point to the next

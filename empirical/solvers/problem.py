@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
-from priorcheck.empirical.effort import one_thread, stream
-from priorcheck.empirical.sensing import check_dense
+from priorcheck.empirical.measurements.operators import check_dense
+from priorcheck.empirical.runtime.effort import one_thread, stream
 from priorcheck.kernels.reference import misfit as reference
-from priorcheck.theory.arguments import Array, real_array
+from priorcheck.theory.domains import Array, real_array
 
 MODELS = ("linear", "magnitude")
 

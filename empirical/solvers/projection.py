@@ -8,14 +8,14 @@ from functools import lru_cache
 import numpy as np
 from flint import fmpz_mat
 
-from priorcheck.empirical.constants.cones import Cones, Index, cones_of
-from priorcheck.empirical.effort import stream
+from priorcheck.empirical.geometry.cones import Cones, Index, cones_of
 from priorcheck.empirical.priors import Decoder
 from priorcheck.empirical.priors.image_decoder import ImageDecoder
+from priorcheck.empirical.runtime.effort import stream
 from priorcheck.empirical.solvers.problem import Problem
 from priorcheck.empirical.solvers.runs import AnyPrior
 from priorcheck.kernels.exact import rational
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 MAX_FACE_ENTRIES = 1 << 22  # in the bases of all faces
 MAX_JACOBIAN_WORK = 1 << 32  # products

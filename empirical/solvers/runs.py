@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.empirical.devices import on_device, to_host
 from priorcheck.empirical.priors import Decoder, Generator
 from priorcheck.empirical.priors.image_decoder import ImageDecoder
+from priorcheck.empirical.runtime.devices import on_device, to_host
 from priorcheck.kernels.reference.adam import adam
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 AnyPrior = Decoder | Generator | ImageDecoder
 

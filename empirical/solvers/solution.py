@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar, cast
 
-from priorcheck.empirical.constants import tape
-from priorcheck.theory.arguments import Array
+from priorcheck.empirical.runtime import tape
+from priorcheck.theory.domains import Array
 
 Solver = TypeVar("Solver", bound=Callable[..., Any])
 Status = Literal["certified", "converged", "budget", "stalled", "diverged"]

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.empirical.devices import Device, in_threads, launch_size, library
-from priorcheck.empirical.effort import Effort, by_effort, one_thread, stream
 from priorcheck.empirical.priors.image_decoder import ImageDecoder
+from priorcheck.empirical.runtime.devices import Device, in_threads, launch_size, library
+from priorcheck.empirical.runtime.effort import Effort, by_effort, one_thread, stream
 from priorcheck.empirical.solvers import classical, descent, printed
 from priorcheck.empirical.solvers.onebit import solve_onebit
 from priorcheck.empirical.solvers.outcome import Progress, conclude
 from priorcheck.empirical.solvers.problem import Problem, problem_of, problems_of
 from priorcheck.empirical.solvers.runs import AnyPrior, check_prior
 from priorcheck.empirical.solvers.solution import Solution, replayable
-from priorcheck.theory.arguments import positive, real_array, whole
+from priorcheck.theory.domains import positive, real_array, whole
 
 # The first method of each model is its default.
 METHODS: dict[str, tuple[Any, ...]] = {

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from priorcheck.empirical.devices import to_host
+from priorcheck.empirical.runtime.devices import to_host
 from priorcheck.empirical.solvers.problem import Problem
 from priorcheck.empirical.solvers.runs import Runs, squares
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 TRAIL = 32  # rounds whose losses are computed together
 

@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 
 from priorcheck.empirical.constants.bracket import Bracket
-from priorcheck.empirical.constants.phase_error import phase_error
-from priorcheck.empirical.constants.rec import rec
-from priorcheck.empirical.constants.wdc import wdc
-from priorcheck.empirical.effort import Effort
+from priorcheck.empirical.constants.phase_error.quantity import phase_error
+from priorcheck.empirical.constants.rec.quantity import rec
+from priorcheck.empirical.constants.wdc.quantity import wdc
 from priorcheck.empirical.landscapes.radii import stuck_radii
-from priorcheck.empirical.onebit import onebit
+from priorcheck.empirical.measurements.onebit import onebit
+from priorcheck.empirical.measurements.operators import gaussian_matrix
 from priorcheck.empirical.priors import Decoder, Generator
-from priorcheck.empirical.sensing import gaussian_matrix
+from priorcheck.empirical.runtime.effort import Effort
 from priorcheck.empirical.solvers.onebit import solve_streamed
 from priorcheck.empirical.solvers.outcome import nmse
 from priorcheck.empirical.solvers.solving import solve
 from priorcheck.empirical.sweeps.experiments import Experiment, Threshold
-from priorcheck.theory.arguments import Array, positive, whole
+from priorcheck.theory.domains import Array, positive, whole
 
 # Raise it when a change makes an experiment's stored trials incomparable with new ones.
 VERSION = "1"

@@ -10,15 +10,15 @@ import numpy as np
 from scipy import stats
 
 from priorcheck.empirical.constants.bracket import Bracket
-from priorcheck.empirical.digits import interval, up
 from priorcheck.empirical.engine.comparisons import Comparison
 from priorcheck.empirical.engine.growth import Estimate, Growth, judge, settled
-from priorcheck.empirical.exhibits import Chart, Exhibit, Row, Series
-from priorcheck.empirical.runner import run_tasks
+from priorcheck.empirical.runtime.digits import interval, up
+from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
+from priorcheck.empirical.runtime.workers import run_tasks
 from priorcheck.empirical.sweeps.experiments import call, from_function
 from priorcheck.empirical.sweeps.grids import Cell, axes_of, cells_of, trial_seed, varying
 from priorcheck.empirical.sweeps.laws import CONFIDENCE, Exponent, fit_exponents
-from priorcheck.theory.arguments import positive, whole
+from priorcheck.theory.domains import positive, whole
 
 MISS = (1 - CONFIDENCE) / 2  # allowed to each end of an interval
 STAGES = (200, 800, 3200)  # the default numbers of trials, taken in turn until growth is decided

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from priorcheck.empirical.exhibits import Chart, Exhibit, Row, Series
+from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
 from priorcheck.empirical.sweeps.experiments import Experiment
 from priorcheck.empirical.sweeps.grids import varying
 from priorcheck.empirical.sweeps.laws import Exponent, fit_exponents

@@ -8,7 +8,7 @@ import numpy as np
 
 from priorcheck.empirical.sweeps.grids import Cell, Value
 from priorcheck.empirical.sweeps.store import Outcome
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 MOST_LINES = 4  # in one chart
 

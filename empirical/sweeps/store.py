@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from priorcheck.empirical.files import plain, to_csv, to_json, write_atomically
+from priorcheck.empirical.runtime.files import plain, to_csv, to_json, write_atomically
 from priorcheck.empirical.sweeps.grids import Value, ordering
 
 FORMAT = 1

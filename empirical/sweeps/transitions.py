@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from priorcheck.empirical.exhibits import Chart, Series, Shading
+from priorcheck.empirical.runtime.exhibits import Chart, Series, Shading
 from priorcheck.empirical.sweeps.experiments import Threshold
 from priorcheck.empirical.sweeps.grids import Cell, varying
 from priorcheck.empirical.sweeps.laws import half_way

@@ -10,7 +10,7 @@ import numpy as np
 
 from priorcheck.kernels.reference import adam
 from priorcheck.kernels.reference.image_decoder import VARIANCE_FLOOR, Layout
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 SHARED_BYTES = 48 << 10  # what a block gets on every card without opting in
 SCRATCH_BYTES = 1 << 30

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from priorcheck.kernels.reference.boxes import FINEST, NODE_WORK, SIGN_NOISE, Index
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 LEVELS = 50  # per axis; FINEST is reached sooner
 

@@ -7,7 +7,7 @@ from numba import njit
 
 from priorcheck.kernels.jit.boxes import under
 from priorcheck.kernels.reference.faces import Index
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 
 @njit(cache=True, nogil=True)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numba import njit
 
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from priorcheck.kernels.jit.lanes import LANES
 from priorcheck.kernels.reference.image_decoder import interpolation
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 BAND = (2 * LANES + 4) * LANES  # room for one of `_bands`
 

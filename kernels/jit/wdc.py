@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 
 from priorcheck.kernels.reference.wdc import NUDGE, Index
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 
 @njit(cache=True, nogil=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 MEAN_DECAY, SQUARE_DECAY, ROOT_FLOOR = 0.9, 0.999, 1e-8
 

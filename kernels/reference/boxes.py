@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 Index = NDArray[np.intp]
 

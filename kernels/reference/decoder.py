@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 
 def forward(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from priorcheck.kernels.reference.boxes import under
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 Index = NDArray[np.intp]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 
 def best_flip_prefix(times: Array, shares: Array) -> tuple[float, int]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from priorcheck.kernels.exact import EPS
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 ACTIVATIONS = ("relu", "linear", "sigmoid", "tanh")
 

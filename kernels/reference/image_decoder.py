@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from priorcheck.kernels.reference.adam import adam
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 Layout = NDArray[np.int64]
 

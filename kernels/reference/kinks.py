@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from priorcheck.kernels.exact import EPS
 from priorcheck.kernels.reference.generator import activate
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 
 def find_kinks(

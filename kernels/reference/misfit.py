@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 
 def misfit(matrix: Any, y: Array, magnitudes: bool, signals: Array) -> tuple[Array, Array]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from priorcheck.kernels.reference.generator import activate
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 
 def accumulate_bits(

@@ -11,7 +11,7 @@ from flint import fmpq_mat
 from numpy.typing import NDArray
 
 from priorcheck.kernels.exact import rational
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 Numbers = NDArray[Any]
 

@@ -6,7 +6,7 @@ Both searches climb f(x, z, v) = Σ 1[w·x > 0]·1[w·z > 0]·(w·v)² − vᵀQ
 import numpy as np
 from numpy.typing import NDArray
 
-from priorcheck.theory.arguments import Array
+from priorcheck.theory.domains import Array
 
 Index = NDArray[np.intp]
 

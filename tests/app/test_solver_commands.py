@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 
 import priorcheck as pc
-from priorcheck.empirical import experiments, reproduction, samples
-from priorcheck.empirical.catalogue import netpgd_experiments
-from priorcheck.empirical.images import to_png
+from priorcheck.empirical.catalogue.netpgd import experiments as netpgd_experiments
+from priorcheck.empirical.catalogue.netpgd import reproduction
+from priorcheck.empirical.catalogue.netpgd import solves as experiments
+from priorcheck.empirical.readers import samples
+from priorcheck.empirical.readers.images import to_png
 from priorcheck.reports.pictures import FILES
 
 ZERO = samples.drawn_zero()

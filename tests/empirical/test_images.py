@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 import priorcheck as pc
-from priorcheck.empirical import samples
+from priorcheck.empirical.readers import samples
 
 LEVELS = np.arange(12, dtype=np.uint8).reshape(3, 4)
 

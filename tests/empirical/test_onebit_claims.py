@@ -5,7 +5,7 @@ import pytest
 
 import priorcheck as pc
 from priorcheck.empirical.catalogue import catalogue
-from priorcheck.empirical.catalogue.onebit_recovery import log_slope, problem, recovery_error, rms
+from priorcheck.empirical.catalogue.onebit.recovery import log_slope, problem, recovery_error, rms
 from priorcheck.empirical.solvers.onebit import solve_streamed
 
 CLAIMS = {claim.id: claim for claim in catalogue()}

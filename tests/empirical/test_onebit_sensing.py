@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import priorcheck as pc
-from priorcheck.empirical.onebit import ClippingWarning, back_project
+from priorcheck.empirical.measurements.onebit import ClippingWarning, back_project
 from priorcheck.theory.onebit import clipping_bias, default_dither, dither_gain
 
 LAWS = ["gaussian", "rademacher", "laplace", "student"]

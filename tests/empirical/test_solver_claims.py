@@ -6,7 +6,9 @@ import pytest
 
 import priorcheck as pc
 from priorcheck import theory
-from priorcheck.empirical.catalogue import netpgd_theorem1, netpgd_theorem2, netpgd_traces
+from priorcheck.empirical.catalogue.netpgd import theorem1 as netpgd_theorem1
+from priorcheck.empirical.catalogue.netpgd import theorem2 as netpgd_theorem2
+from priorcheck.empirical.catalogue.netpgd import traces as netpgd_traces
 from priorcheck.empirical.solvers.printed import projector
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import priorcheck as pc
-from priorcheck.empirical import devices
+from priorcheck.empirical.runtime import devices
 from priorcheck.empirical.solvers.problem import problems_of
 from priorcheck.empirical.solvers.runs import Runs, random_start
 from priorcheck.empirical.solvers.stepper import Stepper

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from oracles import central_difference, q_matrix
 
-from priorcheck.empirical.constants.arrangement import arrangement_of
+from priorcheck.empirical.geometry.arrangement import arrangement_of
 from priorcheck.kernels import jit, reference
 from priorcheck.kernels.exact import EPS, rational, whiten
 from priorcheck.kernels.reference.boxes import roots

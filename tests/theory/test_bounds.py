@@ -10,7 +10,7 @@ from oracles import planar_wdc, wdc_deviation
 from scipy import integrate, stats
 
 from priorcheck import testing, theory
-from priorcheck.empirical.priors.regions import count_regions
+from priorcheck.empirical.geometry.regions import count_regions
 
 SEEDS = testing.rngs()
 BOUNDS = []

@@ -4,7 +4,7 @@ from awkward import AWKWARD
 from oracles import phase_ratio
 
 import priorcheck as pc
-from priorcheck.empirical.sensing import gaussian_matrix
+from priorcheck.empirical.measurements.operators import gaussian_matrix
 
 
 @pytest.mark.parametrize("adjoint", [True, False])

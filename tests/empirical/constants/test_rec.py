@@ -3,7 +3,7 @@ import pytest
 from oracles import gain, planar_decoder_gains
 
 import priorcheck as pc
-from priorcheck.empirical.sensing import gaussian_matrix
+from priorcheck.empirical.measurements.operators import gaussian_matrix
 
 
 def signal(prior, witness):

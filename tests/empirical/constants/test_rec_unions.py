@@ -5,9 +5,10 @@ from oracles import gain
 from scipy.optimize import nnls
 
 import priorcheck as pc
-from priorcheck.empirical.constants import rec_faces, tape
-from priorcheck.empirical.constants.arrangement import arrangement_of
-from priorcheck.empirical.sensing import gaussian_matrix
+from priorcheck.empirical.constants.rec import faces as rec_faces
+from priorcheck.empirical.geometry.arrangement import arrangement_of
+from priorcheck.empirical.measurements.operators import gaussian_matrix
+from priorcheck.empirical.runtime import tape
 
 
 def gains(A, signals):

@@ -7,9 +7,9 @@ from awkward import AWKWARD
 from oracles import wdc_deviation
 
 import priorcheck as pc
-from priorcheck.empirical.catalogue import onebit_wdc
-from priorcheck.empirical.constants import tape
-from priorcheck.empirical.sensing import gaussian_matrix
+from priorcheck.empirical.catalogue.onebit import wdc as onebit_wdc
+from priorcheck.empirical.measurements.operators import gaussian_matrix
+from priorcheck.empirical.runtime import tape
 
 
 def corners(W, rng, most):
@@ -70,7 +70,7 @@ def test_the_bound_does_not_lean_on_the_search(rng, monkeypatch):
     W = gaussian_matrix(rng, 20, 3)
     searched = pc.wdc(W)
     monkeypatch.setattr(
-        "priorcheck.empirical.constants.wdc_search.search", lambda *_: [(np.ones(3), -np.ones(3))]
+        "priorcheck.empirical.constants.wdc.search.search", lambda *_: [(np.ones(3), -np.ones(3))]
     )
     alone = pc.wdc(W)
     assert searched.lower <= alone.upper < 1.01 * searched.lower

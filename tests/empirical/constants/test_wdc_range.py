@@ -5,8 +5,9 @@ from oracles import q_matrix
 from scipy.linalg import orth
 
 import priorcheck as pc
-from priorcheck.empirical.constants import tape, wdc_range
-from priorcheck.empirical.constants.sectors import sectors_of
+from priorcheck.empirical.constants.wdc import on_range as wdc_range
+from priorcheck.empirical.geometry.sectors import sectors_of
+from priorcheck.empirical.runtime import tape
 
 
 def side(W, G, s):

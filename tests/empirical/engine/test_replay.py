@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 
 import priorcheck as pc
 from priorcheck.empirical.catalogue import catalogue, select
-from priorcheck.empirical.constants import phase_search, rec_search, wdc_search
+from priorcheck.empirical.constants.phase_error import search as phase_search
+from priorcheck.empirical.constants.rec import search as rec_search
+from priorcheck.empirical.constants.wdc import search as wdc_search
 from priorcheck.empirical.engine import witnesses
 from priorcheck.kernels import jit
 

@@ -6,8 +6,8 @@ import pytest
 from scipy.optimize import nnls
 
 import priorcheck as pc
-from priorcheck.empirical.landscapes import certificate
-from priorcheck.empirical.landscapes.certificate import global_minimum, is_certified
+from priorcheck.empirical.constants import least_loss as certificate
+from priorcheck.empirical.constants.least_loss import global_minimum, is_certified
 
 exact = np.frompyfunc(Fraction, 1, 1)
 

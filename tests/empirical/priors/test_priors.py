@@ -7,7 +7,7 @@ from scipy import ndimage
 
 import priorcheck as pc
 from priorcheck import testing
-from priorcheck.empirical.priors.regions import count_regions
+from priorcheck.empirical.geometry.regions import count_regions
 
 
 @pytest.mark.parametrize("output", ["relu", "linear", "sigmoid", "tanh"])

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 import priorcheck as pc
-from priorcheck.empirical.catalogue import catalogue, netpgd_theorem1, netpgd_traces
-from priorcheck.empirical.samples import drawn_zero
-from priorcheck.empirical.sensing import gaussian_matrix
+from priorcheck.empirical.catalogue import catalogue
+from priorcheck.empirical.catalogue.netpgd import theorem1 as netpgd_theorem1
+from priorcheck.empirical.catalogue.netpgd import traces as netpgd_traces
+from priorcheck.empirical.measurements.operators import gaussian_matrix
+from priorcheck.empirical.readers.samples import drawn_zero
 from priorcheck.theory.contraction import stall_step
 
 LATENTS = {

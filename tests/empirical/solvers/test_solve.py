@@ -6,8 +6,8 @@ from scipy.optimize import minimize
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 import priorcheck as pc
-from priorcheck.empirical.samples import drawn_zero
-from priorcheck.empirical.sensing import gaussian_matrix
+from priorcheck.empirical.measurements.operators import gaussian_matrix
+from priorcheck.empirical.readers.samples import drawn_zero
 from priorcheck.empirical.solvers import classical
 
 ZERO, DECODER = drawn_zero().ravel(), pc.Decoder.for_image((28, 28))

@@ -1,0 +1,160 @@
+"""Running the Net-PGD paper's experiments, and summing them up."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, fields
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from priorcheck.empirical.catalogue.netpgd.experiments import claims_about
+from priorcheck.empirical.catalogue.netpgd.solves import (
+    NETWORKS,
+    RIVALS,
+    TABLE,
+    Outcome,
+    Task,
+    perform,
+    tasks,
+)
+from priorcheck.empirical.engine.checking import check
+from priorcheck.empirical.engine.findings import Finding
+from priorcheck.empirical.runtime.effort import Effort
+from priorcheck.empirical.runtime.workers import run_tasks
+from priorcheck.theory.domains import Array
+
+FORMAT = 1
+TABLED = 0.1  # Table 1 averages δ_i over the trials with ‖x̂ − x*‖/‖x*‖ below this
+
+
+def grouped(outcomes: Iterable[Outcome], *names: str) -> dict[Any, list[Outcome]]:
+    """By the values of those fields of their tasks, in order of appearance."""
+    groups = defaultdict(list)
+    for outcome in outcomes:
+        groups[tuple(getattr(outcome.task, name) for name in names)].append(outcome)
+    return dict(groups)
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    """`faces` says where the faces came from, and is empty if there were none."""
+
+    outcomes: Sequence[Outcome]
+    findings: Sequence[Finding]
+    faces: str
+    seed: int
+    effort: str
+
+    def part(self, name: str) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.task.part == name]
+
+    def curves(self) -> list[dict[str, Any]]:
+        """Figures 1(c) and 2(c), a row per rate. `wins` counts the draws that a network won."""
+        rows = []
+        settings = grouped(self.part("1c") + self.part("2c"), "model", "rate")
+        for (model, rate), outcomes in settings.items():
+            methods = grouped(outcomes, "method").items()
+            errors = {name: np.array([o.nmse for o in group]) for (name,), group in methods}
+            rival = np.min([errors[name] for name in RIVALS[model]], axis=0)
+            rows.append(
+                {
+                    "model": model,
+                    "rate": rate,
+                    "draws": len(rival),
+                    "nmse": errors,
+                    "mean": {name: float(each.mean()) for name, each in errors.items()},
+                    "wins": {name: int(np.sum(errors[name] < rival)) for name in NETWORKS},
+                }
+            )
+        return rows
+
+    def table(self) -> list[dict[str, Any]]:
+        """Table 1, with δ_i over all trials: few or none may pass the paper's own filter."""
+        rows, groups = [], grouped(self.part("table"), "subject", "rate")
+        for subject, rate, error, distance in TABLE:
+            if outcomes := groups.get((subject, rate)):
+                own, default = np.mean(np.array([o.distances for o in outcomes]), axis=0)
+                rows.append(
+                    {
+                        "subject": subject,
+                        "rate": rate,
+                        "trials": len(outcomes),
+                        "accurate": sum(o.nmse < TABLED**2 for o in outcomes),
+                        "printed_nmse": error,
+                        "nmse": float(np.mean([o.nmse for o in outcomes])),
+                        "printed_distance": distance,
+                        "distance": float(own),
+                        "default_distance": float(default),
+                    }
+                )
+        return rows
+
+    def record(self) -> dict[str, Any]:
+        """The content of results.json."""
+        names = [field.name for field in fields(Task) if field.name != "image"]
+        return {
+            "format": FORMAT,
+            "priorcheck": version("priorcheck"),
+            "seed": self.seed,
+            "effort": self.effort,
+            "faces": self.faces,
+            "findings": [
+                {name: getattr(finding, name) for name in ("id", "verdict", "summary", "error")}
+                for finding in self.findings
+            ],
+            "curves": self.curves(),
+            "table1": self.table(),
+            "solves": [
+                {name: getattr(o.task, name) for name in names}
+                | {"nmse": o.nmse, "status": o.status, "seconds": round(o.seconds, 3)}
+                for o in self.outcomes
+            ],
+        }
+
+
+def judge(image: Array, number: int, seed: int) -> Finding:
+    return check(claims_about(image)[number], seed=seed)
+
+
+def work(
+    digits: Sequence[Array],
+    faces: Sequence[Array],
+    draws: int,
+    effort: Effort,
+    seed: int,
+) -> list[Callable[[], Outcome | Finding]]:
+    """Everything to be done, as independent calls that can be pickled."""
+    claims = range(len(claims_about(digits[0])))
+    return [
+        *(partial(judge, digits[0], number, seed) for number in claims),
+        *(partial(perform, task) for task in tasks(digits, faces, draws, effort, seed)),
+    ]
+
+
+def _numbered(number: int, call: Callable[[], Outcome | Finding]) -> tuple[int, Outcome | Finding]:
+    return number, call()
+
+
+def run_all(
+    calls: Sequence[Callable[[], Outcome | Finding]],
+    jobs: int | None,
+    scheduler: Any,
+    progress: Callable[[str], None],
+) -> tuple[list[Outcome], list[Finding]]:
+    """The results in the order of the calls, whichever finishes first."""
+    done = {}
+    for number, result in run_tasks(_numbered, list(enumerate(calls)), jobs, scheduler):
+        done[number] = result
+        if isinstance(result, Finding):
+            text = f"{result.id}: {result.verdict}"
+        else:
+            task = result.task
+            text = (
+                f"{task.subject}, {task.model} {task.rate:g}, {task.method}: nMSE {result.nmse:.2g}"
+            )
+        progress(f"[{len(done)}/{len(calls)}] {text}")
+    results = [done[number] for number in sorted(done)]
+    outcomes = [result for result in results if isinstance(result, Outcome)]
+    return outcomes, [result for result in results if isinstance(result, Finding)]

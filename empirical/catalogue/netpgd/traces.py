@@ -1,0 +1,100 @@
+"""Runs of the printed algorithms on planted images, for the claims on Theorems 1 and 2."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from hypothesis import strategies as st
+from scipy.optimize import brentq
+
+from priorcheck.empirical.catalogue.instances import decoder, weights
+from priorcheck.empirical.engine.comparisons import Comparison, at_most
+from priorcheck.empirical.priors import Decoder
+from priorcheck.empirical.solvers.printed import Iterate, Projector, iterates
+from priorcheck.empirical.solvers.problem import problem_of
+from priorcheck.theory.domains import Array
+
+RECOVERED = 1e-10  # of ‖x*‖; nearer than this, rounding would enter the ratios of errors
+LINES = st.sampled_from([False, False, False, True])  # whether to take `slowest_start`
+
+
+def reduced_decoder(rng: np.random.Generator, latent_rows: int, width: int, pixels: int) -> Decoder:
+    """A decoder with k1 = 2, its images written in an orthonormal basis Q of the range of U.
+
+    The projection discards whatever lies outside that range, so the iterates for A are those for
+    AQ, which is Gaussian if A is. That leaves d1 coordinates in place of d. Z is centred.
+    """
+    full = decoder(rng, latent_rows, [2, width], pixels)
+    return Decoder.plain(full.latent - 0.5, [width], [np.linalg.qr(full.upsamplers[0], "r")])
+
+
+def two_lines(cosine: float, along: float) -> tuple[Decoder, Array, list[Array]]:
+    """A decoder whose range is two lines, a unit x* on one, and a start this far along the other."""
+    U = np.array([[1, cosine], [0, math.sqrt(1 - cosine**2)]])
+    return Decoder.plain([[1], [-1]], [1], [U]), U[:, 0], [np.array([[-1.0]]), np.array([[along]])]
+
+
+def slowest_start(step: float) -> tuple[Decoder, Array, list[Array]]:
+    """Two lines on which, with ηAᵀA = step·I, the first step only just stays on the wrong one.
+
+    As the step falls to 1/2 this attains the proved rates, which random decoders stay far from.
+    """
+    odds = step / (1 - step)
+    return two_lines(1 / odds, 1.001 * odds)
+
+
+def nearby(rng: np.random.Generator, D: Decoder, w_true: list[Array], radius: float) -> list[Array]:
+    """Weights whose image is radius·‖x*‖ from x*, on a random line through the true weights."""
+    centre, truth = D.flatten(w_true), D(w_true)
+    units = np.concatenate([np.full(part.size, np.linalg.norm(part)) for part in w_true])
+
+    def excess(t: float, direction: Array) -> float:
+        image = D.linearise(centre + t * direction)[0]
+        return float(np.linalg.norm(image - truth) - radius * np.linalg.norm(truth))
+
+    while excess(100, direction := units * D.flatten(weights(rng, D))) <= 0:
+        pass
+    return D.unflatten(
+        centre + (1 - 1e-9) * brentq(excess, 0, 100, (direction,), 1e-15) * direction
+    )
+
+
+def trace(
+    A: Array,
+    D: Decoder,
+    truth: Array,
+    start: list[Array],
+    model: str,
+    eta: float,
+    steps: int,
+    project: Projector,
+) -> list[Iterate]:
+    """The iterates until they reach ±x*, stop moving, or run away. The solver sees only y."""
+    y = A @ truth if model == "linear" else np.abs(A @ truth)
+    run, size = list[Iterate](), np.linalg.norm(truth)
+    for now in iterates(
+        problem_of(A, y, model, len(truth)), D, D.flatten(start), eta, steps, project
+    ):
+        run.append(now)
+        stuck = now.number and np.linalg.norm(now.signal - run[-2].signal) <= 1e-14 * size
+        if stuck or recovered(now, truth, model) or now.loss > 1e8 * (1 + run[0].loss):
+            break
+    return run
+
+
+def errors(run: Iterable[Iterate], truth: Array) -> Array:
+    """‖x^t − x*‖/‖x*‖."""
+    return np.array([np.linalg.norm(now.signal - truth) for now in run]) / np.linalg.norm(truth)
+
+
+def recovered(now: Iterate, truth: Array, model: str, tolerance: float = RECOVERED) -> bool:
+    signs = (1,) if model == "linear" else (1, -1)
+    return any(errors([now], sign * truth)[0] <= tolerance for sign in signs)
+
+
+def projected_well(run: list[Iterate], truth: Array) -> Comparison:
+    """All that either proof asks of the projection: ‖x⁺ − v‖ ≤ ‖x* − v‖ at every step."""
+    size = np.linalg.norm(truth)
+    ours = [np.linalg.norm(now.signal - now.target) / size for now in run]
+    theirs = [np.linalg.norm(truth - now.target) / size for now in run]
+    return at_most(ours, np.add(theirs, 1e-12), "‖x⁺ − v‖")

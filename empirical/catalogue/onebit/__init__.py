@@ -1,0 +1,8 @@
+"""Qiu, Wei and Yang on one-bit recovery with a generator."""
+
+NAME = "One-bit recovery"
+CITATION = (
+    "S. Qiu, X. Wei and Z. Yang, Robust One-Bit Recovery via ReLU Generative Networks: "
+    "Improved Statistical Rate and Global Landscape Analysis (the short version)"
+)
+ORDER = "angles wdc gradient theorem21 dither hypotheses theorem22 theorem23".split()

@@ -1,0 +1,250 @@
+"""Whether the theorems apply to a given network or matrix, and by how much they miss."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from priorcheck import theory
+from priorcheck.empirical.constants.bracket import Bracket
+from priorcheck.empirical.constants.rec.quantity import RecBracket, rec
+from priorcheck.empirical.constants.wdc.quantity import wdc, wdc_at
+from priorcheck.empirical.priors import Decoder, Generator, Prior
+from priorcheck.empirical.runtime.digits import down
+from priorcheck.empirical.runtime.effort import Effort, one_thread, stream
+from priorcheck.kernels.exact import active_rows
+from priorcheck.kernels.reference.generator import activate
+from priorcheck.theory.domains import Array, real_array
+
+LATENTS = 4000  # standard Gaussian, on which a unit must stay off to be counted as dead
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """`met` is None where a bracket leaves it open. `factor` is the least by which it is missed."""
+
+    theorem: str
+    needs: str
+    met: bool | None
+    found: str
+    factor: float | None = None
+
+    @property
+    def outcome(self) -> str:
+        if self.met is False:
+            return f"unmet, {down(self.factor, 2)} times over or more" if self.factor else "unmet"
+        return "met" if self.met else "undecided"
+
+
+@dataclass(frozen=True)
+class LayerFacts:
+    """`rescaled` is the WDC error of `scale`·W, and no scale gets under `floor`.
+
+    `on_range` is the error at the usual scale, ‖W‖²_F = inputs, on the range of the layers before.
+    It is None for the first layer, and where its bracket could not be narrow.
+    """
+
+    inputs: int
+    outputs: int
+    dead: int | None  # an estimate; None for a layer with no ReLU
+    stored: Bracket
+    scale: float
+    rescaled: Bracket
+    floor: float
+    on_range: Bracket | None
+
+
+@dataclass(frozen=True)
+class RecFacts:
+    """`rescaled` brackets the least α of any multiple of A, which is near that of `scale`·A."""
+
+    over: str
+    stored: RecBracket
+    scale: float
+    rescaled: Bracket
+
+
+@dataclass(frozen=True)
+class Inspection:
+    subject: str
+    hypotheses: Sequence[Hypothesis]
+    layers: Sequence[LayerFacts] = ()
+    gain: float | None = None  # the mean of ‖Ax‖² over unit x
+    constants: Sequence[RecFacts] = ()
+
+
+def _at_most(
+    theorem: str, needs: str, low: float, high: float, limit: float, found: str
+) -> Hypothesis:
+    if low > limit:
+        return Hypothesis(theorem, needs, False, found, low / limit)
+    return Hypothesis(theorem, needs, True if high < limit else None, found)
+
+
+def _cuts(matrix: Array, found: Bracket) -> Iterator[tuple[float, float]]:
+    """Pairs (a, q) such that the error of √t·W is at least |t·a − q|, for every t."""
+    x, z = found.witness["x"], found.witness["z"]
+    shared, expected = (
+        matrix[active_rows(matrix, x) & active_rows(matrix, z)],
+        theory.wdc_matrix(x, z),
+    )
+    for v in np.linalg.eigh(shared.T @ shared - expected)[1].T[[0, -1]]:
+        yield float(np.sum((shared @ v) ** 2)), float(v @ expected @ v)
+
+
+def _best_scale(matrix: Array, effort: Effort, seed: int) -> tuple[float, Bracket, float]:
+    """Kelley's cutting planes: the error is convex in the square of the scale."""
+    rows, columns = matrix.shape
+    floor, norm = theory.wdc_floor(rows, columns), float(np.linalg.norm(matrix, 2))
+    if floor == 0.5 or norm < 1e-100:  # then no scale beats a small one, whose error is ½
+        scale = math.sqrt(0.5) / max(norm, 1e-100)
+        return scale, wdc(scale * matrix, effort=effort, seed=seed), floor
+    scale, tried, cuts = math.sqrt(columns) / float(np.linalg.norm(matrix)), [], []
+    for _ in range(30 if columns <= 2 else 4):
+        tried.append((scale, found := wdc(scale * matrix, effort=effort, seed=seed)))
+        cuts += [(a / scale**2, q) for a, q in _cuts(scale * matrix, found)]
+        # The lowest point of the cuts is where a rising one meets a falling one.
+        a, q = np.transpose(cuts)
+        total = a[:, None] + a + 1e-300
+        heights = (a[:, None] * q - q[:, None] * a) / total
+        i, j = np.unravel_index(heights.argmax(), heights.shape)
+        floor = max(floor, float(heights[i, j]) - found.margin)
+        if min(result.lower for _, result in tried) <= floor * (1 + 1e-6):
+            break
+        scale = (
+            math.sqrt((q[i] + q[j]) / total[i, j])
+            if heights[i, j] > 0 and a[i]
+            else scale * (0.7 if a.any() else 2)
+        )
+    scale, found = min(tried, key=lambda pair: pair[1].lower)
+    # A witness from another scale may beat the one found at this scale.
+    values = [(wdc_at(scale * matrix, **other.witness), other.witness) for _, other in tried]
+    lower, witness = max(values, key=lambda pair: pair[0])
+    return scale, replace(found, lower=lower, witness=witness), floor
+
+
+def _on_range(network: Generator, index: int, effort: Effort, seed: int) -> Bracket | None:
+    matrix = network.weights[index]
+    if not index or network.latent_dim > 2 or any(bias.any() for bias in network.biases[:index]):
+        return None
+    scale = math.sqrt(matrix.shape[1]) / (float(np.linalg.norm(matrix)) or 1)
+    return wdc(scale * matrix, after=Generator(network.weights[:index]), effort=effort, seed=seed)
+
+
+def _generator(network: Generator, effort: Effort, seed: int) -> Inspection:
+    hidden, layers = stream(seed, "inspect").normal(size=(LATENTS, network.latent_dim)), []
+    for index, (matrix, bias, activation) in enumerate(zip(*network.layers, strict=True)):
+        on_range = _on_range(network, index, effort, seed) if hidden.any() else None
+        hidden = activate(activation, hidden @ matrix.T + bias)[0]
+        dead = int(np.sum(~hidden.any(axis=0))) if activation == "relu" else None
+        stored, best = wdc(matrix, effort=effort, seed=seed), _best_scale(matrix, effort, seed)
+        layers.append(LayerFacts(matrix.shape[1], len(matrix), dead, stored, *best, on_range))
+
+    depth, biased = network.depth, sum(bool(bias.any()) for bias in network.biases)
+    widest, everything = max(layer.outputs for layer in layers), "One-bit 2.1 to 2.3"
+    hypotheses = [
+        Hypothesis(everything, "no biases", not biased, f"{biased} of {depth} layers have them"),
+        Hypothesis(everything, "a ReLU output", network.output == "relu", network.output),
+        _at_most(
+            everything,
+            "no layer wider than the last",
+            widest,
+            widest - 1,
+            network.output_dim,
+            f"widest {widest}",
+        ),
+        Hypothesis("One-bit 2.2, 2.3", "two layers or more", depth > 1, str(depth)),
+    ]
+    if depth > 1:
+        low, high = (
+            max(layer.floor for layer in layers),
+            max(layer.rescaled.upper for layer in layers),
+        )
+        found = f"{Bracket(low, high)} at the best scales"
+        limits = {
+            "2.2": theory.descent_wdc_limit(depth),
+            "2.3, if c₁ = 1": theory.separation_wdc_limit(depth, 1),
+        }
+        for name, limit in limits.items():
+            hypotheses.append(
+                _at_most(f"One-bit {name}", f"WDC error ≤ {limit:.3g}", low, high, limit, found)
+            )
+    return Inspection(repr(network), hypotheses, layers)
+
+
+def _decoder(decoder: Decoder) -> Inspection:
+    depth, pixels = len(decoder.shapes), decoder.output_dim
+    rows = math.prod(decoder.shapes[0]) * math.log(pixels)
+    theorem = "Net-PGD Lemma 1, Theorem 2"
+    hypotheses = [
+        Hypothesis(theorem, "two layers", depth == 2, str(depth)),
+        _at_most(
+            theorem, f"k₁k₂·log d < d = {pixels}, to compress", rows, rows, pixels, f"{rows:.0f}"
+        ),
+    ]
+    return Inspection(repr(decoder), hypotheses)
+
+
+def _rescaled(over: str, found: RecBracket) -> RecFacts:
+    def spread(gamma: float, beta: float) -> float:
+        return max(beta - gamma, 0) / (beta + gamma) if beta > 0 else 1.0
+
+    gamma, beta = found.gamma, found.beta
+    ends = spread(gamma.upper, beta.lower), min(spread(gamma.lower, beta.upper) + 1e-15, 1)
+    total = gamma.upper + beta.lower
+    best = Bracket(*ends, method="(β − γ)/(β + γ)", margin=found.margin / (total or 1))
+    return RecFacts(over, found, math.sqrt(2 / total) if total else 1.0, best)
+
+
+def _matrix(matrix: Array, prior: Prior | None, effort: Effort, seed: int) -> Inspection:
+    rows, columns = matrix.shape
+    subject = f"A {rows} × {columns} matrix, on {prior}"
+    stand_in = prior is None
+    if prior is None:
+        prior = Decoder.random(min(16, columns), [2, 1], columns, seed)
+        subject = f"A {rows} × {columns} matrix. With no prior given, α is on a small {prior}"
+    constants = [
+        _rescaled("range", rec(matrix, prior, effort=effort, seed=seed)),
+        _rescaled("differences", rec(matrix, prior, "differences", effort=effort, seed=seed)),
+    ]
+    best = constants[1].rescaled
+    limits = {"Theorem 1": (5 - math.sqrt(17)) / 4, "Theorem 1, repaired": 1 / 3, "Theorem 2": 0.1}
+    hypotheses = [
+        _at_most(
+            f"Net-PGD {name}",
+            f"α < {limit:.3g} on differences",
+            best.lower,
+            best.upper,
+            limit,
+            f"{best} at the best scale",
+        )
+        for name, limit in limits.items()
+    ]
+    if stand_in:
+        hypotheses = [
+            Hypothesis(h.theorem, h.needs, None, "depends on your prior: give --prior")
+            for h in hypotheses
+        ]
+    return Inspection(
+        subject, hypotheses, gain=float(np.sum(matrix**2)) / columns, constants=constants
+    )
+
+
+def inspect(
+    subject: Prior | ArrayLike,
+    prior: Prior | None = None,
+    *,
+    effort: Effort = "quick",
+    seed: int = 0,
+) -> Inspection:
+    """Measure a network, or a sensing matrix on a `prior`, against the theorems' hypotheses."""
+    if isinstance(subject, Prior) and prior is not None:
+        raise ValueError("a prior goes with a sensing matrix, not with a network")
+    with one_thread():
+        if isinstance(subject, Generator):
+            return _generator(subject, effort, seed)
+        if isinstance(subject, Decoder):
+            return _decoder(subject)
+        return _matrix(real_array("A", subject, 2), prior, effort, seed)

@@ -1,0 +1,228 @@
+"""The global minimum of the one-bit risk for k ≤ 3, by branch and bound on polygons of directions.
+
+min L = −F², where F is the largest ⟨b, G(x)⟩₊/‖G(x)‖. docs/landscapes.md derives the ceiling on F
+over a polygon. Corners are rational, so the polygons cover every direction exactly.
+"""
+
+import heapq
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import count, product
+
+import numpy as np
+from scipy.optimize import nnls
+
+from priorcheck.empirical.constants.bracket import Bracket, rounding_unit
+from priorcheck.empirical.measurements.risk import risk
+from priorcheck.empirical.priors import Generator
+from priorcheck.empirical.runtime.effort import Effort, by_effort
+from priorcheck.kernels.exact import EPS
+from priorcheck.kernels.reference.kinks import lost_in_rounding
+from priorcheck.kernels.reference.sectors import Numbers, rationals, times
+from priorcheck.theory.domains import Array
+
+MAX_LATENT_DIM = 3
+GAP = 1e-8  # "certified" means within GAP·‖b‖² of the proved bound
+MAX_RATIONAL_WEIGHTS = 200_000
+SCALES = (1e-30, 1e30)  # no square below underflows or overflows
+
+
+@dataclass(frozen=True)
+class _Piece:
+    """A polygon with `ceiling` ≥ F on it. `wall` is the normal of a kink across it, if any.
+
+    With no wall G is linear there, and F is about `height`, at `x`.
+    """
+
+    corners: Numbers
+    ceiling: float
+    height: float
+    x: Array
+    wall: Numbers | None
+    exact: bool = False
+
+
+def _ceiling(signals: Array, error: float, b: Array) -> tuple[float, float, Array]:
+    """A bound on ⟨b, s⟩₊/‖s‖ for every s within `error` of the rows' convex hull.
+
+    Also the norm of b's projection on the rows' cone, and its coefficients.
+    """
+    unit, size = rounding_unit(*signals.shape), np.linalg.norm(signals, axis=1).max()
+    error += unit * size
+    mix = nnls(signals.T, b, maxiter=100)[0]
+    nearest = mix @ signals
+    height, rest = float(np.linalg.norm(nearest)), b - nearest
+    excess = (signals @ rest).max() + np.linalg.norm(rest) * error
+    if excess > 0:
+        # The hull's point nearest to 0 gives the direction that best separates the two.
+        lifted = np.c_[signals, np.full(len(signals), size)].T
+        inward = nnls(lifted, np.r_[np.zeros(len(b)), 1.0], maxiter=100)[0] @ signals
+        least = (signals @ inward).min() / (np.linalg.norm(inward) or 1) - error
+        excess = excess / least if least > 0 else math.inf
+    return (height + max(excess, 0)) * (1 + unit), height, mix
+
+
+def _normal(weights: Sequence[Numbers], masks: Sequence[Numbers], unit: int) -> Numbers:
+    """The kink of a unit in the layer after those whose signs `masks` fixes."""
+    row = weights[len(masks)][unit : unit + 1]
+    for matrix, mask in reversed(list(zip(weights, masks, strict=False))):
+        row = times(row * mask.astype(np.int8), matrix)
+    return row[0]
+
+
+def _rectified(generator: Generator) -> list[bool]:
+    return [activation == "relu" for activation in generator.layers[2]]
+
+
+def _in_floats(
+    generator: Generator, norms: Sequence[tuple[float, float]], b: Array, corners: Numbers
+) -> _Piece:
+    """Carry the corners through the network, with a bound on how far G leaves their hull."""
+    values = points = corners.astype(float)
+    error, wall, masks = 2 * EPS, None, list[Numbers]()
+    for matrix, (spectral, frobenius), bends in zip(
+        generator.weights, norms, _rectified(generator), strict=True
+    ):
+        size = np.linalg.norm(values, axis=1).max()
+        error = spectral * error + (matrix.shape[1] + 2) * EPS * frobenius * size
+        values = values @ matrix.T
+        if bends:
+            above, below = values.max(axis=0).clip(0), (-values.min(axis=0)).clip(0)
+            gaps = np.divide(above * below, above + below, out=0 * above, where=above > 0)
+            if wall is None and gaps.max() > 4 * error:
+                wall = rationals(_normal(generator.weights, masks, int(gaps.argmax())))
+            masks.append(above > below)
+            error = (error + np.linalg.norm(gaps)) * (1 + rounding_unit(len(gaps)))
+            values = values.clip(0)
+    ceiling, height, mix = _ceiling(values, error, b)
+    return _Piece(corners, ceiling, height, mix @ points, wall)
+
+
+def _in_rationals(
+    weights: Sequence[Numbers], rectified: Sequence[bool], b: Array, piece: _Piece
+) -> _Piece:
+    """Settle a piece on which G comes so near 0 that rounding hides its direction."""
+    values, masks = piece.corners, list[Numbers]()
+    for matrix, bends in zip(weights, rectified, strict=True):
+        values = times(values, matrix.T)
+        on, off = (values > 0).max(axis=0), (values < 0).max(axis=0)
+        if (on & off).any():  # a linear output is cut too, or G could pass through 0
+            wall = _normal(weights, masks, int((on & off).argmax()))
+            return replace(piece, wall=wall, exact=True)
+        if bends:
+            masks.append(on)
+            values = values * on.astype(np.int8)
+    sizes = np.abs(values).max(axis=1, keepdims=True)
+    if not (live := sizes[:, 0] > 0).any():
+        return _Piece(piece.corners, 0, 0, 0 * piece.x, None, True)
+    ceiling, height, mix = _ceiling((values[live] / sizes[live]).astype(float), 0, b)
+    x = rationals(mix) @ (piece.corners[live] / sizes[live])
+    return _Piece(piece.corners, min(ceiling, piece.ceiling), height, x.astype(float), None, True)
+
+
+def _exact_risk(weights: Sequence[Numbers], rectified: Sequence[bool], b: Array, x: Array) -> float:
+    values = rationals(x[None])
+    for matrix, bends in zip(weights, rectified, strict=True):
+        values = times(values, matrix.T)
+        if bends:
+            values = values * (values > 0).astype(np.int8)
+    return float(values[0] @ (values[0] - 2 * rationals(b)))
+
+
+def _halves(corners: Numbers, wall: Numbers) -> list[Numbers]:
+    """The parts of a polygon, or a segment, on the two sides of a wall."""
+    levels, outline = corners @ wall, []
+    for i, j in enumerate(np.roll(range(len(corners)), -1)):
+        outline.append((corners[i], levels[i]))
+        if levels[i] * levels[j] < 0 and (len(corners) > 2 or i == 0):
+            share = levels[i] / (levels[i] - levels[j])
+            outline.append((corners[i] + (corners[j] - corners[i]) * share, 0))
+    if not min(levels) < 0 < max(levels):  # rounding put the wall outside
+        return []
+    return [np.array([x for x, level in outline if side * level >= 0]) for side in (1, -1)]
+
+
+def layer_norms(generator: Generator, b: Array) -> list[tuple[float, float]]:
+    """Bounds on each layer's spectral and Frobenius norm. Refuses scales past `SCALES`."""
+    norms = []
+    for matrix in generator.weights:
+        gram = matrix.T @ matrix if len(matrix) >= matrix.shape[1] else matrix @ matrix.T
+        top, total = np.linalg.eigvalsh(gram)[-1], np.trace(gram)
+        unit = rounding_unit(*matrix.shape)
+        norms.append((math.sqrt(top + unit * total), math.sqrt(total) * (1 + unit)))
+    scales = np.cumprod([spectral for spectral, _ in norms])
+    if not all(matrix.any() for matrix in generator.weights):
+        scales = scales[:0]
+    for scale in [*scales, *([np.abs(b).max()] if b.any() else [])]:
+        if not SCALES[0] <= scale <= SCALES[1]:
+            raise ValueError(f"b or the network's gain is of size {scale:.1g}; rescale into 1e±30")
+    return norms
+
+
+def is_certified(minimum: Bracket, b: Array) -> bool:
+    return bool(minimum.upper - minimum.lower <= GAP * (b @ b))
+
+
+def global_minimum(
+    generator: Generator,
+    b: Array,
+    effort: Effort = "normal",
+    known: Array | None = None,
+    norms: Sequence[tuple[float, float]] | None = None,
+) -> Bracket:
+    """A bracket on min L for a cone generator with k ≤ 3. A `known` latent is kept unless beaten."""
+    if generator.latent_dim > MAX_LATENT_DIM or not generator.is_cone:
+        raise ValueError(f"no certificate covers {generator}: it takes k ≤ 3 and no biases")
+    norms, scale = norms or layer_norms(generator, b), float(np.linalg.norm(b))
+    cap = np.linalg.norm(b.clip(0) if generator.output == "relu" else b)
+    cap, slack = cap * (1 + rounding_unit(len(b))), GAP * scale / 4
+    exact_weights = cache(lambda: [rationals(matrix) for matrix in generator.weights])
+    affordable = sum(matrix.size for matrix in generator.weights) <= MAX_RATIONAL_WEIGHTS
+    best, value = np.zeros(generator.latent_dim), 0.0
+    heap: list[tuple[float, int, _Piece]] = []
+    numbers, settled = count(), 0.0
+
+    def offer(x: Array) -> None:
+        nonlocal best, value
+        if np.abs(x).max() > 1e60 or lost_in_rounding(generator.weights, generator.layers[2], x):
+            return
+        found, target = float(risk(generator, b, x)), value - 1e-13 * scale**2
+        if found < target and affordable and generator.rounding(x) > slack / 4:
+            found = _exact_risk(exact_weights(), _rectified(generator), b, x)
+        if found < target:
+            best, value = x, found
+
+    def push(piece: _Piece) -> None:
+        heapq.heappush(heap, (-piece.ceiling, next(numbers), piece))
+
+    if known is not None:
+        offer(known)
+    for signs in product((1.0, -1.0), repeat=generator.latent_dim):
+        push(_in_floats(generator, norms, b, rationals(np.diag(signs))))
+    for _ in range(by_effort(effort, 3_000, 30_000, 300_000)):
+        if not heap or min(-heap[0][0], cap) <= math.sqrt(-value) + slack:
+            break
+        piece = heapq.heappop(heap)[2]
+        if piece.wall is not None and (halves := _halves(piece.corners, piece.wall)):
+            for corners in halves:
+                push(_in_floats(generator, norms, b, corners))
+            continue
+        last_resort = piece.exact or not affordable
+        if last_resort or piece.ceiling <= piece.height + slack:
+            offer(piece.x)
+        # A corner at which G is mere rounding can promise a height that no latent reaches.
+        if piece.ceiling > math.sqrt(-value) + slack and not last_resort:
+            push(_in_rationals(exact_weights(), _rectified(generator), b, piece))
+        else:
+            settled = max(settled, piece.ceiling)
+    else:
+        for _, _, piece in heapq.nsmallest(50, heap):
+            offer(piece.x)
+
+    ceiling = min(max(settled, -heap[0][0] if heap else 0), cap)
+    margin = rounding_unit(len(b)) * scale**2
+    bound = min(-(ceiling**2), value) - margin
+    method = f"branch and bound over {next(numbers):,} polygons of directions"
+    return Bracket(float(bound), value, {"x": best}, method, margin, infimum=True)

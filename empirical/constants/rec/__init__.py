@@ -1,0 +1,1 @@
+"""Set-restricted eigenvalue constants. See docs/rec.md."""

@@ -1,0 +1,159 @@
+"""The WDC error of a layer on the range of the layers before it. docs/wdc.md has the definition."""
+
+from dataclasses import dataclass
+from itertools import islice, pairwise
+
+import numpy as np
+from flint import fmpq_mat, fmpz_mat
+from numpy.typing import NDArray
+
+from priorcheck.empirical.constants.bracket import Bracket
+from priorcheck.empirical.constants.integers import Integers, floats, integers, signs
+from priorcheck.empirical.constants.wdc import on_planar_range as wdc_range_planar
+from priorcheck.empirical.priors import Generator
+from priorcheck.empirical.runtime import tape
+from priorcheck.empirical.runtime.effort import Effort, by_effort, one_thread, stream
+from priorcheck.kernels.exact import whiten
+from priorcheck.theory.domains import Array
+from priorcheck.theory.layers import wdc_matrix
+
+Side = tuple[Array, Array, NDArray[np.bool_]]  # x, the basis P, and the rows of W active at x
+
+MOST_DRAWS = 2000  # before the generator is taken for dead
+STEP_WORK = 10**6  # a step of the search costs at least as much as this many multiplications
+
+
+def error(matrix: Array, first: Side, second: Side) -> float:
+    """‖P_sᵀ(W₊ₓᵀW₊z − Q)P_t‖."""
+    (x, left, on_x), (z, right, on_z) = first, second
+    shared = matrix[on_x & on_z]
+    # Q commutes with rotations, so it is formed in the few coordinates that matter.
+    vectors = np.c_[x / np.abs(x).max(), z / np.abs(z).max(), left, right]
+    small = np.asarray(np.linalg.qr(vectors, mode="r"))
+    small_left, small_right = np.hsplit(small[:, 2:], [left.shape[1]])
+    expected = small_left.T @ wdc_matrix(small[:, 0], small[:, 1]) @ small_right
+    return float(np.linalg.norm((shared @ left).T @ (shared @ right) - expected, 2))
+
+
+def _basis(jacobian: Integers) -> Array:
+    """Of the exact range, however ill-conditioned."""
+    jacobian = jacobian[:, (jacobian != 0).any(axis=0)]
+    if not jacobian.size:
+        return np.zeros((len(jacobian), 1))
+    rounded = np.array([floats(column) for column in jacobian.T]).T
+    basis, values, _ = np.linalg.svd(rounded, full_matrices=False)
+    if values[-1] > 1e-3 * values[0]:
+        return basis
+    echelon, _, rank = fmpz_mat(jacobian.tolist()).rref()
+    pivots = [next(j for j, entry in enumerate(row) if entry) for row in echelon.tolist()[:rank]]
+    whitened = whiten(fmpq_mat(jacobian[:, pivots].tolist()))
+    assert whitened is not None
+    return whitened[0]
+
+
+@dataclass(frozen=True)
+class Network:
+    """G and W, with each scaled to integers. G's layers carry a constant unit for their biases."""
+
+    matrix: Array
+    generator: Generator
+    layers: list[fmpz_mat]
+    last: Integers
+
+    @classmethod
+    def of(cls, matrix: Array, generator: Generator) -> "Network":
+        if not isinstance(generator, Generator):
+            raise ValueError(f"after must be a Generator, got {type(generator).__name__}")
+        if generator.output != "relu":
+            raise ValueError(f"after must end in a ReLU, as hidden layers do; got {generator}")
+        if generator.output_dim != matrix.shape[1]:
+            raise ValueError(f"W has {matrix.shape[1]} columns but comes after {generator}")
+        layers = [
+            fmpz_mat(integers(np.r_[np.c_[w, b], [[0] * w.shape[1] + [1]]]).tolist())
+            for w, b in zip(generator.weights, generator.biases, strict=True)
+        ]
+        return cls(matrix, generator, layers, integers(matrix))
+
+    def side(self, latent: Array) -> Side | None:
+        """In exact arithmetic; None where G is zero."""
+        point = np.r_[self.generator.flatten(latent), 1]
+        state = integers(np.c_[point, np.eye(len(point), len(point) - 1)])  # values, then slopes
+        for layer in self.layers:
+            entries = map(int, (layer * fmpz_mat(state.tolist())).entries())
+            state = np.array(list(entries), dtype=object).reshape(-1, len(point))
+            # A tie goes to the first slope that is not zero, which picks one side of a kink.
+            order = signs(state)
+            state[order[np.arange(len(order)), (order != 0).argmax(axis=1)] < 0] = 0
+        x, live = state[:-1, 0], state[:-1, 0] != 0
+        if not live.any():
+            return None
+        return floats(x), _basis(state[:-1, 1:]), self.last[:, live] @ x[live] > 0
+
+    def error_at(self, s: Array, t: Array) -> float:
+        first, second = self.side(s), self.side(t)
+        if first is None or second is None:
+            raise ValueError("the generator is zero at one of the two latents")
+        return error(self.matrix, first, second)
+
+
+def _rough_side(matrix: Array, generator: Generator, latent: Array) -> Side | None:
+    x = generator(latent)
+    if not np.abs(x).max() > 1e-290:
+        return None
+    basis, values, _ = np.linalg.svd(generator.jacobian(latent), full_matrices=False)
+    return x, basis * (values > 1e-10 * values[0]), matrix @ x > 0
+
+
+def search(
+    matrix: Array, generator: Generator, steps: int, rng: np.random.Generator
+) -> list[Array]:
+    """Two latents with a large error: random draws, then a random walk that only climbs."""
+    draws = (generator.start(rng) * 10 ** rng.uniform(-1, 1) for _ in range(MOST_DRAWS + steps))
+    live = ((s, side) for s in draws if (side := _rough_side(matrix, generator, s)))
+    if not (points := list(islice(live, steps // 4))):
+        raise ValueError(f"found no latent at which {generator} is nonzero: is it dead?")
+
+    def score(pair: tuple[tuple[Array, Side], ...]) -> float:
+        return error(matrix, pair[0][1], pair[1][1])
+
+    pair = max([*zip(points, points, strict=True), *pairwise(points)], key=score)
+    best = score(pair)
+    for size in np.geomspace(1, 0.01, steps // 2):
+        (s, _), other = pair
+        s = s + size * np.linalg.norm(s) * rng.normal(size=len(s)) / np.sqrt(len(s))
+        pair = other, pair[0]  # the error is symmetric, so the two latents take turns
+        if np.abs(s).max() < 1e6 and (side := _rough_side(matrix, generator, s)):
+            for trial in ((other, (s, side)), ((s, side), (s, side))):
+                if (value := score(trial)) > best:
+                    best, pair = value, trial
+    return [latent for latent, _ in pair]
+
+
+def bracket(
+    matrix: Array, generator: Generator, margin: float, effort: Effort, seed: int
+) -> Bracket:
+    work, rng = by_effort(effort, 10**8, 10**9, 3 * 10**10), stream(seed, "wdc after")
+    network, stored = Network.of(matrix, generator), tape.recall("wdc after")
+    with one_thread():
+        # Both terms of the difference lie between 0 and this multiple of the identity.
+        bound, method = max(float(np.linalg.norm(matrix, 2)) ** 2, 0.5), "max(‖W‖², ½)"
+        margin *= 2000  # a basis comes from columns with a condition number of up to 1000
+        latents: list[Array] = []
+        if not generator.is_cone or generator.latent_dim > 2:
+            method += ", as the generator has biases or more than two inputs"
+        elif (solved := wdc_range_planar.solve(matrix, generator, effort)) is None:
+            method += ", as the network has too many sectors for this effort"
+        else:
+            latents, proved, blur = solved
+            if proved + blur < bound:
+                bound, method, margin = proved, "all pairs of sectors", margin + blur
+        if stored:
+            latents = [stored["s"], stored["t"]]
+        elif not latents or not all(map(network.side, latents)):
+            size = matrix.size + sum(w.size for w in generator.weights)
+            steps = max(work // (STEP_WORK + size * (generator.latent_dim + 4)), 16)
+            latents = search(matrix, generator, steps, rng)
+        lower = network.error_at(*latents)
+    witness = dict(zip("st", latents, strict=True))
+    tape.record("wdc after", witness)
+    return Bracket(lower, bound + margin, witness, method, margin).certify()

@@ -1,0 +1,1 @@
+"""How a signal is measured: an operator, and a loss that compares its output with the data."""

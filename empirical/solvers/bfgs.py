@@ -1,0 +1,153 @@
+"""Local descent on the one-bit risk, across and along kinks.
+
+Gradient steps zigzag into a kink and stop there. BFGS with a weak Wolfe line search instead learns
+the kink as a direction of huge curvature, and slides along it.
+"""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.linalg import null_space
+from scipy.optimize import nnls
+
+from priorcheck.empirical.priors import Generator
+from priorcheck.empirical.solvers.solution import Status
+from priorcheck.kernels.reference.generator import forward, jacobian
+from priorcheck.kernels.reference.kinks import find_kinks
+from priorcheck.theory.domains import Array
+
+DECREASE, CURVATURE = 1e-4, 0.7  # the two Wolfe conditions
+NEARBY = 1e-5  # gradients this close to the end, relative to ‖x‖, count as its own
+STATIONARY = 1e-5  # a mean of them this small, relative to ‖J‖·(‖b‖ + ‖G(x) − b‖), counts as 0
+RUNAWAY = 1e50
+
+Probe = Callable[[Array], tuple[float, Array]]
+
+
+@dataclass(frozen=True)
+class Descent:
+    """`history` holds L at every iterate, and `flips` counts the jumps from x to −x among them."""
+
+    x: Array
+    history: list[float]
+    status: Status
+    flips: int = 0
+
+    @property
+    def value(self) -> float:
+        return self.history[-1]
+
+
+def _jacobian(generator: Generator, x: Array) -> Array:
+    return jacobian(generator.weights, forward(*generator.layers, x)[1])
+
+
+def _line_search(
+    probe: Probe, x: Array, value: float, slope: float, direction: Array
+) -> tuple[Array, float, Array] | None:
+    low, high, step, found = 0.0, np.inf, 1.0, None
+    for _ in range(40):
+        if not np.abs(trial := x + step * direction).max() < RUNAWAY:
+            break
+        there, gradient = probe(trial)
+        if not there < value + DECREASE * step * slope:
+            high = step
+        else:
+            low, found = step, (trial, there, gradient)
+            if gradient @ direction >= CURVATURE * slope:
+                break
+        step = 2 * low if high == np.inf else (low + high) / 2
+    return found
+
+
+def _settle(generator: Generator, b: Array, x: Array) -> Array:
+    """One Gauss–Newton step onto the kinks that x has all but reached, and along them."""
+    _, slopes, kinked, inputs = find_kinks(*generator.layers, x, 1e-8)
+    columns, walls = np.eye(len(x)), []
+    for matrix, slope, on_kink in zip(generator.weights, slopes, kinked, strict=True):
+        columns = matrix @ columns
+        walls.append(columns[on_kink])
+        columns = slope[:, None] * columns
+    x = x - np.linalg.lstsq(np.vstack(walls), np.concatenate(inputs))[0]
+    free = null_space(np.vstack(walls))
+    return x + free @ np.linalg.lstsq(columns @ free, b - forward(*generator.layers, x)[0])[0]
+
+
+def _shortest_mean(gradients: Array, scale: float) -> float:
+    """The distance from 0 to the rows' convex hull, over `scale`."""
+    lifted = np.c_[gradients / scale, np.ones(len(gradients))].T
+    mix = nnls(lifted, np.eye(len(lifted))[-1], maxiter=50 * len(gradients))[0]
+    return float(np.linalg.norm(mix @ gradients) / (mix.sum() * scale))
+
+
+def descend(generator: Generator, b: Array, x: Array, steps: int) -> Descent:
+    """At most `steps` BFGS steps from x, starting in the Gauss–Newton metric."""
+    seen: deque[tuple[Array, Array]] = deque(maxlen=10 * len(x) + 100)
+
+    def probe(point: Array) -> tuple[float, Array]:
+        # L + ‖b‖², which keeps its digits when the fit is close.
+        signal, pull_back = generator.linearise(point)
+        seen.append((point, pull_back(2 * (signal - b))))
+        return float((signal - b) @ (signal - b)), seen[-1][1]
+
+    (value, gradient), offset = probe(x), float(b @ b)
+    history, columns = [value], _jacobian(generator, x)
+    metric, unit = 2 * columns.T @ columns, offset or value
+    if np.trace(metric) < 1e-200:  # dead, or a sigmoid so saturated that the metric underflows
+        return Descent(x, [value - offset], "stalled")
+    inverse = np.linalg.inv(metric + 1e-6 * np.trace(metric) * np.eye(len(x)))
+    for _ in range(steps):
+        direction = -inverse @ gradient
+        slope = float(gradient @ direction)
+        if slope >= 0 or not (found := _line_search(probe, x, value, slope, direction)):
+            break
+        move, change = found[0] - x, found[2] - gradient
+        x, value, gradient = found
+        history.append(value)
+        if value <= 1e-30 * unit:
+            break
+        if (curvature := move @ change) > 1e-14 * np.linalg.norm(move) * np.linalg.norm(change):
+            bent = inverse @ change / curvature
+            inverse = inverse - np.outer(move, bent) - np.outer(bent, move)
+            inverse += (1 + change @ bent) / curvature * np.outer(move, move)
+
+    exhausted = len(history) > steps
+    settled = _settle(generator, b, x)
+    if np.abs(settled).max() < RUNAWAY and (there := probe(settled)[0]) <= value * (1 + 1e-13):
+        x, history[-1] = settled, there
+    probe(x)
+    near = [g for point, g in seen if np.linalg.norm(point - x) <= NEARBY * np.linalg.norm(x)]
+    scale = np.linalg.norm(_jacobian(generator, x)) * (np.linalg.norm(b) + np.sqrt(history[-1]))
+    fits = history[-1] <= 1e-20 * unit
+    status: Status = "budget" if exhausted else "stalled"
+    if fits or (scale > 0 and _shortest_mean(np.array(near), float(scale)) <= STATIONARY):
+        status = "converged"
+    return Descent(x, [entry - offset for entry in history], status)
+
+
+def rescaled(generator: Generator, b: Array, x: Array) -> Array:
+    """For a cone, the lowest point on the ray of x, or if that is 0, the one with ‖G‖ = ‖b‖."""
+    signal = generator(x)
+    if not (generator.is_cone and (energy := signal @ signal) > 0 and b.any()):
+        return x
+    return x * (b @ signal / energy if b @ signal > 0 else np.sqrt(b @ b / energy))
+
+
+def heads_for_origin(generator: Generator, b: Array, run: Descent) -> bool:
+    """A cone has L(0) = 0, and a descent that gets no lower can only shrink towards it."""
+    return generator.is_cone and run.value >= -1e-14 * float(b @ b)
+
+
+def descend_and_negate(generator: Generator, b: Array, x: Array, steps: int) -> Descent:
+    """Descend, and again from −x for as long as that ends lower.
+
+    A wide network's spurious minima lie near −ρ_n·x0, and so their negatives in the basin of x0.
+    """
+    run = descend(generator, b, x, steps)
+    while True:
+        mirror = descend(generator, b, rescaled(generator, b, -run.x), steps)
+        if not mirror.value < run.value - 1e-9 * (b @ b or run.history[0]):
+            return run
+        run = replace(mirror, history=run.history + mirror.history, flips=run.flips + 1)

@@ -12,16 +12,16 @@ from .empirical.engine.replay import replay
 from .empirical.landscapes.landscape import Landscape, landscape
 from .empirical.landscapes.radii import stuck_radii
 from .empirical.landscapes.steepest import steepest_descent
+from .empirical.measurements.losses import nmse
 from .empirical.measurements.onebit import onebit
 from .empirical.measurements.operators import subsampled_dct
 from .empirical.measurements.risk import directional_derivative, risk, risk_gradient
 from .empirical.priors import Decoder, Generator
-from .empirical.priors.upsampling import upsampler
+from .empirical.priors.decoder import upsampler
 from .empirical.readers import load_generator, load_matrix
 from .empirical.readers.images import load_image
 from .empirical.solvers.fitting import fit, fit_many
 from .empirical.solvers.onebit import threshold
-from .empirical.solvers.outcome import nmse
 from .empirical.solvers.printed import iterate
 from .empirical.solvers.solution import Solution
 from .empirical.solvers.solving import solve, solve_many

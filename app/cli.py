@@ -6,22 +6,16 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from priorcheck.commands import claims, constants, inspect, landscape, reproduce, solve, sweep
+from priorcheck.commands import claims, constants, landscape, reproduce, solve, sweep
+from priorcheck.commands.options import with_groups
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
-app.command()(claims.audit)
-app.command()(claims.check)
-app.command("list")(claims.list_claims)
-app.command()(claims.replay)
-app.command()(constants.rho)
-app.command()(constants.wdc)
-app.command()(constants.rec)
-app.command()(constants.phase_error)
-app.command()(inspect.inspect)
-app.command()(solve.solve)
-app.command()(reproduce.reproduce)
-app.command()(sweep.sweep)
-app.command()(landscape.landscape)
+for command in (
+    *(claims.audit, claims.check, claims.list_claims, claims.replay),
+    *(constants.rho, constants.wdc, constants.rec, constants.phase_error, constants.inspect),
+    *(solve.solve, reproduce.reproduce, sweep.sweep, landscape.landscape),
+):
+    app.command(command.__name__.removesuffix("_claims").replace("_", "-"))(with_groups(command))
 
 
 @app.callback(invoke_without_command=True)

@@ -16,8 +16,7 @@ from priorcheck.empirical.engine.strategies.objects import (
     rngs,
     sensing_matrices,
 )
-from priorcheck.empirical.runtime.effort import Effort, stream
-from priorcheck.theory.domains import Array, real_array
+from priorcheck.empirical.runtime import Array, Effort, real_array, stream
 
 __all__ = [
     "assert_claim",

@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from priorcheck.kernels.reference.image_decoder import interpolation
+from priorcheck.kernels.layers import interpolation
 
 
 def _by_matrices(x, axis, size):

@@ -1,5 +1,6 @@
 """Arrays in, arrays out.
 
-`reference` is plain float64 NumPy, `jit` holds its Numba twins under the same names, and `exact`
-settles what float64 cannot, in rationals and balls.
+`layers` and `activations` make up the networks. `reference` holds the searches' kernels in float64
+NumPy, and `jit` and `cuda` their twins under the same names. `exact` settles what float64 cannot,
+and `reals` runs whole functions in ball arithmetic.
 """

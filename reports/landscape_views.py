@@ -14,8 +14,8 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from priorcheck import theory
 from priorcheck.empirical.landscapes.radii import stuck_radii, stuck_set
 from priorcheck.empirical.landscapes.surface import Surface
+from priorcheck.empirical.runtime import Array
 from priorcheck.reports.style import COLOURS, INK
-from priorcheck.theory.domains import Array
 
 BLUE, VERMILION, GREEN, PINK, ORANGE, _ = COLOURS
 # One hue from dark to light reads in grey too, and leaves the warm colours to the marks.

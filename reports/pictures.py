@@ -2,19 +2,23 @@
 
 import io
 from collections.abc import Mapping, Sequence
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
+from priorcheck.empirical.measurements.losses import nmse
+from priorcheck.empirical.measurements.onebit import signs
+from priorcheck.empirical.measurements.simulation import Measurements
 from priorcheck.empirical.readers.images import to_png
+from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.runtime.exhibits import Chart, Series
 from priorcheck.empirical.runtime.files import to_json, write_atomically
 from priorcheck.empirical.solvers.solution import Solution
 from priorcheck.reports import charts
 from priorcheck.reports.style import render, styled
-from priorcheck.theory.domains import Array
 
 FORMAT = 1
 FILES = ("solution.json", "solution.npz", "reconstruction.png", "comparison.png", "convergence.png")
@@ -55,26 +59,59 @@ def prepare(folder: Path) -> None:
             raise ValueError(f"{path} was not written by priorcheck; choose another --out")
 
 
+def _panels(
+    solution: Solution, given: Measurements, truth: Array | None, signal: Array
+) -> list[Panel]:
+    A, y, loss = given.A, np.ravel(given.y), given.loss
+    if truth is not None:
+        title = f"{solution.method}, nMSE {nmse(signal, truth, loss.name):.3g}"
+        return [("original", truth), (title, signal), ("error", np.abs(signal - truth))]
+    if not loss.convex:
+        misses = loss.simulate(A @ solution.signal) - y
+        return [("reconstruction", signal), ("misfit, by rising y", misses[np.argsort(y)])]
+    back = (A.T @ (y if given.dither is None else signs(y))).reshape(signal.shape)
+    return [
+        ("Aᵀy, rescaled", (back - back.min()) / (np.ptp(back) or 1)),
+        ("reconstruction", signal),
+    ]
+
+
 def write(
     folder: Path,
-    record: Mapping[str, Any],
     solution: Solution,
-    signal: Array,
-    panels: Sequence[Panel],
-) -> None:
-    """The results before the pictures."""
-    write_atomically(folder / "solution.json", to_json({"format": FORMAT, **record}))
+    given: Measurements,
+    truth: Array | None,
+    shape: Any,
+    settings: Mapping[str, Any],
+) -> dict[str, Any]:
+    """The results before the pictures. Returns the content of solution.json."""
+    signal = solution.signal.reshape(shape or -1)
+    signal = signal if truth is None else given.loss.aligned(signal, truth)
+    record = {
+        "format": FORMAT,
+        "priorcheck": version("priorcheck"),
+        "model": given.loss.name,
+        **{name: getattr(solution, name) for name in ("method", "status", "message", "statistics")},
+        "matrix": given.origin,
+        "rows": given.A.shape[0],
+        "shape": signal.shape,
+        "nmse": None if truth is None else nmse(signal, truth, given.loss.name),
+        **settings,
+    }
+    write_atomically(folder / "solution.json", to_json(record))
     parts = solution.point if isinstance(solution.point, list) else [solution.point]
     arrays: dict[str, Any] = {f"point{i}": part for i, part in enumerate(parts) if part is not None}
     buffer = io.BytesIO()
     np.savez(buffer, format=FORMAT, signal=signal, history=solution.history, **arrays)
     write_atomically(folder / "solution.npz", buffer.getvalue())
 
-    alone = gallery([[("", signal)]], 4) if signal.ndim == 1 else None
-    write_atomically(
-        folder / "reconstruction.png", render(alone, "png") if alone else to_png(signal)
-    )
-    write_atomically(folder / "comparison.png", render(gallery([panels], 2.6), "png"))
-    write_atomically(
-        folder / "convergence.png", render(charts.figure([convergence(solution)]), "png")
-    )
+    figures = {
+        "reconstruction": gallery([[("", signal)]], 4) if signal.ndim == 1 else None,
+        "comparison": gallery([_panels(solution, given, truth, signal)], 2.6),
+        "convergence": charts.figure([convergence(solution)]),
+    }
+    for name, figure in figures.items():
+        write_atomically(
+            folder / f"{name}.png", render(figure, "png") if figure else to_png(signal)
+        )
+    return record

@@ -13,7 +13,7 @@ from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.landscapes.landscape import Landscape
 from priorcheck.empirical.landscapes.surface import surface
 from priorcheck.empirical.measurements.onebit import OneBit
-from priorcheck.empirical.runtime.devices import Device
+from priorcheck.empirical.runtime import Device
 from priorcheck.empirical.runtime.exhibits import Chart, Series
 from priorcheck.empirical.solvers.solution import Solution
 from priorcheck.reports import charts, landscape_views

@@ -1,6 +1,8 @@
 """Results as terminal tables. Every cell is plain text, never markup."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -8,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 _STYLES = {"proved": "bold green", "supported": "green", "refuted": "bold red"}
+ROWS_SHOWN = 20  # of a landscape's stationary points
 
 
 def show(*items: Table | Text | str) -> None:
@@ -18,7 +21,7 @@ def show(*items: Table | Text | str) -> None:
         console.print(item, soft_wrap=not isinstance(item, Table))
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[str | Text]]) -> Table:
+def table(headers: Sequence[str], rows: Iterable[Iterable[str | Text]]) -> Table:
     result = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for number, header in enumerate(headers):
         result.add_column(header, overflow="fold", no_wrap=number == 0)
@@ -31,3 +34,63 @@ def verdict(name: str, qualifier: str = "") -> Text:
     return Text.assemble(
         (name, _STYLES.get(name, "yellow")), f" ({qualifier})" if qualifier else ""
     )
+
+
+def show_brackets(subject: str, brackets: Mapping[str, Any]) -> None:
+    from priorcheck.empirical.runtime.digits import down, up
+
+    rows, first = [], next(iter(brackets.values()))
+    for label, found in brackets.items():
+        ends = "certified bound, witness" if found.infimum else "witness, certified bound"
+        digits, ends = (9, "exact") if found.exact else (5, ends)
+        rows.append((label, down(found.lower, digits), up(found.upper, digits), ends))
+    method = f"Upper bound: {first.method}, plus {first.margin:.1g} for rounding."
+    show(subject, table(["", "at least", "at most", "which is"], rows), method)
+
+
+def show_inspection(result: Any) -> None:
+    from priorcheck.empirical.constants.inspection import LATENTS
+    from priorcheck.empirical.runtime.digits import down, interval
+
+    def ends(found: Any) -> str:
+        return interval(found.lower, found.upper) if found else ""
+
+    show(result.subject, "")
+    if layers := result.layers:
+        columns = {
+            "Layer": [f"{x.inputs} → {x.outputs}" for x in layers],
+            "Expansion": [f"{x.outputs / x.inputs:.3g}" for x in layers],
+            "Dead": ["" if x.dead is None else str(x.dead) for x in layers],
+            "WDC error": [ends(x.stored) for x in layers],
+            "Best scale": [f"{x.scale:.4g}" for x in layers],
+            "Error there": [ends(x.rescaled) for x in layers],
+            "No scale under": [down(x.floor) for x in layers],
+            "On its range": [ends(x.on_range) for x in layers],
+        }
+        note = f"Dead is an estimate: never on in {LATENTS:,} Gaussian latents."
+        show(table(list(columns), zip(*columns.values(), strict=True)), note, "")
+    if result.gain is not None:
+        show(f"Squared gain {result.gain:.4g}: the mean of ‖Ax‖²/‖x‖². The theorems assume 1.", "")
+        rows = [
+            (c.over, ends(c.stored), f"{c.scale:.4g}", ends(c.rescaled)) for c in result.constants
+        ]
+        show(table(["α on", "As stored", "Best scale", "At the best scale"], rows), "")
+    rows = [(h.theorem, h.needs, h.found, h.outcome) for h in result.hypotheses]
+    show(table(["Theorem", "Needs", "Found", ""], rows))
+
+
+def show_landscape(title: str, land: Any) -> None:
+    import numpy as np
+
+    text = partial(np.array2string, precision=5, separator=", ", threshold=6, suppress_small=True)
+    rows = [
+        ("flat " * p.flat + p.kind, text(p.x), f"{p.value:.9g}", "yes" * p.on_kink)
+        for p in land.stationary[:ROWS_SHOWN]
+    ]
+    subject = f"{title}: " * bool(title) + f"{land.generator}"
+    subject += "" if land.x0 is None else f", x0 = {text(land.x0)}"
+    show(subject, table(["stationary point", "x", "L", "on a kink"], rows))
+    if more := len(land.stationary) - len(rows):
+        show(f"… and {more:,} more, which --json lists.")
+    lowest = "Global minimum" if land.certified else "Lowest found"
+    show(f"{lowest}: L = {land.minimum:.9g} at {text(land.minimiser)}.", land.note)

@@ -6,7 +6,7 @@ from typing import overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.theory.domains import Array, real_array, unit_vector, whole, within
+from priorcheck.theory.domains import Array, unit_vector, whole, within
 
 MAX_DEPTH = 10**7
 
@@ -42,7 +42,7 @@ def angle_map(theta: float | Array) -> float | Array:
     Accurate to a few ulps for every θ. The formula as written returns 0 at θ = 1e-8.
     """
     if np.ndim(theta):
-        return np.vectorize(angle_map)(real_array("theta", theta))
+        return np.vectorize(angle_map)(theta)
     return _shrink(within("theta", np.asarray(theta).item(), 0, math.pi))
 
 

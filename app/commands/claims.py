@@ -1,135 +1,79 @@
 """audit, check, list and replay."""
 
-from __future__ import annotations
-
 import sys
-from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from priorcheck.commands import options
+from priorcheck.commands.options import AsJson, Workers, argument, option, print_json
+from priorcheck.reports import terminal
 
-from priorcheck.commands.options import AsJson, Device, Jobs, Out, Scheduler, Seed, print_json
-
-if TYPE_CHECKING:
-    from priorcheck.empirical.engine.audits import Audit
-    from priorcheck.empirical.engine.checking import Loader
-
-Ids = Annotated[list[str] | None, Argument(help="Ids, groups or globs; by default all claims.")]
-Thorough = Annotated[bool, Option("--thorough", help="Four times the draws, and the slow claims.")]
-
-REPORT = Path("priorcheck-report")
+Ids = Annotated[list[str] | None, argument("Ids, groups or globs; by default all claims.")]
 
 
-def _run(
-    load: Loader,
-    ids: Sequence[str],
-    seed: int,
-    out: Path,
-    thorough: bool,
-    jobs: int | None,
-    scheduler: str | None,
-    device: Device,
-    as_json: bool,
-    **origin: Any,
-) -> Audit:
-    from priorcheck.empirical.catalogue import select
-    from priorcheck.empirical.engine.audits import Audit
-    from priorcheck.empirical.engine.checking import check_all
-    from priorcheck.empirical.runtime.devices import require_device
-    from priorcheck.reports import folder, summary, terminal
+@dataclass(kw_only=True)
+class Run:
+    ids: Ids = None
+    seed: options.Seed = 0
+    out: options.Out = Path("priorcheck-report")
+    thorough: Annotated[
+        bool, option("Four times the draws, and the slow claims.", None, "--thorough")
+    ] = False
+    workers: Workers
+    device: options.Device = "cpu"
+    as_json: AsJson = False
 
-    chosen = select(load(), ids)
-    skipped = [c for c in chosen if c.thorough_only and not thorough and c.id not in ids]
-    chosen = [claim for claim in chosen if claim not in skipped]
-    if not scheduler:
-        require_device(device)
-    folder.prepare(out)
+    def __call__(self, load: Any, **origin: Any) -> list[Any]:
+        """Check the chosen claims among those that `load` gives, and report them."""
+        from priorcheck.empirical.catalogue import select
+        from priorcheck.empirical.engine.audits import Audit
+        from priorcheck.empirical.engine.checking import check_named
+        from priorcheck.empirical.runtime.devices import require_device
+        from priorcheck.empirical.runtime.workers import run_in_order
+        from priorcheck.reports import folder, summary
 
-    effort: Any = "thorough" if thorough else "normal"
-    done = {}
-    for number, finding in enumerate(
-        check_all(
-            load, [c.id for c in chosen], effort, seed, device, jobs=jobs, scheduler=scheduler
-        ),
-        1,
-    ):
-        done[finding.id] = finding
-        progress = f"[{number:{len(str(len(chosen)))}}/{len(chosen)}]"
-        print(
-            f"{progress} {finding.id}: {finding.verdict} ({finding.seconds:.1f} s)", file=sys.stderr
-        )
-    result = Audit([done[claim.id] for claim in chosen], skipped, seed, effort, **origin)
-    page = folder.write(result, out, 1 if scheduler else jobs)
+        chosen = select(load(), ids := self.ids or [])
+        skipped = [c for c in chosen if c.thorough_only and not self.thorough and c.id not in ids]
+        require_device("cpu" if self.workers.scheduler else self.device)
+        folder.prepare(self.out)
 
-    if as_json:
-        print_json(result.record())
-        return result
-    for heading, members in summary.groups(result.findings):
-        rows = [
-            (
-                f.id,
-                terminal.verdict(f.verdict, f.qualifier),
-                f.summary if f.error else f.title or f.summary,
-            )
-            for f in members
-        ]
-        terminal.show("", terminal.table([heading, "Verdict", ""], rows))
-    if skipped:
-        terminal.show("", f"Not run without --thorough: {', '.join(claim.id for claim in skipped)}")
-    terminal.show("", f"{summary.counts(result.findings) or 'Nothing ran'}. Report: {page}")
-    return result
+        def report(count: str, f: Any) -> None:
+            print(f"{count} {f.id}: {f.verdict} ({f.seconds:.1f} s)", file=sys.stderr)
+
+        effort = "thorough" if self.thorough else "normal"
+        tasks = [(load, c.id, effort, self.seed, self.device) for c in chosen if c not in skipped]
+        findings = run_in_order(check_named, tasks, **vars(self.workers), report=report)
+        result = Audit(findings, skipped, self.seed, effort, **origin)
+        page = folder.write(result, self.out, 1 if self.workers.scheduler else self.workers.jobs)
+        if self.as_json:
+            print_json(result.record())
+            return findings
+        for heading, members in summary.groups(findings):
+            texts = [(f, f.summary if f.error else f.title or f.summary) for f in members]
+            rows = [(f.id, terminal.verdict(f.verdict, f.qualifier), text) for f, text in texts]
+            terminal.show("", terminal.table([heading, "Verdict", ""], rows))
+        if skipped:
+            terminal.show("", f"Not run without --thorough: {', '.join(c.id for c in skipped)}")
+        terminal.show("", f"{summary.counts(findings) or 'Nothing ran'}. Report: {page}")
+        return findings
 
 
-def audit(
-    ids: Ids = None,
-    seed: Seed = 0,
-    out: Out = REPORT,
-    thorough: Thorough = False,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    device: Device = "cpu",
-    as_json: AsJson = False,
-) -> int:
-    """Check the two papers' statements and write a report."""
+def audit(run: Run) -> int:
+    """Check the catalogue's papers and write a report."""
     from priorcheck.empirical.catalogue import catalogue, papers
 
-    result = _run(
-        catalogue, ids or [], seed, out, thorough, jobs, scheduler, device, as_json, papers=papers()
-    )
-    return 4 if any(finding.error for finding in result.findings) else 0
+    return 4 if any(finding.error for finding in run(catalogue, papers=papers())) else 0
 
 
-def check(
-    file: Annotated[Path, Argument(help="A Python file of claims. It is run.")],
-    ids: Ids = None,
-    seed: Seed = 0,
-    out: Out = REPORT,
-    thorough: Thorough = False,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
-    device: Device = "cpu",
-    as_json: AsJson = False,
-) -> int:
+def check(file: Annotated[Path, argument("A Python file of claims. It is run.")], run: Run) -> int:
     """Check your own claims. Exits 1 if one is refuted, 3 if one is undecided, 4 if one raised."""
     from priorcheck.empirical.engine.loading import load_claims
 
-    result = _run(
-        partial(load_claims, file.absolute()),
-        ids or [],
-        seed,
-        out,
-        thorough,
-        jobs,
-        scheduler,
-        device,
-        as_json,
-        script=str(file),
-    )
-    verdicts = {finding.verdict for finding in result.findings}
-    if any(finding.error for finding in result.findings):
+    findings = run(partial(load_claims, file.absolute()), script=str(file))
+    verdicts = {finding.verdict for finding in findings}
+    if any(finding.error for finding in findings):
         return 4
     if "refuted" in verdicts:
         return 1
@@ -139,7 +83,6 @@ def check(
 def list_claims(ids: Ids = None, as_json: AsJson = False) -> None:
     """List the claims that `audit` checks."""
     from priorcheck.empirical.catalogue import catalogue, select
-    from priorcheck.reports import terminal
 
     claims = select(catalogue(), ids or [])
     if as_json:
@@ -151,8 +94,8 @@ def list_claims(ids: Ids = None, as_json: AsJson = False) -> None:
 
 
 def replay(
-    file: Annotated[Path, Argument(help="A witness file.")],
-    claims: Annotated[Path | None, Option(help="The Python file with its claim, if yours.")] = None,
+    file: Annotated[Path, argument("A witness file.")],
+    claims: Annotated[Path | None, option("The Python file with its claim, if yours.")] = None,
     as_json: AsJson = False,
 ) -> int:
     """Evaluate a witness again, without any search. Exits 1 if it no longer refutes its claim."""

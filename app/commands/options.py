@@ -1,9 +1,17 @@
-"""Options that several commands share."""
+"""Options that several commands share, alone and in groups."""
 
+import functools
+import inspect
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Option
+from typer import Argument, Option
+
+import priorcheck as pc
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 Seed = Annotated[int, Option(min=0, help="Seed of everything random.")]
@@ -11,20 +19,87 @@ Effort = Annotated[Literal["quick", "normal", "thorough"], Option(help="How much
 Device = Annotated[Literal["cpu", "cuda"], Option(help="Where batched work runs.")]
 Key = Annotated[str | None, Option(help="Which matrix, if the file holds several.")]
 Out = Annotated[Path, Option(help="Folder for the results.")]
-Jobs = Annotated[int | None, Option(min=1, help="Processes; by default one per core.")]
-Scheduler = Annotated[str | None, Option(help="Address of a Dask scheduler to run on instead.")]
 Layers = Annotated[str | None, Option(help="The file's layers to use, in order, or their group.")]
-Output = Annotated[str | None, Option(help="Last activation: relu, linear, sigmoid or tanh.")]
-Widths = Annotated[
-    str | None, Option(help="k2,…: a stored decoder's widths, if it has no weights.")
-]
 
 
-def sizes(name: str, text: str) -> list[int]:
+def option(text: str, panel: str | None = None, *names: str, **settings: Any) -> Any:
+    return Option(*names, help=text, rich_help_panel=panel, **settings)
+
+
+def argument(text: str) -> Any:
+    return Argument(help=text, show_default=False)
+
+
+@dataclass
+class Search:
+    effort: Effort = "normal"
+    seed: Seed = 0
+
+
+@dataclass
+class Workers:
+    jobs: Annotated[int | None, option("Processes; by default one per core.", min=1)] = None
+    scheduler: Annotated[str | None, option("Address of a Dask scheduler to run on instead.")] = (
+        None
+    )
+
+
+@dataclass
+class Stored:
+    """How to read a network from a file."""
+
+    layers: Layers = None
+    output: Annotated[str | None, option("Last activation: relu, linear, sigmoid or tanh.")] = None
+    widths: Annotated[
+        str | None, option("k2,…: a stored decoder's widths, if it has no weights.")
+    ] = None
+
+    def load(self, path: Path) -> tuple[Any, Any]:
+        """The prior, and its point if the file has one."""
+        from priorcheck.empirical.readers import load_prior
+
+        widths = sizes("--widths", self.widths) if self.widths else None
+        return load_prior(path, widths, self.output, self.layers)
+
+
+def with_groups(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The command, with an option for each field of each dataclass among its parameters."""
+
+    def parameters(owner: Any) -> list[inspect.Parameter]:
+        return list(inspect.signature(owner, eval_str=True).parameters.values())
+
+    def flat(owner: Any) -> list[inspect.Parameter]:
+        groups = (
+            flat(p.annotation) if is_dataclass(p.annotation) else [p] for p in parameters(owner)
+        )
+        return [p.replace(kind=p.KEYWORD_ONLY) for group in groups for p in group]
+
+    def call(owner: Any, values: dict[str, Any]) -> Any:
+        def value(p: inspect.Parameter) -> Any:
+            return call(p.annotation, values) if is_dataclass(p.annotation) else values[p.name]
+
+        return owner(**{p.name: value(p) for p in parameters(owner)})
+
+    run: Any = functools.wraps(command)(lambda **values: call(command, values))
+    run.__signature__ = inspect.Signature(flat(command))
+    run.__annotations__ = {p.name: p.annotation for p in flat(command)}
+    return run
+
+
+def sizes(name: str, text: str, kind: Callable[[str], Any] = int) -> list[Any]:
     try:
-        return [int(part) for part in text.split(",")]
+        return [kind(part) for part in text.split(",")]
     except ValueError:
-        raise ValueError(f"{name} takes whole numbers between commas, got {text!r}") from None
+        wanted = "whole numbers" if kind is int else "numbers"
+        raise ValueError(f"{name} takes {wanted} between commas, got {text!r}") from None
+
+
+def random_generator(shape: list[int], seed: int) -> Any:
+    if len(shape) < 2 or min(shape) < 1:
+        raise ValueError(f"--generator takes k and at least one width, all positive, got {shape}")
+    if sum(into * out for into, out in zip(shape, shape[1:], strict=False)) > 1 << 28:  # noqa: RUF007
+        raise ValueError("a random network's weights are past the limit of 2²⁸ entries")
+    return pc.Generator.gaussian(shape, seed)
 
 
 def refuse_with(source: object, **options: Any) -> None:
@@ -32,6 +107,19 @@ def refuse_with(source: object, **options: Any) -> None:
     for name, value in options.items():
         if value is not None:
             raise ValueError(f"--{name.replace('_', '-')} does not go with {source}")
+
+
+def every(seconds: float) -> Callable[..., None]:
+    """Prints a line of progress on stderr, unless the last was that recent and of its `stage`."""
+    last: tuple[object, float] = None, -seconds
+
+    def report(text: str, stage: object = None, end: str = "\n") -> None:
+        nonlocal last
+        if stage != last[0] or time.monotonic() > last[1] + seconds:
+            print(text, end=end, file=sys.stderr)
+            last = stage, time.monotonic()
+
+    return report
 
 
 def print_json(value: Any) -> None:

@@ -1,47 +1,38 @@
 """reproduce."""
 
 import sys
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from priorcheck.commands.options import (
     AsJson,
-    Effort,
     Out,
-    Scheduler,
-    Seed,
+    Search,
+    Workers,
+    option,
     print_json,
     refuse_with,
 )
 
-MOST_JOBS = 4  # with faces, whose largest A takes each process 2 GiB
-FOLDER = Path("priorcheck-reproduction")
+MOST_JOBS = 4  # by default with faces, whose largest A takes each process 2 GiB
 
 
 def reproduce(
+    *,
     faces: Annotated[
-        Path | None, Option(help="A folder of faces, such as CelebA's; by default one portrait.")
+        Path | None, option("A folder such as CelebA's; by default one portrait.")
     ] = None,
-    digits_only: Annotated[
-        bool, Option("--digits-only", help="Skip the faces, the slow part.")
-    ] = False,
-    draws: Annotated[int, Option(min=1, max=1000, help="Draws of A at each rate.")] = 10,
-    effort: Effort = "normal",
-    seed: Seed = 0,
-    out: Out = FOLDER,
-    jobs: Annotated[
-        int | None, Option(min=1, help="Processes; by default one per core, with faces at most 4.")
-    ] = None,
-    scheduler: Scheduler = None,
+    digits_only: Annotated[bool, option("Skip the slow faces.", None, "--digits-only")] = False,
+    draws: Annotated[int, option("Draws of A at each rate.", min=1, max=1000)] = 10,
+    search: Search,
+    out: Out = Path("priorcheck-reproduction"),
+    workers: Workers,
     as_json: AsJson = False,
 ) -> int:
     """Run the Net-PGD paper's Figures 1 and 2 and Table 1 again, and write a report."""
     import joblib
 
-    from priorcheck.empirical.catalogue.netpgd.reproduction import Reproduction, run_all, work
+    from priorcheck.empirical.catalogue.netpgd.reproduction import Reproduction
     from priorcheck.empirical.readers import samples
     from priorcheck.reports import reproduction as report
     from priorcheck.reports import terminal
@@ -54,13 +45,11 @@ def reproduce(
     else:
         portraits, origin = [samples.portrait()], samples.PORTRAIT
         print(f"CelebA cannot be shipped: using {origin}. See --faces.", file=sys.stderr)
-    calls = work(list(samples.mnist()[:6, 0]), portraits, draws, effort, seed)
+    digits = list(samples.mnist()[:6, 0])
     report.prepare(out)
-
-    if portraits and not jobs and not scheduler:
-        jobs = min(joblib.cpu_count(), MOST_JOBS)
-    outcomes, findings = run_all(calls, jobs, scheduler, partial(print, file=sys.stderr))
-    result = Reproduction(outcomes, findings, origin, seed, effort)
+    if portraits and not workers.jobs and not workers.scheduler:
+        workers.jobs = min(joblib.cpu_count(), MOST_JOBS)
+    result = Reproduction.run(digits, portraits, origin, draws, **vars(search), **vars(workers))
     page = report.write(result, out)
 
     if as_json:
@@ -73,6 +62,6 @@ def reproduce(
                 [f"n/d = {r['rate']:g}", *(f"{e:.2g}" for e in r["mean"].values())] for r in rows
             ]
             terminal.show("", terminal.table(headers, cells))
-        verdicts = [(f.id, terminal.verdict(f.verdict), f.title) for f in findings]
+        verdicts = [(f.id, terminal.verdict(f.verdict), f.title) for f in result.findings]
         terminal.show("", terminal.table(["Claim", "Verdict", ""], verdicts), "", f"Report: {page}")
-    return 4 if any(finding.error for finding in findings) else 0
+    return 4 if any(finding.error for finding in result.findings) else 0

@@ -3,14 +3,23 @@
 import contextlib
 import json
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+import priorcheck as pc
+from priorcheck.commands.options import (
+    AsJson,
+    Out,
+    Seed,
+    Workers,
+    argument,
+    every,
+    option,
+    print_json,
+)
 
-from priorcheck.commands.options import AsJson, Jobs, Out, Scheduler, Seed, print_json
+EXPERIMENTS = "wdc, rec, phase-error, linear, magnitude, onebit, landscape, or FILE.py:FUNCTION."
 
 
 def _value(text: str) -> Any:
@@ -45,59 +54,36 @@ def _experiment(name: str) -> str | Callable[..., Any]:
     return found
 
 
-def _progress() -> Callable[[int, int], None]:
-    live, shown = sys.stderr.isatty(), 0.0
-
-    def report(done: int, total: int) -> None:
-        nonlocal shown
-        if done == total or time.monotonic() - shown > (0.2 if live else 10):
-            shown = time.monotonic()
-            print(
-                f"{done:,} of {total:,} trials",
-                end="\r" if live and done < total else "\n",
-                file=sys.stderr,
-            )
-
-    return report
+def _progress(live: bool) -> Callable[[int, int], None]:
+    show = every(0.2 if live else 10)
+    return lambda done, total: show(
+        f"{done:,} of {total:,} trials", done == total, "\r" if live and done < total else "\n"
+    )
 
 
 def sweep(
-    name: Annotated[
-        str,
-        Argument(
-            help="wdc, rec, phase-error, linear, magnitude, onebit, landscape, or FILE.py:FUNCTION."
-        ),
-    ],
+    *,
+    name: Annotated[str, argument(EXPERIMENTS)],
     out: Out,
     settings: Annotated[
-        list[str] | None, Option("--set", help="NAME=VALUE,VALUE,…; repeat it.")
+        list[str] | None, option("NAME=VALUE,VALUE,…; repeat it.", None, "--set")
     ] = None,
-    trials: Annotated[int, Option(min=1, help="Trials at each point of the grid.")] = 20,
+    trials: Annotated[int, option("Trials at each point of the grid.", min=1)] = 20,
     seed: Seed = 0,
-    jobs: Jobs = None,
-    scheduler: Scheduler = None,
+    workers: Workers,
     as_json: AsJson = False,
 ) -> int:
     """Run an experiment over a grid of sizes and fit its scaling law. Run it again to resume.
 
     Exits 4 if a trial raised.
     """
-    import priorcheck as pc
     from priorcheck.reports import sweeps, terminal
 
     grid, experiment = _grid(settings or []), _experiment(name)
+    running = {**vars(workers), "progress": _progress(sys.stderr.isatty())}
     try:
         with contextlib.redirect_stdout(sys.stderr):
-            result = pc.sweep(
-                experiment,
-                grid,
-                trials=trials,
-                seed=seed,
-                out=out,
-                jobs=jobs,
-                scheduler=scheduler,
-                progress=_progress(),
-            )
+            result = pc.sweep(experiment, grid, trials=trials, seed=seed, out=out, **running)
     except KeyboardInterrupt:
         print(
             f"\nStopped. Finished trials are in {out}; the same command resumes.", file=sys.stderr

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from priorcheck.empirical.priors import Decoder
-from priorcheck.theory.domains import Array
+from priorcheck.empirical.runtime import Array
 
 
 def floats(*shape: int, bound: float = 1.0) -> st.SearchStrategy[Array]:

@@ -5,12 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from priorcheck.empirical.runtime.digits import down, up
-from priorcheck.kernels.exact import EPS
-
-
-def rounding_unit(*sizes: int) -> float:
-    """The relative error allowed to sums and LAPACK factorisations of these total sizes."""
-    return 4 * (sum(sizes) + 16) * EPS
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -20,6 +14,9 @@ class Bracket:
     For a supremum, `lower` is the value at `witness` and `upper` is proved by `method`; for an
     `infimum` they swap. The proved end already includes `margin`, its allowance for rounding.
     Only a bracket that priorcheck computed is `certified`, and only such a one proves a claim.
+
+    >>> print(Bracket(0.12345, 0.6789))
+    [0.1234, 0.6789]
     """
 
     lower: float

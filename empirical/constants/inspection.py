@@ -3,20 +3,19 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from priorcheck import theory
 from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.constants.rec.quantity import RecBracket, rec
 from priorcheck.empirical.constants.wdc.quantity import wdc, wdc_at
+from priorcheck.empirical.measurements.operators import entries
 from priorcheck.empirical.priors import Decoder, Generator, Prior
+from priorcheck.empirical.runtime import Array, Effort, one_thread, stream
 from priorcheck.empirical.runtime.digits import down
-from priorcheck.empirical.runtime.effort import Effort, one_thread, stream
 from priorcheck.kernels.exact import active_rows
-from priorcheck.kernels.reference.generator import activate
-from priorcheck.theory.domains import Array, real_array
 
 LATENTS = 4000  # standard Gaussian, on which a unit must stay off to be counted as dead
 
@@ -135,10 +134,10 @@ def _on_range(network: Generator, index: int, effort: Effort, seed: int) -> Brac
 
 def _generator(network: Generator, effort: Effort, seed: int) -> Inspection:
     hidden, layers = stream(seed, "inspect").normal(size=(LATENTS, network.latent_dim)), []
-    for index, (matrix, bias, activation) in enumerate(zip(*network.layers, strict=True)):
+    for index, (dense, activation) in enumerate(network.blocks):
         on_range = _on_range(network, index, effort, seed) if hidden.any() else None
-        hidden = activate(activation, hidden @ matrix.T + bias)[0]
-        dead = int(np.sum(~hidden.any(axis=0))) if activation == "relu" else None
+        hidden, matrix = activation.forward(dense.forward(hidden)), dense.weight
+        dead = int(np.sum(~hidden.any(axis=0))) if activation.kinked else None
         stored, best = wdc(matrix, effort=effort, seed=seed), _best_scale(matrix, effort, seed)
         layers.append(LayerFacts(matrix.shape[1], len(matrix), dead, stored, *best, on_range))
 
@@ -174,12 +173,18 @@ def _generator(network: Generator, effort: Effort, seed: int) -> Inspection:
     return Inspection(repr(network), hypotheses, layers)
 
 
-def _decoder(decoder: Decoder) -> Inspection:
-    depth, pixels = len(decoder.shapes), decoder.output_dim
-    rows = math.prod(decoder.shapes[0]) * math.log(pixels)
+def _decoder(decoder: Prior) -> Inspection:
+    depth, pixels = len(decoder.channels), decoder.output_dim
+    rows = math.prod(decoder.channels[:2]) * math.log(pixels)
     theorem = "Net-PGD Lemma 1, Theorem 2"
     hypotheses = [
         Hypothesis(theorem, "two layers", depth == 2, str(depth)),
+        Hypothesis(
+            theorem,
+            "no batch norm or sigmoid",
+            decoder.is_cone,
+            "none" if decoder.is_cone else "both",
+        ),
         _at_most(
             theorem, f"k₁k₂·log d < d = {pixels}, to compress", rows, rows, pixels, f"{rows:.0f}"
         ),
@@ -233,18 +238,25 @@ def _matrix(matrix: Array, prior: Prior | None, effort: Effort, seed: int) -> In
 
 
 def inspect(
-    subject: Prior | ArrayLike,
+    subject: Any,
     prior: Prior | None = None,
     *,
     effort: Effort = "quick",
     seed: int = 0,
 ) -> Inspection:
-    """Measure a network, or a sensing matrix on a `prior`, against the theorems' hypotheses."""
+    """Measure a network, or a sensing matrix on a `prior`, against the theorems' hypotheses.
+
+    A layer gets its WDC error at the best scale, and a matrix its α = (β − γ)/(β + γ) there.
+
+    >>> found = inspect(Generator.gaussian([2, 20, 50], seed=1))
+    >>> found.hypotheses[0].needs, found.hypotheses[0].outcome
+    ('no biases', 'met')
+    """
     if isinstance(subject, Prior) and prior is not None:
         raise ValueError("a prior goes with a sensing matrix, not with a network")
     with one_thread():
         if isinstance(subject, Generator):
             return _generator(subject, effort, seed)
-        if isinstance(subject, Decoder):
+        if isinstance(subject, Prior):
             return _decoder(subject)
-        return _matrix(real_array("A", subject, 2), prior, effort, seed)
+        return _matrix(entries(subject), prior, effort, seed)

@@ -14,14 +14,12 @@ from itertools import count, product
 import numpy as np
 from scipy.optimize import nnls
 
-from priorcheck.empirical.constants.bracket import Bracket, rounding_unit
-from priorcheck.empirical.measurements.risk import risk
+from priorcheck.empirical.constants.bracket import Bracket
+from priorcheck.empirical.geometry.kinks import lost_in_rounding
+from priorcheck.empirical.measurements.risk import risk_at
 from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime.effort import Effort, by_effort
-from priorcheck.kernels.exact import EPS
-from priorcheck.kernels.reference.kinks import lost_in_rounding
-from priorcheck.kernels.reference.sectors import Numbers, rationals, times
-from priorcheck.theory.domains import Array
+from priorcheck.empirical.runtime import Array, Effort, by_effort
+from priorcheck.kernels.exact import EPS, Numbers, rationals, rounding_unit, times
 
 MAX_LATENT_DIM = 3
 GAP = 1e-8  # "certified" means within GAP·‖b‖² of the proved bound
@@ -72,23 +70,17 @@ def _normal(weights: Sequence[Numbers], masks: Sequence[Numbers], unit: int) -> 
     return row[0]
 
 
-def _rectified(generator: Generator) -> list[bool]:
-    return [activation == "relu" for activation in generator.layers[2]]
-
-
 def _in_floats(
     generator: Generator, norms: Sequence[tuple[float, float]], b: Array, corners: Numbers
 ) -> _Piece:
     """Carry the corners through the network, with a bound on how far G leaves their hull."""
     values = points = corners.astype(float)
     error, wall, masks = 2 * EPS, None, list[Numbers]()
-    for matrix, (spectral, frobenius), bends in zip(
-        generator.weights, norms, _rectified(generator), strict=True
-    ):
+    for (dense, activation), (spectral, frobenius) in zip(generator.blocks, norms, strict=True):
         size = np.linalg.norm(values, axis=1).max()
-        error = spectral * error + (matrix.shape[1] + 2) * EPS * frobenius * size
-        values = values @ matrix.T
-        if bends:
+        error = spectral * error + (values.shape[1] + 2) * EPS * frobenius * size
+        values = dense.forward(values)
+        if activation.kinked:
             above, below = values.max(axis=0).clip(0), (-values.min(axis=0)).clip(0)
             gaps = np.divide(above * below, above + below, out=0 * above, where=above > 0)
             if wall is None and gaps.max() > 4 * error:
@@ -100,35 +92,23 @@ def _in_floats(
     return _Piece(corners, ceiling, height, mix @ points, wall)
 
 
-def _in_rationals(
-    weights: Sequence[Numbers], rectified: Sequence[bool], b: Array, piece: _Piece
-) -> _Piece:
+def _in_rationals(exact: Generator, b: Array, piece: _Piece) -> _Piece:
     """Settle a piece on which G comes so near 0 that rounding hides its direction."""
     values, masks = piece.corners, list[Numbers]()
-    for matrix, bends in zip(weights, rectified, strict=True):
-        values = times(values, matrix.T)
+    for dense, activation in exact.blocks:
+        values = dense.forward(values)
         on, off = (values > 0).max(axis=0), (values < 0).max(axis=0)
         if (on & off).any():  # a linear output is cut too, or G could pass through 0
-            wall = _normal(weights, masks, int((on & off).argmax()))
+            wall = _normal(exact.weights, masks, int((on & off).argmax()))
             return replace(piece, wall=wall, exact=True)
-        if bends:
-            masks.append(on)
-            values = values * on.astype(np.int8)
+        masks.append(on)
+        values = activation.value(values)
     sizes = np.abs(values).max(axis=1, keepdims=True)
     if not (live := sizes[:, 0] > 0).any():
         return _Piece(piece.corners, 0, 0, 0 * piece.x, None, True)
     ceiling, height, mix = _ceiling((values[live] / sizes[live]).astype(float), 0, b)
     x = rationals(mix) @ (piece.corners[live] / sizes[live])
     return _Piece(piece.corners, min(ceiling, piece.ceiling), height, x.astype(float), None, True)
-
-
-def _exact_risk(weights: Sequence[Numbers], rectified: Sequence[bool], b: Array, x: Array) -> float:
-    values = rationals(x[None])
-    for matrix, bends in zip(weights, rectified, strict=True):
-        values = times(values, matrix.T)
-        if bends:
-            values = values * (values > 0).astype(np.int8)
-    return float(values[0] @ (values[0] - 2 * rationals(b)))
 
 
 def _halves(corners: Numbers, wall: Numbers) -> list[Numbers]:
@@ -161,6 +141,16 @@ def layer_norms(generator: Generator, b: Array) -> list[tuple[float, float]]:
     return norms
 
 
+def why_uncertified(generator: Generator) -> str:
+    """Why no certificate covers this generator; empty if one does."""
+    reasons = {
+        "it has biases": any(bias.any() for bias in generator.biases),
+        f"it ends in a {generator.output}": generator.output not in ("relu", "linear"),
+        f"it has more than {MAX_LATENT_DIM} inputs": generator.latent_dim > MAX_LATENT_DIM,
+    }
+    return " and ".join(reason for reason, applies in reasons.items() if applies)
+
+
 def is_certified(minimum: Bracket, b: Array) -> bool:
     return bool(minimum.upper - minimum.lower <= GAP * (b @ b))
 
@@ -173,12 +163,12 @@ def global_minimum(
     norms: Sequence[tuple[float, float]] | None = None,
 ) -> Bracket:
     """A bracket on min L for a cone generator with k ≤ 3. A `known` latent is kept unless beaten."""
-    if generator.latent_dim > MAX_LATENT_DIM or not generator.is_cone:
-        raise ValueError(f"no certificate covers {generator}: it takes k ≤ 3 and no biases")
+    if obstacle := why_uncertified(generator):
+        raise ValueError(f"no certificate covers {generator}: {obstacle}")
     norms, scale = norms or layer_norms(generator, b), float(np.linalg.norm(b))
     cap = np.linalg.norm(b.clip(0) if generator.output == "relu" else b)
     cap, slack = cap * (1 + rounding_unit(len(b))), GAP * scale / 4
-    exact_weights = cache(lambda: [rationals(matrix) for matrix in generator.weights])
+    exact = cache(lambda: generator.converted(rationals))
     affordable = sum(matrix.size for matrix in generator.weights) <= MAX_RATIONAL_WEIGHTS
     best, value = np.zeros(generator.latent_dim), 0.0
     heap: list[tuple[float, int, _Piece]] = []
@@ -186,11 +176,11 @@ def global_minimum(
 
     def offer(x: Array) -> None:
         nonlocal best, value
-        if np.abs(x).max() > 1e60 or lost_in_rounding(generator.weights, generator.layers[2], x):
+        if np.abs(x).max() > 1e60 or lost_in_rounding(generator, x):
             return
-        found, target = float(risk(generator, b, x)), value - 1e-13 * scale**2
+        found, target = float(risk_at(generator.signal(x), b)), value - 1e-13 * scale**2
         if found < target and affordable and generator.rounding(x) > slack / 4:
-            found = _exact_risk(exact_weights(), _rectified(generator), b, x)
+            found = float(risk_at(exact().signal(rationals(x)), rationals(b)))
         if found < target:
             best, value = x, found
 
@@ -214,7 +204,7 @@ def global_minimum(
             offer(piece.x)
         # A corner at which G is mere rounding can promise a height that no latent reaches.
         if piece.ceiling > math.sqrt(-value) + slack and not last_resort:
-            push(_in_rationals(exact_weights(), _rectified(generator), b, piece))
+            push(_in_rationals(exact(), b, piece))
         else:
             settled = max(settled, piece.ceiling)
     else:

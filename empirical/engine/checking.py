@@ -5,10 +5,9 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from priorcheck.empirical.engine import evidence, witnesses
 from priorcheck.empirical.engine.claims import Claim
@@ -18,12 +17,10 @@ from priorcheck.empirical.engine.replay import replay
 from priorcheck.empirical.engine.sampled import check_random
 from priorcheck.empirical.engine.scaling import check_scaling
 from priorcheck.empirical.engine.universal import check_cases, check_forall
-from priorcheck.empirical.runtime.devices import Device, default_device, require_device
-from priorcheck.empirical.runtime.effort import Effort, by_effort, one_thread, stream
+from priorcheck.empirical.runtime import Device, Effort, by_effort, one_thread, stream, whole
+from priorcheck.empirical.runtime.devices import default_device, require_device
 from priorcheck.empirical.runtime.exhibits import Exhibit
-from priorcheck.empirical.runtime.workers import run_tasks
 from priorcheck.kernels.reals.lifting import is_users
-from priorcheck.theory.domains import whole
 
 Loader = Callable[[], Sequence[Claim]]
 
@@ -89,6 +86,9 @@ def check(
     """Compute a claim's verdict. A claim that raises is inconclusive, with its `error`.
 
     `device` is the default of everything that the claim calls, except while its witness replays.
+
+    >>> check(pc.claim("sixths")(lambda: pc.at_most(7, 6)))
+    Finding('sixths', refuted: Counterexample: 7 > 6.)
     """
     if not isinstance(claim, Claim):
         raise ValueError(f"check takes a function decorated with @claim, got {claim!r}")
@@ -113,24 +113,14 @@ def check(
         role=claim.role,
         seed=seed,
         effort=effort,
-        backend="cuda" if used else "numba",
+        backend="cuda" if "cuda" in used else "numba",
         seconds=time.perf_counter() - start,
     )
 
 
-def _check_named(load: Loader, name: str, effort: Effort, seed: int, device: Device) -> Finding:
+def check_named(load: Loader, name: str, effort: Effort, seed: int, device: Device) -> Finding:
+    """Strategies cannot be pickled, so each worker calls `load`."""
     # stdout is for the results. Redirecting it is global, so a worker's threads take turns.
     with _TURN, contextlib.redirect_stdout(sys.stderr):
-        return check(
-            next(claim for claim in load() if claim.id == name),
-            effort=effort,
-            seed=seed,
-            device=device,
-        )
-
-
-def check_all(
-    load: Loader, ids: Sequence[str], effort: Effort, seed: int, device: Device, **workers: Any
-) -> Iterator[Finding]:
-    """Findings as they finish. Strategies cannot be pickled, so each worker calls `load`."""
-    return run_tasks(_check_named, [(load, name, effort, seed, device) for name in ids], **workers)
+        claim = next(claim for claim in load() if claim.id == name)
+        return check(claim, effort=effort, seed=seed, device=device)

@@ -10,9 +10,8 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from priorcheck.empirical.runtime.effort import Effort, by_effort
+from priorcheck.empirical.runtime import Effort, by_effort, positive, whole
 from priorcheck.empirical.runtime.exhibits import Exhibit
-from priorcheck.theory.domains import positive, whole
 from priorcheck.theory.steps import Step
 
 Instance = dict[str, Any]

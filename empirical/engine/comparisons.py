@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from priorcheck.empirical.engine.sides import Comparison, Status, compare_floats, compare_reals
+from priorcheck.empirical.runtime import within
 from priorcheck.kernels.reals import arrays, takes_reals
 from priorcheck.kernels.reals.foreign import Foreign
 from priorcheck.kernels.reals.numbers import Real, Truth
 from priorcheck.kernels.reals.state import evaluating
-from priorcheck.theory.domains import within
 
 __all__ = ["Comparison", "assume", "at_least", "at_most", "close_to", "vacuous_unless"]
 

@@ -11,8 +11,7 @@ from priorcheck.empirical.engine.claims import Claim, Instance
 from priorcheck.empirical.engine.comparisons import Observed
 from priorcheck.empirical.engine.strategies import domains
 from priorcheck.empirical.engine.trials import Grounds, Trial, evaluate, run
-from priorcheck.empirical.runtime import tape
-from priorcheck.empirical.runtime.effort import stream
+from priorcheck.empirical.runtime import stream, tape
 from priorcheck.kernels.reals import Evaluation, Undecided, Unsupported, evaluation, lift
 from priorcheck.kernels.reals.arrays import LARGE, Reals
 from priorcheck.kernels.reals.lifting import lift_function

@@ -14,9 +14,8 @@ from priorcheck.empirical.engine.sampled import nth_draw
 from priorcheck.empirical.engine.strategies import domains
 from priorcheck.empirical.engine.strategies.drawing import redraw
 from priorcheck.empirical.engine.witnesses import Case, Witness
-from priorcheck.empirical.runtime import tape
+from priorcheck.empirical.runtime import one_thread, tape
 from priorcheck.empirical.runtime.devices import default_device
-from priorcheck.empirical.runtime.effort import one_thread
 
 
 @dataclass(frozen=True)

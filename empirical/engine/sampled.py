@@ -9,8 +9,8 @@ from priorcheck.empirical.engine.findings import Finding, Verdict
 from priorcheck.empirical.engine.rechecking import Recheck, run_in_floats
 from priorcheck.empirical.engine.trials import tally
 from priorcheck.empirical.engine.witnesses import Case, Witness, case_of
+from priorcheck.empirical.runtime import Effort, stream
 from priorcheck.empirical.runtime.digits import up
-from priorcheck.empirical.runtime.effort import Effort, stream
 from priorcheck.empirical.runtime.exhibits import Exhibit, Row
 
 

@@ -24,10 +24,9 @@ from priorcheck.empirical.engine.growth import (
     settled,
 )
 from priorcheck.empirical.engine.trials import Trial, run, tally
+from priorcheck.empirical.runtime import Array, Effort, stream
 from priorcheck.empirical.runtime.digits import up
-from priorcheck.empirical.runtime.effort import Effort, stream
 from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
-from priorcheck.theory.domains import Array
 
 LOOKS = 5  # unless the claim fixes its draws, they are quadrupled until growth is decided
 MOST_CHARTED = 200  # draws at each size

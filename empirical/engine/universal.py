@@ -10,7 +10,7 @@ from priorcheck.empirical.engine.findings import Finding, Verdict
 from priorcheck.empirical.engine.rechecking import run_in_floats
 from priorcheck.empirical.engine.trials import Trial, tally, tightest
 from priorcheck.empirical.engine.witnesses import Witness, case_of, describe
-from priorcheck.empirical.runtime.effort import Effort, stream
+from priorcheck.empirical.runtime import Effort, stream
 
 ENOUGH = 20  # instances that meet the hypotheses
 

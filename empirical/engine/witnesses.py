@@ -14,11 +14,12 @@ import numpy as np
 from priorcheck.empirical.engine.claims import Claim, Instance
 from priorcheck.empirical.engine.rechecking import run_in_floats
 from priorcheck.empirical.engine.trials import Trial
-from priorcheck.empirical.priors import Decoder, Generator
+from priorcheck.empirical.priors import Decoder, Generator, ImageDecoder, Prior
 from priorcheck.empirical.runtime.files import write_atomically
 from priorcheck.empirical.runtime.tape import Entry, Tape
 
 FORMAT = 2
+PRIORS: dict[str, Any] = {"generator": Generator, "decoder": Decoder, "image decoder": ImageDecoder}
 MAX_BYTES = 1 << 30
 MOST_BUILT = 1 << 20  # entries of one array that a claim builds, for it to be stored
 
@@ -42,7 +43,7 @@ def _is_matrix(value: Any) -> bool:
         return 0 < len(value) <= 100 and all(map(_is_matrix, value))
     if isinstance(value, np.ndarray):
         return value.dtype.kind in "biufc" and value.size <= MOST_BUILT
-    return isinstance(value, Generator | Decoder)
+    return isinstance(value, Prior)
 
 
 def case_of(claim: Claim, trial: Trial, draw: int | None = None) -> Case:
@@ -137,13 +138,9 @@ def _encode(value: Any) -> Any:
             return {"$": "tuple", "value": _encode(list(value))}
         case Fraction():
             return {"$": "fraction", "value": [value.numerator, value.denominator]}
-        case Generator():
-            return {"$": "generator", "value": _encode([value.weights, value.biases, value.output])}
-        case Decoder():
-            return {
-                "$": "decoder",
-                "value": _encode([value.latent, value.widths, value.upsamplers]),
-            }
+        case Prior():
+            kind = next(name for name, cls in PRIORS.items() if type(value) is cls)
+            return {"$": kind, "value": _encode(value.arguments())}
     raise ValueError(f"a witness file cannot hold a value of type {type(value).__name__}")
 
 
@@ -161,10 +158,8 @@ def _decode(record: dict[str, Any]) -> Any:
             return tuple(record["value"])
         case "fraction":
             return Fraction(*record["value"])
-        case "generator":
-            return Generator(*record["value"])
-        case "decoder":
-            return Decoder.plain(*record["value"])
+        case str(kind) if kind in PRIORS:
+            return PRIORS[kind](*record["value"])
     raise ValueError(f"unknown kind of value {record['$']!r}")
 
 

@@ -5,33 +5,15 @@ k1 − 1 rows. A tile is a simplex of a triangulation of those cells that adds n
 """
 
 import math
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from flint import fmpq_mat, fmpz_mat
+from flint import fmpz_mat
 from numpy.typing import NDArray
 
-from priorcheck.empirical.constants.integers import (
-    Integers,
-    as_columns,
-    bit_length,
-    floats,
-    integers,
-    signs,
-)
 from priorcheck.empirical.geometry.cones import Cones
-from priorcheck.kernels.exact import independent_columns
-from priorcheck.theory.domains import Array
-
-
-@dataclass(frozen=True)
-class _Arrangement(Cones):
-    whole_edges: Integers  # of which `edges` are rounded multiples
-
-    def exact_edges(self, rays: list[int]) -> fmpq_mat:
-        edges = list(self.whole_edges[rays])
-        return as_columns(edges, [bit_length(edge) for edge in edges])
+from priorcheck.empirical.runtime import Array
+from priorcheck.kernels.exact import Numbers, floats, independent_columns, integers, signs
 
 
 def expected_size(rows: int, channels: int) -> tuple[int, int]:
@@ -40,11 +22,11 @@ def expected_size(rows: int, channels: int) -> tuple[int, int]:
     return edges, edges * 6 ** (channels - 2)
 
 
-def _edges(latent: Array) -> tuple[Integers, NDArray[np.int8]]:
+def _edges(latent: Array) -> tuple[Numbers, NDArray[np.int8]]:
     """Every edge, and the signs that the rows take on it. Dependent columns get no weight."""
     columns = independent_columns(latent)
     rows = integers(latent[:, columns])
-    found: dict[tuple[int, ...], Integers] = {}
+    found: dict[tuple[int, ...], Numbers] = {}
     for subset in combinations(rows.tolist(), len(columns) - 1):
         kernel, nullity = fmpz_mat([*subset, [0] * len(columns)]).nullspace()
         if nullity == 1:
@@ -74,4 +56,4 @@ def arrangement_of(latent: Array) -> Cones:
         if size < latent.shape[1]:
             level = [new for tile in level for new in _cones_over(tile, patterns) if live[new[0]]]
     rounded = np.array([floats(edge) for edge in edges])
-    return _Arrangement(latent, rounded, patterns.T > 0, np.array(tiles, dtype=np.intp), edges)
+    return Cones(latent, rounded, patterns.T > 0, np.array(tiles, dtype=np.intp), edges)

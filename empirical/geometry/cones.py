@@ -11,11 +11,10 @@ from dataclasses import dataclass
 from itertools import chain, combinations, islice
 
 import numpy as np
-from flint import fmpq_mat
 from numpy.typing import NDArray
 
-from priorcheck.kernels.exact import circle_slots, rational
-from priorcheck.theory.domains import Array
+from priorcheck.empirical.runtime import Array
+from priorcheck.kernels.exact import Numbers, circle_slots, rationals, scaled, times
 
 Index = NDArray[np.intp]
 
@@ -40,6 +39,7 @@ class Cones:
     edges: Array  # one weight vector per ray
     active: NDArray[np.bool_]  # rows × rays, exact
     tiles: Index  # rows of rays, padded with −1
+    whole_edges: Numbers | None = None  # of which `edges` are rounded multiples, if not exact
 
     def count(self, width: int) -> int:
         return count_faces(len(self.tiles), width)
@@ -50,14 +50,13 @@ class Cones:
     def rays(self) -> Array:
         return self.active * (self.latent @ self.edges.T)
 
-    def exact_edges(self, rays: list[int]) -> fmpq_mat:
-        return rational(self.edges[rays].T)
-
-    def exact_rays(self, rays: list[int]) -> fmpq_mat:
-        products = rational(self.latent) * self.exact_edges(rays)
-        mask = self.active[:, rays].ravel().tolist()
-        entries = [entry * int(on) for entry, on in zip(products.entries(), mask, strict=True)]
-        return fmpq_mat(len(self.latent), len(rays), entries)
+    def exact_rays(self, rays: list[int]) -> Numbers:
+        edges = (
+            rationals(self.edges[rays])
+            if self.whole_edges is None
+            else scaled(self.whole_edges[rays])
+        )
+        return np.where(self.active[:, rays], times(self.latent, edges.T), 0)
 
     def neurons(self, face: Index, coefficients: Array, width: int) -> tuple[Array, Array]:
         """W1 (k1 × width) and W2 (width × 1) that mix the face's rays with these coefficients."""

@@ -1,17 +1,17 @@
 """Counting the sign patterns of a neuron, exactly."""
 
-from fractions import Fraction
-
+from flint import fmpq
 from numpy.typing import ArrayLike
 
-from priorcheck.theory.domains import real_array
+from priorcheck.empirical.runtime import real_array
+from priorcheck.kernels.exact import rationals
 
-Normal = tuple[Fraction, ...]
+Normal = tuple[fmpq, ...]
 
 
 def count_regions(matrix: ArrayLike) -> int:
     """The number of open cells on which the signs of Z·w are constant, for any Z."""
-    return _cells([tuple(map(Fraction, row)) for row in real_array("Z", matrix, 2).tolist()])
+    return _cells([tuple(row) for row in rationals(real_array("Z", matrix, 2))])
 
 
 def _cells(normals: list[Normal]) -> int:

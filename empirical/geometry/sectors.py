@@ -1,37 +1,140 @@
-"""The sectors of the plane on which a bias-free network with two inputs is linear, exactly.
+"""The sectors of the plane on which a bias-free ReLU network is linear.
 
-Each layer is scaled to integers, so no kink is missed, merged or put out of order.
+The same code runs in float64, and exactly on integers, where no kink is missed or out of order.
 """
 
-import math
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from fractions import Fraction
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from priorcheck.empirical.constants.integers import Integers, integers, signs
-from priorcheck.theory.domains import Array
+from priorcheck.empirical.priors import Generator
+from priorcheck.empirical.runtime import Array
+from priorcheck.kernels.exact import Numbers, integers, quotients, times
 
 Mask = NDArray[np.bool_]
 
+AXES = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]], dtype=object)
+BLOCK = 1 << 18  # units × sectors in memory at once
+RESOLUTION = 1e-12  # in float64, kinks closer than about this angle count as one
 
-@dataclass(frozen=True)
-class Sector:
+
+class Sector(NamedTuple):
     """From `start` anticlockwise to `stop`, the output is a fixed multiple of `jacobian`·x."""
 
-    start: Integers
-    stop: Integers
-    linear: Integers  # the Jacobian before the ReLU
-    active: Mask  # strictly between the edges
-    on_edges: tuple[Mask, Mask]
+    start: Numbers
+    stop: Numbers
+    linear: Numbers  # the Jacobian before the ReLU
+    active: Mask
 
     @property
-    def jacobian(self) -> Integers:
+    def jacobian(self) -> Numbers:
         return np.where(self.active[:, None], self.linear, 0)
+
+
+class Fan(NamedTuple):
+    """Neighbouring sectors, each narrower than a half-plane, and a row for each in every array."""
+
+    starts: Numbers
+    stops: Numbers
+    marks: Numbers  # the layer that has a kink on the first ray, or 0
+    active: Mask
+    parents: Numbers  # the sector of the layers before that it was cut from
+    normals: Numbers  # for each parent, the transposed Jacobian before the ReLU
+    merged: int = 0  # cuts that fell on another ray
+
+    @property
+    def columns(self) -> Numbers:
+        """The transposed Jacobians."""
+        return np.where(self.active[:, None], self.normals[self.parents], 0)
+
+    def sectors(self) -> list[Sector]:
+        linear = (self.normals[parent].T for parent in self.parents)
+        return list(map(Sector, self.starts, self.stops, linear, self.active))
+
+
+def cross(first: Numbers, second: Numbers) -> Numbers:
+    return first[..., 0] * second[..., 1] - first[..., 1] * second[..., 0]
+
+
+def cut(fan: Fan, matrix: Numbers, mark: int, width: int = 0) -> Iterator[Fan]:
+    """The parts into which one more layer cuts a fan, in fans that suit a next layer's `width`.
+
+    The new rays get the `mark`. If it is 0, the layer is linear, and all its units stay active.
+    """
+    exact, count = matrix.dtype == object, len(fan.starts)
+    normals = times(fan.columns.reshape(2 * count, -1), matrix.T).reshape(count, 2, -1)
+    first, last = (normals[:, 0] * u[:, :1] + normals[:, 1] * u[:, 1:] for u in fan[:2])
+    on, off = first > 0, first < 0
+    sector, unit = np.nonzero((on & (last < 0)) | (off & (ends_on := last > 0)))
+    cuts = normals[sector, ::-1, unit] * np.where(on[sector, unit, None], [-1, 1], [1, -1])
+    cuts = cuts // np.gcd(*cuts.T)[:, None] if exact else cuts / np.abs(cuts).sum(axis=1)[:, None]
+    before, after = first[sector, unit], last[sector, unit]
+    places = np.r_[
+        np.zeros(count, int), (quotients if exact else np.divide)(before, before - after)
+    ]
+
+    order = np.argsort(places, kind="stable")
+    parents = np.r_[np.arange(count), sector]
+    order = order[np.argsort(parents[order], kind="stable")]
+    parents, places, new = parents[order], places[order], order >= count
+    apart, widths = 0 if exact else RESOLUTION, cross(fan.starts, fan.stops)[parents]
+    early = (1 - places) * widths > apart
+    kept = ~new | (early & ((places - np.roll(places, 1)) * widths > apart))
+    # A unit switches at its own ray, or at the one that its own was merged into.
+    switches, cutting = np.full(first.shape, len(order)), order[new & early] - count
+    switches[sector[cutting], unit[cutting]] = (np.cumsum(kept) - 1)[new & early]
+
+    starts, parents = np.vstack([fan.starts, cuts])[order[kept]], parents[kept]
+    stops, marks = (
+        np.vstack([starts[1:], fan.stops[-1:]]),
+        np.where(new[kept], mark, fan.marks[parents]),
+    )
+    initial, step = on | (~off & ends_on), max(BLOCK // max(len(matrix), width), 1)
+    for rows in np.split(np.arange(len(starts)), range(step, len(starts), step)):
+        own = parents[rows]
+        active = (initial[own] ^ (switches[own] <= rows[:, None])) | (not mark)
+        merged = 0 if rows[0] else int((~kept).sum())
+        yield Fan(starts[rows], stops[rows], marks[rows], active, own, normals, merged)
+
+
+def split_plane(weights: Sequence[Numbers], rectified: bool, frame: Numbers) -> Iterator[Fan]:
+    """All sectors, anticlockwise from the `frame`'s four rays. A single input gets an idle second.
+
+    A last layer that is not `rectified` cuts too, so that G vanishes only on rays and sectors.
+    """
+    inputs = weights[0].shape[1]
+    identity = np.eye(2, inputs, dtype=int).astype(frame.dtype)[None]
+    zeros, every = np.zeros(4, int), np.ones((4, inputs), bool)
+
+    def refine(fan: Fan, depth: int) -> Iterator[Fan]:
+        if depth == len(weights):
+            yield fan
+            return
+        mark, merged = (depth + 1) * (rectified or depth + 1 < len(weights)), fan.merged
+        for part in cut(fan, weights[depth], mark, max(map(len, weights[depth : depth + 2]))):
+            yield from refine(part._replace(merged=part.merged + merged), depth + 1)
+            merged = 0
+
+    return refine(Fan(frame, np.roll(frame, -1, axis=0), zeros, every, zeros, identity), 0)
+
+
+def exact_fans(generator: Generator, most: int) -> list[Fan] | None:
+    """With each layer scaled to integers; None if there are more than `most` sectors."""
+    weights, fans = [integers(matrix) for matrix in generator.weights], []
+    last = weights.pop() if generator.output == "linear" else None
+    for fan in split_plane(
+        weights or [AXES[: generator.latent_dim, : generator.latent_dim]], bool(weights), AXES
+    ):
+        if last is not None:  # its zeros do not matter here, and would only add faces
+            normals = times(fan.columns, last.T)
+            every = np.ones((len(normals), len(last)), bool)
+            fan = fan._replace(active=every, parents=np.arange(len(normals)), normals=normals)
+        fans.append(fan)
+        if sum(len(fan.starts) for fan in fans) > most:
+            return None
+    return fans
 
 
 def expected_work(weights: Sequence[Array]) -> tuple[int, int]:
@@ -42,51 +145,3 @@ def expected_work(weights: Sequence[Array]) -> tuple[int, int]:
         work += 8 * count * len(matrix) + deep * matrix.size
         count, deep = count + 2 * len(matrix), count
     return count, work + 2 * count * len(weights[-1])
-
-
-def _split(start: Integers, stop: Integers, linear: Integers) -> list[Sector]:
-    first, last = linear @ start, linear @ stop
-    before, after = signs(first), signs(last)
-    kinks = defaultdict(list)
-    for unit in np.flatnonzero(before * after < 0):
-        kinks[Fraction(abs(first[unit]), abs(last[unit]))].append(unit)
-    edges, masks = [start], [(before > 0) | ((before == 0) & (after > 0))]
-    for ratio in sorted(kinks):
-        edge = ratio.denominator * start + ratio.numerator * stop
-        edges.append(edge // math.gcd(*edge))
-        masks.append(masks[-1].copy())
-        masks[-1][kinks[ratio]] ^= True
-    on_edges = [before > 0, *(left & right for left, right in pairwise(masks)), after > 0]
-    parts = zip(pairwise([*edges, stop]), masks, pairwise(on_edges), strict=True)
-    return [Sector(*ends, linear, mask, on) for ends, mask, on in parts]
-
-
-def cut(sectors: Sequence[Sector], matrix: Array, relu: bool = True) -> Iterator[list[Sector]]:
-    """The parts into which one more layer cuts each sector."""
-    columns = integers(matrix.T)
-    linear, previous = np.zeros((len(matrix), 2), object), np.zeros((len(columns), 2), object)
-    for sector in sectors:
-        jacobian = sector.jacobian
-        changed = np.flatnonzero((jacobian != previous).any(axis=1))
-        if len(changed):
-            linear = linear + columns[changed].T @ (jacobian[changed] - previous[changed])
-        previous = jacobian
-        if relu:
-            yield _split(sector.start, sector.stop, linear)
-        else:
-            every = np.ones(len(matrix), dtype=bool)
-            yield [Sector(sector.start, sector.stop, linear, every, (every, every))]
-
-
-def sectors_of(weights: Sequence[Array], output: str, most: int) -> list[Sector] | None:
-    """In circular order; None if there are more than `most`. A single input gets an idle second."""
-    axes = np.array([[1, 0], [0, 1], [-1, 0], [0, -1], [1, 0]], dtype=object)
-    every = np.ones(weights[0].shape[1], dtype=bool)
-    sectors = [Sector(*ends, axes[: len(every)], every, (every, every)) for ends in pairwise(axes)]
-    for depth, matrix in enumerate(weights, 1):
-        parents, sectors = sectors, []
-        for parts in cut(parents, matrix, depth < len(weights) or output == "relu"):
-            sectors += parts
-            if len(sectors) > most:
-                return None
-    return sectors

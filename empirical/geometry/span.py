@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from priorcheck.empirical.constants.bracket import rounding_unit
-from priorcheck.kernels.exact import independent_columns
-from priorcheck.theory.domains import Array
+from priorcheck.empirical.runtime import Array
+from priorcheck.kernels.exact import independent_columns, rounding_unit
 
 EXACT_RANK_LIMIT = 100_000  # entries
 

@@ -6,24 +6,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.empirical.constants.bracket import Bracket, rounding_unit
-from priorcheck.empirical.constants.least_loss import global_minimum, is_certified, layer_norms
+from priorcheck.empirical.constants.bracket import Bracket
+from priorcheck.empirical.constants.least_loss import (
+    global_minimum,
+    is_certified,
+    layer_norms,
+    why_uncertified,
+)
+from priorcheck.empirical.geometry.kinks import find_kinks
 from priorcheck.empirical.landscapes.sectors import Sectors
 from priorcheck.empirical.landscapes.stationary import Stationary, planar_points
-from priorcheck.empirical.landscapes.steepest import (
-    ON_KINK,
-    Steepest,
-    steepest_descent,
-)
-from priorcheck.empirical.measurements.onebit import OneBit
+from priorcheck.empirical.landscapes.steepest import ON_KINK, Steepest, steepest_descent
+from priorcheck.empirical.measurements.onebit import OneBit, target
 from priorcheck.empirical.measurements.risk import risk
 from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime import tape
-from priorcheck.empirical.runtime.effort import Effort, by_effort, one_thread, stream
-from priorcheck.empirical.solvers.bfgs import descend, heads_for_origin, rescaled
-from priorcheck.empirical.solvers.onebit import default_steps, one_target, why_uncertified
-from priorcheck.kernels.reference.kinks import find_kinks
-from priorcheck.theory.domains import Array, real_array
+from priorcheck.empirical.runtime import Array, Effort, Job, one_thread, tape
+from priorcheck.empirical.solvers.bfgs import default_steps, heads_for_origin, minimise, rescaled
+from priorcheck.kernels.exact import rounding_unit
 
 _LISTS = {
     "clear": "Every stationary point is listed.",
@@ -39,6 +38,9 @@ class Landscape:
 
     `certified` means that the two agree to 1e-8·‖b‖², and `complete` that `stationary`, lowest
     first, misses nothing. `note` says the same in words. `sectors` is set for a planar cone.
+
+    >>> landscape(Generator([[[1], [-1]]]), [1, 2]).minima
+    [Stationary(minimum at [-2.], L = -4), Stationary(minimum at [1.], L = -1)]
     """
 
     generator: Generator
@@ -75,8 +77,8 @@ class Landscape:
 
 
 def _minimum_at(generator: Generator, b: Array, x: Array) -> Stationary:
-    kinked = find_kinks(*generator.layers, x, ON_KINK)[2]
-    return Stationary(x, "minimum", float(risk(generator, b, x)), any(map(np.any, kinked)))
+    on_kink = any(units.kinked.any() for units in find_kinks(generator, x, ON_KINK)[1])
+    return Stationary(x, "minimum", float(risk(generator, b, x)), on_kink)
 
 
 def _linear_points(generator: Generator, b: Array) -> tuple[list[Stationary], str]:
@@ -93,18 +95,14 @@ def _linear_points(generator: Generator, b: Array) -> tuple[list[Stationary], st
     ], settled
 
 
-def _search(
-    generator: Generator, b: Array, effort: Effort, seed: int
-) -> tuple[list[Stationary], Array]:
+def _search(generator: Generator, b: Array, job: Job) -> tuple[list[Stationary], Array]:
     """The distinct ends of descents from random latents and their negatives, and the lowest end."""
     if stored := tape.recall_result("landscape"):
         return [_minimum_at(generator, b, x) for x in stored["minima"]], stored["lowest"]
-    rng, runs = stream(seed, "landscape"), []
-    for number in range(by_effort(effort, 4, 16, 100)):
+    rng, runs, steps = job.stream("landscape"), [], default_steps(generator, job)
+    for number in range(job.by_effort(4, 16, 100)):
         start = generator.start(rng) * (1, 2, 0.5, 3)[number % 4]
-        for x in (start, -start):
-            steps = default_steps(generator, effort)
-            runs.append(descend(generator, b, rescaled(generator, b, x), steps))
+        runs += [minimise(generator, b, rescaled(generator, b, x), steps) for x in (start, -start)]
     runs.sort(key=lambda run: run.value)
     points, signals = list[Stationary](), list[Array]()
     for run in runs:
@@ -125,8 +123,7 @@ def _search(
 
 def _trivial_bracket(generator: Generator, b: Array, x: Array) -> Bracket:
     """L = ‖G − b‖² − ‖b‖², and the last activation confines G to a box."""
-    boxes = {"relu": (0, None), "sigmoid": (0, 1), "tanh": (-1, 1), "linear": (-np.inf, None)}
-    nearest, value = b.clip(*boxes[generator.output]), float(risk(generator, b, x))
+    nearest, value = b.clip(*generator.blocks[-1][1].limits), float(risk(generator, b, x))
     bound = min(nearest @ (nearest - 2 * b), value) - rounding_unit(len(b)) * (b @ b)
     return Bracket(float(bound), value, {"x": x}, infimum=True)
 
@@ -140,21 +137,25 @@ def landscape(
     effort: Effort = "normal",
     seed: int = 0,
 ) -> Landscape:
-    """The stationary points and the global minimum of the one-bit risk.
+    """The stationary points and the global minimum of L(x) = ‖G(x)‖² − 2⟨b, G(x)⟩.
 
     Without biases, and with a ReLU or linear output, k ≤ 2 gives every stationary point and k ≤ 3
     the certified minimum. Any other generator is searched. `x0` is only kept, for the pictures.
+
+    >>> G = Generator.gaussian([2, 20, 50])
+    >>> land = landscape(G, G([1, 0.5]))
+    >>> land.minimiser.round(9), land.certified, land.complete
+    (array([1. , 0.5]), True, True)
     """
     if not isinstance(generator, Generator):
         raise ValueError(f"a landscape takes a Generator, got {generator!r:.60}")
-    b = generator.signal("b", one_target(b)).copy()
-    x0 = None if x0 is None else generator.latents(real_array("x0", x0, 1), "x0").copy()
-    by_effort(effort, None, None, None)
+    b, job = target(b, generator).copy(), Job(effort, seed)
+    x0 = None if x0 is None else generator.flatten(x0, "x0").copy()
     obstacle, plane, settled = why_uncertified(generator), None, ""
     with one_thread():
         norms = None if obstacle else layer_norms(generator, b)
         if obstacle or generator.latent_dim == 3:
-            points, lowest = _search(generator, b, effort, seed)
+            points, lowest = _search(generator, b, job)
         elif generator.latent_dim == 2:
             points, plane, settled = planar_points(generator, b)
             lowest = points[0].x
@@ -179,17 +180,5 @@ def landscape(
         note = f"Not certified: after {found.method}, the minimum may be up to {gap:.2g} lower."
         note += " Raise effort, or look for rows that are parallel but for rounding."
     note += " " + _LISTS.get(settled, _SEARCHED)
-    complete = settled in ("clear", "exact")
-    return Landscape(
-        generator,
-        b,
-        x0,
-        x,
-        found.upper,
-        found.lower,
-        certified,
-        complete,
-        tuple(points),
-        note,
-        plane,
-    )
+    facts = found.upper, found.lower, certified, settled in ("clear", "exact")
+    return Landscape(generator, b, x0, x, *facts, tuple(points), note, plane)

@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 
 from priorcheck import theory
+from priorcheck.empirical.geometry.sectors import cross
 from priorcheck.empirical.landscapes.sectors import Sectors, sectors
-from priorcheck.empirical.measurements.onebit import OneBit
+from priorcheck.empirical.measurements.onebit import OneBit, target
 from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.solvers.onebit import one_target
-from priorcheck.kernels.reference.sectors import Numbers, cross
-from priorcheck.theory.domains import Array, unit_vector
+from priorcheck.empirical.runtime import Array
+from priorcheck.kernels.exact import Numbers
+from priorcheck.theory.domains import unit_vector
 
 RAYS = 2048
 
@@ -118,7 +119,7 @@ def _planar(
     generator: Generator, b: OneBit | ArrayLike, x0: ArrayLike
 ) -> tuple[Sectors, Array, float]:
     axis = generator.latents(unit_vector("x0", x0), "x0")
-    return sectors(generator, generator.signal("b", one_target(b))), axis, float(np.dot(axis, x0))
+    return sectors(generator, target(b, generator)), axis, float(np.dot(axis, x0))
 
 
 def stuck_radii(generator: Generator, b: OneBit | ArrayLike, x0: ArrayLike) -> Radii:
@@ -126,6 +127,10 @@ def stuck_radii(generator: Generator, b: OneBit | ArrayLike, x0: ArrayLike) -> R
 
     Each x ≠ 0 without descent along −v_x counts for the nearer centre. The radii are exact up to
     rounding, 0 for an empty ball, and infinite if such points run off to infinity.
+
+    >>> G = Generator.gaussian([2, 200, 400])
+    >>> stuck_radii(G, G([1, 0]), [1, 0]).near < 1e-9
+    True
     """
     plane, axis, norm = _planar(generator, b, x0)
     stuck, rho = stuck_set(plane), theory.rho(generator.depth)

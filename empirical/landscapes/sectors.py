@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
+from flint import fmpq
 
+from priorcheck.empirical.geometry.sectors import split_plane
 from priorcheck.empirical.priors import Generator
-from priorcheck.kernels.reference.sectors import Numbers, rationals, split_plane
-from priorcheck.theory.domains import Array
+from priorcheck.empirical.runtime import Array
+from priorcheck.kernels.exact import Numbers, integers, quotients, unit_of
 
-RESOLUTION = 1e-12  # in float64, kinks closer than about this angle count as one
+# Four rays to start from, turned so that they miss the axes and diagonals where users put x0.
+FRAME = np.array([[0.7183, 0.2817], [-0.2817, 0.7183], [-0.7183, -0.2817], [0.2817, -0.7183]])
 MAX_WORK = 2e12  # multiplications
 
 
@@ -60,7 +63,7 @@ class Sectors:
 
 
 def sectors(generator: Generator, b: Array, exact: bool = False) -> Sectors:
-    if generator.latent_dim != 2 or not generator.is_cone:
+    if generator.latent_dim != 2 or not generator.is_relu_cone:
         raise ValueError(
             f"sectors need 2 inputs, no biases and a ReLU or linear output; got {generator}"
         )
@@ -70,9 +73,15 @@ def sectors(generator: Generator, b: Array, exact: bool = False) -> Sectors:
         raise ValueError(
             f"{generator} is past the limit of {MAX_WORK:g} operations for its sectors"
         )
-    convert = rationals if exact else np.asarray
-    weights, rectified = (
-        [convert(matrix) for matrix in generator.weights],
-        generator.output == "relu",
-    )
-    return Sectors(*split_plane(weights, rectified, convert(b), 0 if exact else RESOLUTION))
+    convert, parts = integers if exact else np.asarray, []
+    weights, target = [*map(convert, generator.weights)], convert(b)
+    for fan in split_plane(weights, generator.output == "relu", convert(FRAME)):
+        columns = fan.columns
+        grams, pulls = columns @ columns.swapaxes(1, 2), columns @ target
+        parts.append((fan.starts, fan.marks, grams, pulls, [fan.merged]))
+    starts, marks, grams, pulls, merged = map(np.concatenate, zip(*parts, strict=True))
+    if exact:  # the integers' scales come back
+        scale = fmpq(2) ** sum(map(unit_of, generator.weights))
+        starts = quotients(starts, np.abs(starts).sum(axis=1, keepdims=True))
+        grams, pulls = grams * scale**2, pulls * (scale * fmpq(2) ** unit_of(b))
+    return Sectors(starts, marks, grams, pulls, int(merged.sum()))

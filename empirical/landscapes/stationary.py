@@ -10,11 +10,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from priorcheck.empirical.geometry.kinks import lost_in_rounding
+from priorcheck.empirical.geometry.sectors import cross
 from priorcheck.empirical.landscapes.sectors import Sectors, sectors
 from priorcheck.empirical.priors import Generator
-from priorcheck.kernels.reference.kinks import lost_in_rounding
-from priorcheck.kernels.reference.sectors import Numbers, cross
-from priorcheck.theory.domains import Array
+from priorcheck.empirical.runtime import Array
+from priorcheck.kernels.exact import Numbers
 
 Kind = Literal["minimum", "saddle", "shoulder", "maximum", "dead"]
 
@@ -163,6 +164,6 @@ def planar_points(
         points = _all_points(exact, _signs(exact, b))
         # Rows that are parallel but for rounding leave slivers, whose points are of no use.
         live = (point.x for point in points if point.kind != "dead")
-        if not any(lost_in_rounding(generator.weights, generator.layers[2], x) for x in live):
+        if not any(lost_in_rounding(generator, x) for x in live):
             return points, exact.in_floats(), "exact"
     return _all_points(plane, signs), plane, "clear" if clear else "doubtful"

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import nnls
 
+from priorcheck.empirical.geometry.kinks import Units, find_kinks
+from priorcheck.empirical.geometry.sectors import cross
 from priorcheck.empirical.landscapes.sectors import Sectors, sectors
+from priorcheck.empirical.measurements.onebit import OneBit, target
 from priorcheck.empirical.priors import Generator
-from priorcheck.kernels.reference.kinks import find_kinks
-from priorcheck.kernels.reference.sectors import Numbers, cross
-from priorcheck.theory.domains import Array
+from priorcheck.empirical.runtime import Array
 
 ON_KINK = 1e-12
 LEVEL = 1e-9  # a slope this small, relative to ‖J‖·(‖b‖ + ‖G(x)‖), is rounding
@@ -51,16 +52,13 @@ def _patterns(
 
 
 def _cells(
-    layers: Sequence[tuple[Array, Array, Numbers]],
-    jacobian: Array,
-    walls: Array,
-    tests: Iterator[int],
+    layers: Sequence[Units], jacobian: Array, walls: Array, tests: Iterator[int]
 ) -> Iterator[tuple[Array, Array]]:
     """The Jacobian and the walls of every cell that touches the point."""
     if not layers:
         yield jacobian, walls
         return
-    (matrix, slope, kinked), *rest = layers
+    (matrix, _, slope, kinked), *rest = layers
     normals, slope = matrix @ jacobian, slope.copy()
     kinked = kinked & normals.any(axis=1)
     for gates, cone in _patterns(normals[kinked], walls, tests):
@@ -76,19 +74,21 @@ def _moves_from_origin(plane: Sectors) -> Array:
     return 2 * np.vstack([*along, plane.pulls * inside[:, None]])
 
 
-def steepest_descent(generator: Generator, b: ArrayLike, x: ArrayLike) -> Steepest:
+def steepest_descent(generator: Generator, b: OneBit | ArrayLike, x: ArrayLike) -> Steepest:
     """The unit v with the most negative `directional_derivative` at x, for any generator.
 
     On a kink it is the best, over the cells that touch x, of −∇L projected into the cell.
+
+    >>> steepest_descent(Generator([[[1], [-1]]]), [1, 2], [0])
+    Steepest(direction=array([-1.]), slope=-4.0)
     """
-    b, x = generator.signal("b", b), generator.flatten(x)
-    if generator.is_cone and len(x) == 2 and not x.any():
+    b, x = target(b, generator), generator.flatten(x)
+    if generator.is_relu_cone and len(x) == 2 and not x.any():
         plane = sectors(generator, b)
         moves = list(_moves_from_origin(plane))
         scales = list(np.tile(np.sqrt(plane.grams.max(axis=(1, 2))) * np.linalg.norm(b), 3))
     else:
-        signal, slopes, kinked, _ = find_kinks(*generator.layers, x, ON_KINK)
-        layers = list(zip(generator.weights, slopes, kinked, strict=True))
+        signal, layers = find_kinks(generator, x, ON_KINK)
         moves, scales, size = [], [], np.linalg.norm(b) + np.linalg.norm(signal)
         for jacobian, walls in _cells(layers, np.eye(len(x)), np.empty((0, len(x))), count()):
             moves.append(-_outside(walls, 2 * (signal - b) @ jacobian))

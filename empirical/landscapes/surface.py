@@ -3,26 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy.ndimage import map_coordinates
 
 from priorcheck import theory
 from priorcheck.empirical.landscapes.landscape import Landscape
-from priorcheck.empirical.runtime.devices import Device, library, on_device, to_host
-from priorcheck.kernels.reference.onebit import risk_values
-from priorcheck.theory.domains import Array, positive
+from priorcheck.empirical.measurements.risk import gradient_at, risk_at
+from priorcheck.empirical.priors import Generator
+from priorcheck.empirical.runtime import Array, Device, positive
+from priorcheck.empirical.runtime.devices import Backend, require_device, to_host
 
 FLOW_STEPS = 400
-
-
-def _in_blocks(xp: Any, function: Callable[[Array], Array], points: Array) -> Array:
-    rows, size = xp.asarray(points.reshape(-1, points.shape[-1])), 512 if xp is np else 1 << 15
-    result = to_host(
-        np.concatenate([function(rows[i : i + size]) for i in range(0, len(rows), size)])
-    )
-    return result.reshape(*points.shape[:-1], *result.shape[1:])
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +27,7 @@ class Surface:
     land: Landscape
     basis: Array
     ticks: Array
-    xp: Any  # NumPy or CuPy, for where the network itself must be evaluated
+    backend: Backend  # for where the network itself must be evaluated
 
     @property
     def spacing(self) -> float:
@@ -48,10 +40,16 @@ class Surface:
     def risk(self, points: Array) -> Array:
         if self.land.sectors:
             return self.land.sectors.risk(points)
-        layers, b = on_device(self.xp, (self.land.generator.layers, self.land.b))
-        return _in_blocks(
-            self.xp, lambda rows: risk_values(layers[0], layers[1], layers[2], b, rows), points
-        )
+        return self._in_blocks(lambda G, b, rows: risk_at(G.signal(rows), b), points)
+
+    def _in_blocks(
+        self, function: Callable[[Generator, Array, Array], Array], points: Array
+    ) -> Array:
+        put, size = self.backend.put, 512 * self.backend.crowding
+        G, b = self.land.generator.converted(put), put(self.land.b)
+        rows = put(points.reshape(-1, points.shape[-1]))
+        parts = [function(G, b, rows[i : i + size]) for i in range(0, len(rows), size)]
+        return to_host(np.concatenate(parts)).reshape(*points.shape[:-1], *parts[0].shape[1:])
 
     @cached_property
     def values(self) -> Array:
@@ -63,13 +61,7 @@ class Surface:
         land, points = self.land, self.grid @ self.basis
         if land.sectors:
             return land.sectors.gradient(points, land.sectors.locate(points))
-        generator, b = on_device(self.xp, (land.generator, land.b))
-
-        def gradient(rows: Array) -> Array:
-            signals, pull_back = generator.linearise(rows)
-            return pull_back(2 * (signals - b))
-
-        return _in_blocks(self.xp, gradient, points)
+        return self._in_blocks(gradient_at, points)
 
     @cached_property
     def stepped_slopes(self) -> Array:
@@ -133,6 +125,5 @@ def surface(land: Landscape, extent: float | None = None, device: Device | None 
                     spanning.append(rest / np.linalg.norm(rest))
         basis = np.array(spanning[:2])
     reach = half_width(land) if extent is None else positive("extent", extent, 1e30)
-    return Surface(
-        land, basis, np.linspace(-reach, reach, 300 if land.sectors else 140), library(device)
-    )
+    ticks = np.linspace(-reach, reach, 300 if land.sectors else 140)
+    return Surface(land, basis, ticks, require_device(device))

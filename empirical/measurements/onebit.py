@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.empirical.runtime.devices import Device, library, to_host
-from priorcheck.empirical.runtime.effort import stream
-from priorcheck.kernels.reference.onebit import accumulate_bits
-from priorcheck.theory.domains import Array, positive, real_array, whole, within
+from priorcheck.empirical.measurements.operators import entries
+from priorcheck.empirical.priors import Generator
+from priorcheck.empirical.runtime import Array, Device, positive, real_array, stream, whole, within
+from priorcheck.empirical.runtime.devices import require_device, to_host
 from priorcheck.theory.onebit import Law, default_dither
 
 BLOCK = 1 << 19  # entries drawn at once
@@ -80,12 +80,15 @@ def onebit(
     seed: int = 0,
     device: Device | None = None,
 ) -> OneBit:
-    """Take m dithered sign measurements of a signal, or the same ones of each row of a matrix.
+    """Take m measurements y = sign(⟨a, s⟩ + ξ + τ) of a signal s, or of each row of a matrix.
 
     a has independent entries of variance 1, ξ has standard deviation `noise`, and τ is uniform on
     [−λ, λ], with λ = `dither`. A law is "gaussian", "rademacher", "laplace" or "student" (3
     degrees of freedom). Memory does not grow with m, unless `keep` asks for A and y. The draws are
     made on the CPU, so a seed gives the same b on either `device`.
+
+    >>> onebit([0.6, 0.8], measurements=100_000).b.round(1)  # b = (λ/m)·Σ y·a
+    array([0.6, 0.8])
     """
     given = real_array("signal", signal)
     if given.ndim not in (1, 2):
@@ -109,19 +112,18 @@ def onebit(
     if reduced:
         basis = np.linalg.qr(signals.T)[0]
         signals = signals @ basis
-    xp, targets = library(device), len(signals)
-    axes, there = map(xp.asarray, (signals / np.where(norms, norms, 1)[:, None], signals))
+    backend, targets = require_device(device), len(signals)
+    axes, there = map(backend.put, (signals / np.where(norms, norms, 1)[:, None], signals))
     rng, rows = stream(seed, "one-bit"), max(BLOCK // max(signals.shape), 1)
-    sums, clipped, lost = map(xp.zeros, (signals.shape, targets, (2, targets)))
-    agreement, kept = xp.zeros((targets, targets) if reduced else 1), []
+    sums, clipped, lost = map(backend.xp.zeros, (signals.shape, targets, (2, targets)))
+    agreement, kept = backend.xp.zeros((targets, targets) if reduced else 1), []
     for done in range(0, total, rows):
         drawn = draw_vectors(rng, (min(rows, total - done), signals.shape[1]))
         errors = noise * draw_noise(rng, len(drawn)) if noise else np.zeros(1)
-        block, errors, thresholds = map(
-            xp.asarray, (drawn, errors, rng.uniform(-dither, dither, len(drawn)))
-        )
-        part, bits, readings = accumulate_bits(block, there, errors, thresholds)
-        sums += part
+        block, thresholds = backend.put(drawn), rng.uniform(-dither, dither, len(drawn))
+        readings = there @ block.T + backend.put(errors)
+        bits = 2.0 * (readings + backend.put(thresholds) >= 0) - 1
+        sums += bits @ block
         beyond = np.abs(readings) > dither
         clipped += beyond.sum(axis=1)
         over = beyond.any(axis=0)
@@ -153,6 +155,14 @@ def onebit(
     return result
 
 
+def target(data: OneBit | ArrayLike, generator: Generator | None = None) -> Array:
+    """b, from the result of `onebit` or as it is."""
+    b = real_array("b", data.b if isinstance(data, OneBit) else data)
+    if b.ndim != 1:
+        raise ValueError(f"b must be one target's vector, got shape {b.shape}; take one row of it")
+    return b if generator is None else generator.as_signal("b", b)
+
+
 def signs(bits: ArrayLike) -> Array:
     """±1, from bits that are ±1, 0 and 1, or booleans."""
     bits = real_array("y", bits, 1)
@@ -168,7 +178,7 @@ def back_project(matrix: ArrayLike, bits: ArrayLike, dither: float) -> tuple[Arr
     E[λ·y·a] = E[aaᵀ]·s, so the gain is the variance of A's entries. It is taken to be 1, as in the
     paper, unless their mean square is more than five standard errors from that.
     """
-    matrix, bits = real_array("A", matrix, 2), signs(bits)
+    matrix, bits = entries(matrix), signs(bits)
     if dither is None:
         raise ValueError("one-bit recovery needs dither=λ, the half-width of the thresholds")
     if len(bits) != len(matrix):

@@ -3,28 +3,56 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.empirical.priors.generator import Generator
-from priorcheck.kernels.reference.generator import push_forward
-from priorcheck.theory.domains import Array, unit_vector
+from priorcheck.empirical.geometry.kinks import find_kinks
+from priorcheck.empirical.measurements.onebit import OneBit, target
+from priorcheck.empirical.priors import Generator
+from priorcheck.empirical.runtime import Array
+from priorcheck.theory.domains import unit_vector
 
 
-def risk(generator: Generator, b: ArrayLike, x: ArrayLike) -> Array:
-    """L(x), for one latent or for a batch of them along the leading axes."""
-    signal = generator(x)
-    return np.sum(signal * (signal - 2 * generator.signal("b", b)), axis=-1)
+def risk_at(signals: Array, b: Array) -> Array:
+    """On any device, and on exact numbers."""
+    return (signals * (signals - 2 * b)).sum(axis=-1)
 
 
-def risk_gradient(generator: Generator, b: ArrayLike, x: ArrayLike) -> Array:
-    """∇L(x) = 2Jᵀ(G(x) − b), Equation 5 of Qiu, Wei and Yang. On a kink it is no derivative."""
-    signal, pull_back = generator.linearise(generator.latents(x))
-    return pull_back(2 * (signal - generator.signal("b", b)))
+def gradient_at(generator: Generator, b: Array, x: Array) -> Array:
+    signals, pull_back = generator.linearise(x)
+    return pull_back(2 * (signals - b))
 
 
-def directional_derivative(generator: Generator, b: ArrayLike, x: ArrayLike, v: ArrayLike) -> float:
+def risk(generator: Generator, b: OneBit | ArrayLike, x: ArrayLike) -> Array:
+    """L(x) = ‖G(x)‖² − 2⟨b, G(x)⟩, for one latent or for a batch along the leading axes.
+
+    >>> G = Generator([[[1, 0], [0, 1]]])
+    >>> risk(G, [1, 2], [[1, 2], [0, 0]])
+    array([-5.,  0.])
+    """
+    return risk_at(generator(x), target(b, generator))
+
+
+def risk_gradient(generator: Generator, b: OneBit | ArrayLike, x: ArrayLike) -> Array:
+    """∇L(x) = 2Jᵀ(G(x) − b), Equation 5 of Qiu, Wei and Yang. On a kink it is no derivative.
+
+    >>> risk_gradient(Generator([[[1, 0], [0, 1]]]), [1, 2], [3, 3])
+    array([4., 2.])
+    """
+    return gradient_at(generator, target(b, generator), generator.latents(x))
+
+
+def directional_derivative(
+    generator: Generator, b: OneBit | ArrayLike, x: ArrayLike, v: ArrayLike
+) -> float:
     """The limit of (L(x + t·v/‖v‖) − L(x))/t as t falls to 0, on kinks and at x = 0 too.
 
     A point within rounding of a kink is taken to be on it.
+
+    >>> G = Generator([[[1], [-1]]])
+    >>> [directional_derivative(G, [1, 2], [0], [v]) for v in (1, -1)]
+    [-2.0, -4.0]
     """
-    direction = generator.latents(unit_vector("v", v), "v")
-    signal, change = push_forward(*generator.layers, generator.flatten(x), direction)
-    return float(2 * (signal - generator.signal("b", b)) @ change)
+    x, change = generator.flatten(x), generator.latents(unit_vector("v", v), "v")
+    signal, layers = find_kinks(generator, x, 0, np.abs(x))
+    for units, (_, activation) in zip(layers, generator.blocks, strict=True):
+        change = units.weight @ change
+        change = np.where(units.kinked, activation.value(change), units.slopes * change)
+    return float(2 * (signal - target(b, generator)) @ change)

@@ -2,7 +2,7 @@
 
 from priorcheck.empirical.priors.decoder import Decoder
 from priorcheck.empirical.priors.generator import Generator
+from priorcheck.empirical.priors.image_decoder import ImageDecoder
+from priorcheck.empirical.priors.prior import Prior, check_prior
 
-Prior = Decoder | Generator
-
-__all__ = ["Decoder", "Generator", "Prior"]
+__all__ = ["Decoder", "Generator", "ImageDecoder", "Prior", "check_prior"]

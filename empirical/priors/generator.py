@@ -1,23 +1,29 @@
-"""A fixed ReLU network, as a map from latents to signals."""
+"""A fixed network, as a map from latents to signals."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.empirical.runtime.effort import stream
-from priorcheck.kernels import balls
-from priorcheck.kernels.exact import EPS
-from priorcheck.kernels.reference import generator as kernel
-from priorcheck.theory.domains import Array, real_array, whole
+from priorcheck.empirical.priors.prior import Prior
+from priorcheck.empirical.runtime import Array, real_array, stream, whole
+from priorcheck.kernels.activations import ACTIVATIONS, Activation
+from priorcheck.kernels.layers import Dense
 
 
-class Generator:
+class Generator(Prior):
     """G(x) = σ(W_n·relu(⋯ relu(W_1·x + b_1) ⋯) + b_n), each W of shape (out, in).
 
     `output` names σ: "relu", "linear", "sigmoid" or "tanh". The defaults give Equation 2 of Qiu,
     Wei and Yang, which has no biases and ends in a ReLU.
+
+    >>> G = Generator([[[1, 0], [0, 1], [-1, -1]]])
+    >>> G([2, -3])
+    array([2., 0., 1.])
+    >>> Generator.gaussian([2, 50, 200])
+    Generator(2 → 50 → 200, output='relu')
     """
 
     point_name = "x"
@@ -28,53 +34,62 @@ class Generator:
         biases: Sequence[ArrayLike | None] | None = None,
         output: str = "relu",
     ) -> None:
-        self.weights = tuple(real_array(f"W{i}", w, 2).copy() for i, w in enumerate(weights, 1))
-        if not self.weights:
+        matrices = [real_array(f"W{i}", w, 2).copy() for i, w in enumerate(weights, 1)]
+        if not matrices:
             raise ValueError("a generator needs at least one weight matrix")
-        for i, (first, second) in enumerate(pairwise(self.weights), 1):
-            if second.shape[1] != len(first):
+        biases = [None] * len(matrices) if biases is None else biases
+        if len(biases) != len(matrices):
+            raise ValueError(f"got {len(biases)} biases for {len(matrices)} layers")
+        if output not in ACTIVATIONS:
+            raise ValueError(f"output must be one of {tuple(ACTIVATIONS)}, got {output!r}")
+        self.layers, self.shape = (), matrices[0].shape[1:]
+        for i, (matrix, given) in enumerate(zip(matrices, biases, strict=True), 1):
+            if matrix.shape[1] != self.output_dim:
                 raise ValueError(
-                    f"W{i} has {len(first)} outputs but W{i + 1} takes {second.shape[1]} inputs; "
-                    "each W must have shape (out, in)"
+                    f"W{i - 1} has {self.output_dim} outputs but W{i} takes {matrix.shape[1]} "
+                    "inputs; each W must have shape (out, in)"
                 )
-        biases = [None] * self.depth if biases is None else biases
-        if len(biases) != self.depth:
-            raise ValueError(f"got {len(biases)} biases for {self.depth} layers")
-        self.biases = tuple(
-            np.zeros(len(matrix)) if bias is None else real_array(f"b{i}", bias, 1).copy()
-            for i, (matrix, bias) in enumerate(zip(self.weights, biases, strict=True), 1)
-        )
-        for i, (matrix, bias) in enumerate(zip(self.weights, self.biases, strict=True), 1):
+            bias = np.zeros(len(matrix)) if given is None else real_array(f"b{i}", given, 1).copy()
             if len(bias) != len(matrix):
                 raise ValueError(f"b{i} has {len(bias)} entries but W{i} has {len(matrix)} outputs")
-        if output not in kernel.ACTIVATIONS:
-            raise ValueError(f"output must be one of {kernel.ACTIVATIONS}, got {output!r}")
-        self.output = output
-        self.layers = (self.weights, self.biases, ("relu",) * (self.depth - 1) + (output,))
+            self.layers += Dense(matrix, bias), ACTIVATIONS["relu" if i < len(matrices) else output]
+            self.shape = bias.shape
 
     @classmethod
     def gaussian(cls, widths: Sequence[int], seed: int = 0) -> "Generator":
-        """The network k → d_1 → ⋯ → d_n with N(0, 1/d_i) weights, the scale that the WDC assumes."""
+        """The network k → d_1 → ⋯ → d_n with N(0, 1/d_i) weights, the scale of the WDC."""
         rng = stream(seed, "generator")
         sizes = [whole("each width", width) for width in widths]
         return cls([rng.normal(size=(out, into)) / np.sqrt(out) for into, out in pairwise(sizes)])
 
     @property
+    def blocks(self) -> list[tuple[Dense, Activation]]:
+        return cast(Any, list(zip(self.layers[::2], self.layers[1::2], strict=True)))
+
+    @property
+    def weights(self) -> tuple[Array, ...]:
+        return tuple(dense.weight for dense, _ in self.blocks)
+
+    @property
+    def biases(self) -> tuple[Array, ...]:
+        return tuple(dense.bias for dense, _ in self.blocks)
+
+    @property
+    def output(self) -> str:
+        return self.blocks[-1][1].name
+
+    @property
     def depth(self) -> int:
-        return len(self.weights)
+        return len(self.layers) // 2
 
     @property
     def latent_dim(self) -> int:
         return int(self.weights[0].shape[1])
 
     @property
-    def output_dim(self) -> int:
-        return len(self.weights[-1])
-
-    @property
-    def is_cone(self) -> bool:
-        """Whether G(t·x) = t·G(x) for t > 0."""
-        return self.output in ("relu", "linear") and not any(bias.any() for bias in self.biases)
+    def is_relu_cone(self) -> bool:
+        """Whether the exact methods apply: no biases, and a ReLU or linear output."""
+        return self.is_cone and self.output in ("relu", "linear")
 
     def __repr__(self) -> str:
         widths = " → ".join(map(str, [self.latent_dim, *map(len, self.weights)]))
@@ -83,15 +98,18 @@ class Generator:
 
     def __call__(self, x: ArrayLike) -> Array:
         """G(x), for one latent or for a batch of them along the leading axes."""
-        return kernel.forward(*self.layers, self.latents(x))[0]
+        return self.signal(self.latents(x))
 
     def gradient(self, x: ArrayLike, cotangent: ArrayLike) -> Array:
         """The gradient of ⟨cotangent, G(x)⟩ in x. A unit on its kink counts as off."""
-        return self.linearise(self.latents(x))[1](self.signal("cotangent", cotangent))
+        return self.linearise(self.latents(x))[1](self.as_signal("cotangent", cotangent))
 
     def jacobian(self, x: ArrayLike) -> Array:
         """The output_dim × latent_dim matrix of partial derivatives."""
-        return kernel.jacobian(self.weights, kernel.forward(*self.layers, self.flatten(x))[1])
+        x, columns = self.flatten(x), np.eye(self.latent_dim)
+        for layer in self.layers:
+            x, columns = layer.forward(x), layer.push_forward(x, columns)
+        return columns
 
     def latents(self, x: ArrayLike, name: str = "x") -> Array:
         x = real_array(name, x)
@@ -99,39 +117,17 @@ class Generator:
             raise ValueError(f"{name} must have {self.latent_dim} entries, got shape {x.shape}")
         return x
 
-    def signal(self, name: str, value: ArrayLike) -> Array:
-        value = real_array(name, value, 1)
-        if len(value) != self.output_dim:
-            raise ValueError(f"{name} has {len(value)} entries but G has {self.output_dim} outputs")
-        return value
-
-    # Searches see any prior as a map from one flat vector, through the methods below.
-
-    def flatten(self, x: ArrayLike) -> Array:
-        return self.latents(real_array("x", x, 1))
+    def flatten(self, x: ArrayLike, name: str = "x") -> Array:
+        return self.latents(real_array(name, x, 1), name)
 
     def unflatten(self, flat: Array) -> Array:
         return flat.copy()
-
-    def linearise(self, flat: Array) -> tuple[Array, Callable[[Array], Array]]:
-        """The signal, and the map from a cotangent to its gradient."""
-        signal, slopes = kernel.forward(*self.layers, flat)
-        return signal, lambda cotangent: kernel.pull_back(self.weights, slopes, cotangent)
 
     def start(self, rng: np.random.Generator) -> Array:
         return rng.normal(size=self.latent_dim)
 
     def span(self) -> Array | None:
-        """A matrix whose range holds every signal; None if only the whole space is known to."""
         return np.c_[self.weights[-1], self.biases[-1]] if self.output == "linear" else None
 
-    def rounding(self, flat: Array) -> float:
-        """A bound on the norm of the float64 error in the signal."""
-        size = np.abs(flat)
-        for matrix, bias in zip(self.weights, self.biases, strict=True):
-            size = np.abs(matrix) @ size + np.abs(bias)
-        terms = sum(matrix.shape[1] + 4 for matrix in self.weights)
-        return terms * EPS * float(np.hypot.reduce(size + (self.output == "sigmoid")))
-
-    def enclose(self, flat: Array) -> balls.Balls:
-        return balls.generator_signal(*self.layers, flat)
+    def arguments(self) -> list[Any]:
+        return [self.weights, self.biases, self.output]

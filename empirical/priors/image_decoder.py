@@ -1,93 +1,67 @@
 """The decoder of the Net-PGD paper's experiments, with batch norm and a sigmoid."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.empirical.runtime.effort import stream
-from priorcheck.kernels.reference import image_decoder as kernel
-from priorcheck.theory.domains import Array, real_array, whole
+from priorcheck.empirical.priors.prior import Untrained
+from priorcheck.empirical.runtime import Array, real_array, stream, whole
+from priorcheck.kernels.activations import Relu, Sigmoid
+from priorcheck.kernels.layers import BatchNorm, Bilinear, Flatten, Layer, Mix, interpolation
 
 LatentKind = Literal["uniform", "gaussian", "hadamard"]
 
 MAX_SIDE, MAX_CHANNELS = 2048, 512
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class ImageDecoder:
+class ImageDecoder(Untrained):
     """Appendix C of Jagatap and Hegde, as a map from weights to images with values in (0, 1).
 
     Build one with `Decoder.for_image`, and call it on [W_1, γ_1, β_1, W_2, …, W_L], where γ and β
-    belong to a batch norm. The image is flattened from `shape`, row by row.
+    belong to a batch norm. The image is flattened from `shape`, row by row. `layout` has a row
+    (height, width, channels) for the latent, for each hidden layer and for the image.
     """
 
-    shape: tuple[int, ...]
-    layout: kernel.Layout
-    latent: Array
+    is_image = True
 
-    point_name = "weights"
-    is_cone = False
-
-    @property
-    def channels(self) -> tuple[int, ...]:
-        """k_1 … k_L."""
-        return tuple(self.layout[:-1, 2].tolist())
-
-    @property
-    def shapes(self) -> list[tuple[int, ...]]:
-        return kernel.shapes(self.layout)
-
-    @property
-    def output_dim(self) -> int:
-        return math.prod(self.shape)
+    def __init__(self, shape: Sequence[int], layout: ArrayLike, latent: ArrayLike) -> None:
+        self.layout = np.asarray(layout, np.int64)
+        self.channels = tuple(self.layout[:-1, 2].tolist())
+        layers: list[Layer] = [Mix(*self.channels[:2])]
+        for small, large in pairwise(self.layout[1:].tolist()):
+            enlargement = Bilinear(*map(interpolation, small[:2], large[:2]))
+            layers += Relu(), BatchNorm(small[2]), Mix(small[2], large[2], enlargement)
+        super().__init__(real_array("Z", latent, 2), [*layers, Flatten(), Sigmoid()], tuple(shape))
 
     def __repr__(self) -> str:
         sizes = (" × ".join(map(str, shape)) for shape in (self.layout[0, :2], self.shape))
         return f"ImageDecoder({' → '.join(sizes)}, channels {self.channels})"
 
-    def __call__(self, weights: Sequence[ArrayLike]) -> Array:
-        """The image, as a vector."""
-        return self.linearise(self.flatten(weights))[0]
-
-    def gradient(self, weights: Sequence[ArrayLike], cotangent: ArrayLike) -> list[Array]:
-        """The gradient of ⟨cotangent, x⟩ in each array. A unit on its kink counts as off."""
-        cotangent = real_array("cotangent", cotangent).ravel()
-        if len(cotangent) != self.output_dim:
-            raise ValueError(f"cotangent has {len(cotangent)} entries for {self.output_dim} pixels")
-        return self.unflatten(self.linearise(self.flatten(weights))[1](cotangent))
-
-    def jacobian(self, weights: Sequence[ArrayLike]) -> Array:
-        """Pixels × weights, the columns in the order of `flatten`."""
-        pull_back, size = self.linearise(self.flatten(weights))[1], self.output_dim
-        blocks = (np.eye(min(32, size - first), size, first) for first in range(0, size, 32))
-        return np.vstack([pull_back(block) for block in blocks])
-
-    def random_weights(self, seed: int = 0) -> list[Array]:
-        """PyTorch's initial weights: each W uniform within ±1/√inputs, γ = 1 and β = 0."""
-        return self.unflatten(self.start(stream(seed, "weights")))
-
-    def flatten(self, weights: Sequence[ArrayLike]) -> Array:
-        arrays = [real_array(f"array {i} of the weights", part) for i, part in enumerate(weights)]
-        if (shapes := [array.shape for array in arrays]) != self.shapes:
-            raise ValueError(f"the weights must have shapes {self.shapes}, got {shapes}")
-        return np.concatenate([array.ravel() for array in arrays])
-
-    def unflatten(self, flat: Array) -> list[Array]:
-        return kernel.split(self.layout, flat)
-
-    def linearise(self, flat: Array) -> tuple[Array, Callable[[Array], Array]]:
-        """The image, and the map from a cotangent to its gradient."""
-        return kernel.linearise(self.layout, self.latent, flat)
-
     def start(self, rng: np.random.Generator) -> Array:
+        """PyTorch's initial weights: each W uniform within ±1/√inputs, γ = 1 and β = 0."""
         parts = []
         for into, out in self.shapes[::3]:
             parts += [rng.uniform(-1, 1, into * out) / math.sqrt(into), np.ones(out), np.zeros(out)]
         return np.concatenate(parts[:-2])
+
+    def start_near(self, rng: np.random.Generator, size: float) -> Array:
+        """A nearly flat image, darker than the signal: a sigmoid loses stray light only slowly."""
+        *_, offset, last = self.unflatten(flat := self.start(rng))
+        level = min(max(0.55 * size / math.sqrt(self.output_dim), 0.01), 0.5)
+        last *= 0.25
+        logits = np.full(last.shape[1], math.log(level / (1 - level)))
+        offset[:] = np.linalg.lstsq(last.T, logits, rcond=0.1)[0]
+        return flat
+
+    def backward_cost(self) -> int:
+        return 1000 * self.output_dim
+
+    def arguments(self) -> list[Any]:
+        return [self.shape, self.layout, self.latent]
 
 
 def _default_channels(height: int, width: int) -> tuple[int, ...]:
@@ -114,8 +88,20 @@ def _latent(rng: np.random.Generator, kind: str, pixels: int, channels: int) -> 
 
 
 def for_image(
-    shape: Sequence[int], channels: Sequence[int] | None, latent: LatentKind, seed: int
+    shape: Sequence[int],
+    channels: Sequence[int] | None = None,
+    *,
+    latent: LatentKind = "uniform",
+    seed: int = 0,
 ) -> ImageDecoder:
+    """Appendix C's network for images of shape (height, width) or (height, width, 3).
+
+    Each hidden layer doubles the sides, or nearly. By default the channels k_1 … k_L are the
+    paper's at its two sizes. `latent` says how Z is drawn.
+
+    >>> for_image((28, 28))
+    ImageDecoder(7 × 7 → 28 × 28, channels (15, 15, 10))
+    """
     if np.ndim(shape) != 1 or len(shape) < 2 or tuple(shape[2:]) not in ((), (1,), (3,)):
         raise ValueError(f"an image's shape is (height, width) or (height, width, 3), got {shape}")
     height, width = (whole("each side of the image", side, 1, MAX_SIDE) for side in shape[:2])
@@ -128,6 +114,6 @@ def for_image(
         raise ValueError(
             f"a {height} × {width} image is too small for {len(counts) - 1} hidden layers"
         )
-    layout = np.c_[[sizes[-1], *sizes[::-1]], [*counts, math.prod(shape[2:])]].astype(np.int64)
+    layout = np.c_[[sizes[-1], *sizes[::-1]], [*counts, math.prod(shape[2:])]]
     code = _latent(stream(seed, "image decoder"), latent, math.prod(sizes[-1]), counts[0])
     return ImageDecoder(tuple(map(int, shape)), layout, code)

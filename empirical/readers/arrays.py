@@ -10,8 +10,8 @@ import numpy as np
 
 from priorcheck.empirical.readers.limits import FilePath, Refusal, check_size, reading
 from priorcheck.empirical.readers.tables import read_table
+from priorcheck.empirical.runtime import Array, real_array
 from priorcheck.empirical.runtime.extras import require
-from priorcheck.theory.domains import Array, real_array
 
 Arrays = dict[str, np.ndarray]
 
@@ -166,3 +166,13 @@ def load_matrix(path: FilePath, key: str | None = None) -> Array:
     if key not in arrays:
         raise ValueError(f"{path} has no array {key!r}; it holds {listing(arrays)}")
     return real_array(f"{key} in {path}" if key else str(path), arrays[key], 2)
+
+
+def load_named(path: Path, key: str | None, usual: str, option: str = "") -> np.ndarray:
+    """The array that `key` names, or else the file's only one, or else the one of the `usual` name."""
+    arrays = read_arrays(path)
+    key = key or (next(iter(arrays)) if len(arrays) == 1 else usual)
+    if key not in arrays:
+        advice = f"; name one of {list(arrays)} with {option}" if option else ", and not just one"
+        raise ValueError(f"{path} has no array {key!r}{advice}")
+    return arrays[key]

@@ -8,7 +8,8 @@ import numpy as np
 from PIL import Image, ImageOps
 from PIL import TiffImagePlugin as tiff
 
-from priorcheck.theory.domains import Array
+from priorcheck.empirical.priors.image_decoder import MAX_SIDE
+from priorcheck.empirical.runtime import Array
 
 MAX_PIXELS = 1 << 26
 
@@ -63,6 +64,18 @@ def load_image(path: str | os.PathLike[str]) -> Array:
         ) from None
     except (ValueError, OSError, SyntaxError, Image.DecompressionBombError) as error:
         raise ValueError(f"cannot read {path}: {error}") from None
+
+
+def load_truth(file: Path, shape: tuple[int, ...] | None) -> Array:
+    """An image to measure, at that shape."""
+    image = load_image(file)
+    if shape and shape[2:] not in ((), image.shape[2:]):
+        raise ValueError(f"{file} is grey, so --shape takes only a height and a width")
+    if max((shape or image.shape)[:2]) > MAX_SIDE:
+        raise ValueError(f"an image's sides may be at most {MAX_SIDE}; give a smaller --shape")
+    if not (image := resized(image, *shape[:2]) if shape else image).any():
+        raise ValueError(f"{file} is all black, so there is nothing to measure")
+    return image
 
 
 def resized(image: Array, height: int, width: int) -> Array:

@@ -13,7 +13,7 @@ from priorcheck.empirical.readers.layers import generator
 from priorcheck.empirical.readers.limits import FilePath, Refusal, reading
 from priorcheck.empirical.readers.onnx import read_graph
 from priorcheck.empirical.readers.weights import choose_layers, find_layers
-from priorcheck.theory.domains import Array, real_array
+from priorcheck.empirical.runtime import Array, real_array
 
 _MODELS = (".onnx", ".h5", ".hdf5")
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from priorcheck.empirical.readers.images import load_image, resized
+from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.runtime.extras import require
-from priorcheck.theory.domains import Array
 
 PORTRAIT = "the U.S. Navy's portrait of Grace Hopper in Matplotlib's sample data"
 

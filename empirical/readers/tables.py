@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from priorcheck.empirical.readers.limits import Refusal, check_size
-from priorcheck.theory.domains import Array
+from priorcheck.empirical.runtime import Array
 
 MAX_TEXT_BYTES = 256 << 20
 

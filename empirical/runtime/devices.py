@@ -1,35 +1,62 @@
 """Where array work runs. The CPU is the default, and a missing GPU is an error, never a fallback."""
 
-import copy
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Literal, TypeVar
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, Literal
 
 import numpy as np
 
-from priorcheck.empirical.runtime.effort import one_thread
-from priorcheck.theory.domains import whole
-
 Device = Literal["cpu", "cuda"]
 
-T = TypeVar("T")
-
-LAUNCH_ENTRIES = 1 << 28
-CROWD = 64  # on a GPU a search climbs from this many points for each start, and keeps the best
-CROWD_ENTRIES = 1 << 25  # in one of that crowd's arrays, at most
+LAUNCH_ENTRIES = 1 << 28  # in a batch of problems on a GPU
+CROWD_ENTRIES = 1 << 25  # in one array of a search's crowd
 
 INSTALL = "run `pip install cupy-cuda12x` (or cupy-cuda13x, to match the driver)"
 
 _scope: ContextVar[tuple[str, set[str]] | None] = ContextVar("device", default=None)
 
 
-def require_device(device: str | None) -> Any:
-    """NumPy or CuPy. None is the device of the claim being checked, and otherwise the CPU."""
+@dataclass(frozen=True)
+class Backend:
+    """An array library, and how much work it likes to get at once."""
+
+    name: Device
+    xp: Any  # NumPy or CuPy
+    fused: str  # the package of its fused kernels
+    launch_entries: int
+    crowding: int  # a search climbs from this many points for each start, and keeps the best
+    threads: int | None  # None for one on each core
+
+    def put(self, array: Any, dtype: Any = None) -> Any:
+        """The array on this device. The finding being checked records that it was used."""
+        if scope := _scope.get():
+            scope[1].add(self.name)
+        return self.xp.asarray(array, dtype)
+
+    def kernel(self, name: str) -> Any:
+        return import_module(f"{self.fused}.{name}")
+
+    def batches(self, count: int, entries: int) -> list[slice]:
+        """The problems that move in step, if each has this many entries."""
+        size = max(self.launch_entries // entries, 1)
+        return [slice(first, first + size) for first in range(0, count, size)]
+
+    def crowd(self, starts: int, entries: int) -> int:
+        return max(starts, min(self.crowding * starts, CROWD_ENTRIES // entries))
+
+
+CPU = Backend("cpu", np, "priorcheck.kernels.jit", 0, 1, None)
+
+
+def require_device(device: str | None) -> Backend:
+    """None is the device of the claim being checked, and otherwise the CPU."""
     if device is None:
         device = (_scope.get() or ("cpu",))[0]
     if device == "cpu":
-        return np
+        return CPU
     if device != "cuda":
         raise ValueError(f"device must be 'cpu' or 'cuda', got {device!r}")
     try:
@@ -42,54 +69,17 @@ def require_device(device: str | None) -> Any:
         raise ValueError(
             f"the device cuda needs an NVIDIA GPU and its driver, but CuPy says: {error}"
         ) from None
-    return cupy
-
-
-def library(device: str | None) -> Any:
-    """The same, for work that really runs there: the finding being checked records it."""
-    if (xp := require_device(device)) is not np and (scope := _scope.get()):
-        scope[1].add("cuda")
-    return xp
+    return Backend("cuda", cupy, "priorcheck.kernels.cuda", LAUNCH_ENTRIES, 64, 1)
 
 
 @contextmanager
 def default_device(device: str) -> Iterator[set[str]]:
-    """Make `device` the default inside, and collect the GPUs that really work."""
+    """Make `device` the default inside, and collect the devices that really work."""
     token = _scope.set((device, used := set[str]()))
     try:
         yield used
     finally:
         _scope.reset(token)
-
-
-def on_device(xp: Any, value: Any) -> Any:
-    """A copy of a prior, or of nested tuples, with every array moved by `xp`."""
-    if xp is np:
-        return value
-    if isinstance(value, np.ndarray):
-        return xp.asarray(value)
-    if isinstance(value, tuple):
-        return tuple(on_device(xp, item) for item in value)
-    if hasattr(value, "__dict__"):
-        value = copy.copy(value)
-        vars(value).update({name: on_device(xp, item) for name, item in vars(value).items()})
-    return value
-
-
-def launch_size(entries: int) -> int:
-    """How many problems go to the GPU at once, if each has this many entries."""
-    return max(LAUNCH_ENTRIES // entries, 1)
-
-
-def in_threads(function: Callable[[Any], T], items: Iterable[Any], jobs: int | None) -> list[T]:
-    """A batch on the CPU. Threads are enough, since the fused kernels release the GIL."""
-    import joblib
-
-    workers = joblib.cpu_count() if jobs is None else whole("jobs", jobs)
-    with one_thread():
-        return list(
-            joblib.Parallel(workers, backend="threading")(map(joblib.delayed(function), items))
-        )
 
 
 def to_host(array: Any) -> np.ndarray:

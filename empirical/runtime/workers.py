@@ -133,3 +133,23 @@ def run_tasks(
             yield from (function(*task) for task in tasks)
         else:
             yield from _on_cores(function, iter(tasks), jobs)
+
+
+def _numbered(function: Callable[..., T], number: int, *task: Any) -> tuple[int, T]:
+    return number, function(*task)
+
+
+def run_in_order(
+    function: Callable[..., T],
+    tasks: Sequence[Task],
+    jobs: int | None = None,
+    scheduler: Any = None,
+    report: Callable[[str, T], None] | None = None,
+) -> list[T]:
+    """The results in the order of the tasks. `report` gets a count and each one as it finishes."""
+    done, numbered = {}, [(function, number, *task) for number, task in enumerate(tasks)]
+    for number, result in run_tasks(_numbered, numbered, jobs, scheduler):
+        done[number] = result
+        if report:
+            report(f"[{len(done):{len(str(len(tasks)))}}/{len(tasks)}]", result)
+    return [done[number] for number in sorted(done)]

@@ -12,11 +12,10 @@ import numpy as np
 from scipy.linalg import null_space
 from scipy.optimize import nnls
 
+from priorcheck.empirical.geometry.kinks import find_kinks
 from priorcheck.empirical.priors import Generator
+from priorcheck.empirical.runtime import Array, Job
 from priorcheck.empirical.solvers.solution import Status
-from priorcheck.kernels.reference.generator import forward, jacobian
-from priorcheck.kernels.reference.kinks import find_kinks
-from priorcheck.theory.domains import Array
 
 DECREASE, CURVATURE = 1e-4, 0.7  # the two Wolfe conditions
 NEARBY = 1e-5  # gradients this close to the end, relative to ‖x‖, count as its own
@@ -40,8 +39,8 @@ class Descent:
         return self.history[-1]
 
 
-def _jacobian(generator: Generator, x: Array) -> Array:
-    return jacobian(generator.weights, forward(*generator.layers, x)[1])
+def default_steps(generator: Generator, job: Job) -> int:
+    return job.by_effort(1, 3, 10) * (100 + 20 * generator.latent_dim)
 
 
 def _line_search(
@@ -64,15 +63,15 @@ def _line_search(
 
 def _settle(generator: Generator, b: Array, x: Array) -> Array:
     """One Gauss–Newton step onto the kinks that x has all but reached, and along them."""
-    _, slopes, kinked, inputs = find_kinks(*generator.layers, x, 1e-8)
-    columns, walls = np.eye(len(x)), []
-    for matrix, slope, on_kink in zip(generator.weights, slopes, kinked, strict=True):
-        columns = matrix @ columns
-        walls.append(columns[on_kink])
-        columns = slope[:, None] * columns
+    columns, walls, inputs = np.eye(len(x)), [], []
+    for units in find_kinks(generator, x, 1e-8)[1]:
+        columns = units.weight @ columns
+        walls.append(columns[units.kinked])
+        inputs.append(units.inputs[units.kinked])
+        columns = units.slopes[:, None] * columns
     x = x - np.linalg.lstsq(np.vstack(walls), np.concatenate(inputs))[0]
     free = null_space(np.vstack(walls))
-    return x + free @ np.linalg.lstsq(columns @ free, b - forward(*generator.layers, x)[0])[0]
+    return x + free @ np.linalg.lstsq(columns @ free, b - generator.signal(x))[0]
 
 
 def _shortest_mean(gradients: Array, scale: float) -> float:
@@ -82,7 +81,7 @@ def _shortest_mean(gradients: Array, scale: float) -> float:
     return float(np.linalg.norm(mix @ gradients) / (mix.sum() * scale))
 
 
-def descend(generator: Generator, b: Array, x: Array, steps: int) -> Descent:
+def minimise(generator: Generator, b: Array, x: Array, steps: int) -> Descent:
     """At most `steps` BFGS steps from x, starting in the Gauss–Newton metric."""
     seen: deque[tuple[Array, Array]] = deque(maxlen=10 * len(x) + 100)
 
@@ -93,7 +92,7 @@ def descend(generator: Generator, b: Array, x: Array, steps: int) -> Descent:
         return float((signal - b) @ (signal - b)), seen[-1][1]
 
     (value, gradient), offset = probe(x), float(b @ b)
-    history, columns = [value], _jacobian(generator, x)
+    history, columns = [value], generator.jacobian(x)
     metric, unit = 2 * columns.T @ columns, offset or value
     if np.trace(metric) < 1e-200:  # dead, or a sigmoid so saturated that the metric underflows
         return Descent(x, [value - offset], "stalled")
@@ -119,7 +118,7 @@ def descend(generator: Generator, b: Array, x: Array, steps: int) -> Descent:
         x, history[-1] = settled, there
     probe(x)
     near = [g for point, g in seen if np.linalg.norm(point - x) <= NEARBY * np.linalg.norm(x)]
-    scale = np.linalg.norm(_jacobian(generator, x)) * (np.linalg.norm(b) + np.sqrt(history[-1]))
+    scale = np.linalg.norm(generator.jacobian(x)) * (np.linalg.norm(b) + np.sqrt(history[-1]))
     fits = history[-1] <= 1e-20 * unit
     status: Status = "budget" if exhausted else "stalled"
     if fits or (scale > 0 and _shortest_mean(np.array(near), float(scale)) <= STATIONARY):
@@ -140,14 +139,14 @@ def heads_for_origin(generator: Generator, b: Array, run: Descent) -> bool:
     return generator.is_cone and run.value >= -1e-14 * float(b @ b)
 
 
-def descend_and_negate(generator: Generator, b: Array, x: Array, steps: int) -> Descent:
+def minimise_and_negate(generator: Generator, b: Array, x: Array, steps: int) -> Descent:
     """Descend, and again from −x for as long as that ends lower.
 
     A wide network's spurious minima lie near −ρ_n·x0, and so their negatives in the basin of x0.
     """
-    run = descend(generator, b, x, steps)
+    run = minimise(generator, b, x, steps)
     while True:
-        mirror = descend(generator, b, rescaled(generator, b, -run.x), steps)
+        mirror = minimise(generator, b, rescaled(generator, b, -run.x), steps)
         if not mirror.value < run.value - 1e-9 * (b @ b or run.history[0]):
             return run
         run = replace(mirror, history=run.history + mirror.history, flips=run.flips + 1)

@@ -4,13 +4,16 @@ Each returns the signal, the loss at each iteration, and whether it stopped by i
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.fft import dctn, idctn
 
+from priorcheck.empirical.measurements.operators import Dense
+from priorcheck.empirical.runtime import Array, Job
 from priorcheck.empirical.solvers.problem import Problem
-from priorcheck.theory.domains import Array
+from priorcheck.empirical.solvers.solution import Solution, conclude
 
 Shape = tuple[int, ...]
 Result = tuple[Array, list[float], bool]
@@ -30,7 +33,7 @@ def synthesise(coefficients: Array, shape: Shape) -> Array:
 
 def _lipschitz(problem: Problem) -> float:
     """‖A‖², with a margin for its estimate."""
-    return 1.1 * float(problem.strongest(4, 15)[0][-1])
+    return 1.1 * float(problem.A.strongest(4, 15)[0][-1])
 
 
 def _still(new: Array, old: Array, tolerance: float) -> bool:
@@ -41,14 +44,14 @@ def lasso(
     problem: Problem, shape: Shape, iterations: int, penalty: float = LASSO_PENALTY
 ) -> Result:
     """min ½‖Ax − y‖² + λ‖DCT x‖₁ by FISTA, with λ lowered gradually to its value."""
-    step, top = 1 / _lipschitz(problem), np.abs(analyse(problem.adjoint(problem.y), shape)).max()
+    step, top = 1 / _lipschitz(problem), np.abs(analyse(problem.A.adjoint(problem.y), shape)).max()
     penalty *= math.sqrt(problem.energy / len(problem.y))
     x = ahead = np.zeros(math.prod(shape))
     losses, age = [], 0
     for iteration in range(iterations):
-        weight, measured = max(0.95**iteration * top, penalty), problem.measure(ahead)
-        losses.append(float(problem.loss(measured)))
-        terms = analyse(ahead - step * problem.adjoint(measured - problem.y), shape)
+        weight, measured = max(0.95**iteration * top, penalty), problem.A.apply(ahead)
+        losses.append(float(problem.misfit(measured)))
+        terms = analyse(ahead - step * problem.A.adjoint(measured - problem.y), shape)
         cut = step * weight
         old, x = x, synthesise(terms - np.clip(terms, -cut, cut), shape)
         if weight == penalty and _still(x, ahead, 1e-6):
@@ -82,17 +85,17 @@ def total_variation(problem: Problem, shape: Shape, iterations: int) -> Result:
     field_step, data_step = 0.5 / (8 * step), 0.5 / (_lipschitz(problem) * step)
     x = np.zeros(math.prod(shape))
     field, multiplier = np.zeros((2, *grid)), np.zeros(len(problem.y))
-    measured, losses = problem.measure(x), []
+    measured, losses = problem.A.apply(x), []
     for _ in range(iterations):
         old, before = x, measured
         x = np.maximum(
-            x - step * (differences_adjoint(field).ravel() + problem.adjoint(multiplier)), 0
+            x - step * (differences_adjoint(field).ravel() + problem.A.adjoint(multiplier)), 0
         )
-        measured = problem.measure(x)
+        measured = problem.A.apply(x)
         field += field_step * differences((2 * x - old).reshape(grid))
         field /= np.maximum(np.sqrt(np.sum(field**2, axis=(0, 3), keepdims=True)), 1)
         multiplier += data_step * (2 * measured - before - problem.y)
-        losses.append(float(problem.loss(measured)))
+        losses.append(float(problem.misfit(measured)))
         if losses[-1] < 1e-6 and _still(x, old, 2e-5):
             return x, losses, True
     return x, losses, False
@@ -105,10 +108,10 @@ def _largest(terms: Array, count: int) -> NDArray[np.intp]:
 def _sparta_start(problem: Problem, shape: Shape, sparsity: int) -> Array:
     """The support from Σ y_i²·a_ij², then the direction most aligned with the largest y_i."""
     rows, size = len(problem.y), math.prod(shape)
-    if not isinstance(problem.matrix, np.ndarray):
+    if not isinstance(problem.A, Dense):
         raise ValueError("SPARTA's start needs the entries of A, so A must be a dense matrix")
     axes = range(1, len(shape) + 1)
-    matrix = dctn(problem.matrix.reshape(rows, *shape), axes=axes, norm="ortho").reshape(rows, -1)
+    matrix = dctn(problem.A.matrix.reshape(rows, *shape), axes=axes, norm="ortho").reshape(rows, -1)
     support = _largest(problem.y**2 @ matrix**2, sparsity)
     norms = np.linalg.norm(matrix[:, support], axis=1) + 1e-300
     kept = (matrix[:, support] / norms[:, None])[_largest(problem.y / norms, math.ceil(rows / 6))]
@@ -128,15 +131,28 @@ def sparta(problem: Problem, shape: Shape, iterations: int) -> Result:
     x, losses, settled = _sparta_start(problem, shape, sparsity), list[float](), False
     terms = analyse(x, shape)
     while len(losses) < iterations and not settled:
-        measured = problem.measure(x)
-        losses.append(float(problem.loss(measured)))
+        measured = problem.A.apply(x)
+        losses.append(float(problem.misfit(measured)))
         trusted = np.abs(measured) >= problem.y / (1 + SPARTA_TRUNCATION)
-        slope = analyse(problem.adjoint(trusted * (measured - problem.signed(measured))), shape)
+        slope = analyse(problem.A.adjoint(trusted * problem.residual(measured)), shape)
         along = slope * (terms != 0)
-        curvature = np.sum(problem.measure(synthesise(along, shape)) ** 2)
+        curvature = np.sum(problem.A.apply(synthesise(along, shape)) ** 2)
         moved = terms - min(along @ along / (curvature + 1e-300), 1) * slope
         terms, support = np.zeros(size), _largest(moved, sparsity)
         terms[support] = moved[support]
         old, x = x, synthesise(terms, shape)
         settled = _still(x, old, 1e-7)
     return (x if x.sum() >= 0 else -x), losses, settled
+
+
+BASELINES: dict[Any, Any] = {
+    "lasso": (lasso, 2000),
+    "tv": (total_variation, 3000),
+    "sparta": (sparta, 400),
+}
+
+
+def recover(method: str, problem: Problem, shape: Shape, job: Job) -> Solution:
+    run, iterations = BASELINES[method]
+    signal, losses, settled = run(problem, shape, round(job.by_effort(0.25, 1, 4) * iterations))
+    return conclude(problem, signal, None, losses, settled, method)

@@ -8,20 +8,13 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.empirical.priors import Decoder
-from priorcheck.empirical.priors.image_decoder import ImageDecoder
-from priorcheck.empirical.runtime.effort import stream
-from priorcheck.empirical.solvers.outcome import Progress, conclude
-from priorcheck.empirical.solvers.problem import Problem, problem_of
-from priorcheck.empirical.solvers.projection import (
-    affords_jacobian,
-    exact_projection,
-    has_exact_projection,
-    local_projection,
-)
-from priorcheck.empirical.solvers.runs import AnyPrior, Runs, check_prior
-from priorcheck.empirical.solvers.solution import Solution
-from priorcheck.theory.domains import Array, positive, whole
+from priorcheck.empirical.measurements.losses import loss_named
+from priorcheck.empirical.priors import Decoder, Prior, check_prior
+from priorcheck.empirical.runtime import Array, Job, positive, stream, whole
+from priorcheck.empirical.solvers import projection as projections
+from priorcheck.empirical.solvers.problem import Problem, problems_of
+from priorcheck.empirical.solvers.runs import Runs
+from priorcheck.empirical.solvers.solution import Solution, conclude
 
 Projection = Literal["exact", "lm", "adam"]
 Projector = Callable[[Array, Array], Array]  # from a signal and the last flat point to the next
@@ -46,55 +39,53 @@ class Iterate:
         return f"Iterate({self.number}, loss {self.loss:.3g})"
 
 
-def projector(prior: AnyPrior, flat: Array, kind: str | None = None) -> Projector:
+def projector(prior: Prior, flat: Array, kind: str | None = None) -> Projector:
     """By default the best that is affordable, and Adam for an image decoder."""
     if kind is None:
-        cheap = affords_jacobian(prior, flat) and not isinstance(prior, ImageDecoder)
-        kind = "exact" if has_exact_projection(prior) else "lm" if cheap else "adam"
+        cheap = projections.affords_jacobian(prior, flat) and not prior.is_image
+        kind = "exact" if projections.has_exact_projection(prior) else "lm" if cheap else "adam"
     if kind == "exact":
-        if not isinstance(prior, Decoder) or not has_exact_projection(prior):
+        if not isinstance(prior, Decoder) or not projections.has_exact_projection(prior):
             raise ValueError(
                 "the exact projection needs a small two-layer decoder with at most two latent "
                 "channels, whose Z and U are not within rounding of degenerate"
             )
-        project = exact_projection(prior)
+        project = projections.exact_projection(prior)
         return lambda signal, _: project(signal)
     if kind == "lm":
-        if not affords_jacobian(prior, flat):
+        if not projections.affords_jacobian(prior, flat):
             raise ValueError(f"{prior} is too large for Levenberg–Marquardt; project with 'adam'")
-        return partial(local_projection, prior)
+        return partial(projections.local_projection, prior)
     if kind != "adam":
         raise ValueError(f"projection must be 'exact', 'lm' or 'adam', got {kind!r}")
 
     def by_adam(signal: Array, start: Array) -> Array:
         run = Runs.at(prior, [start])
-        run.descend(signal[None], np.geomspace(1e-2, 1e-4, 200))
+        run.approach(signal[None], np.geomspace(1e-2, 1e-4, 200))
         return run.points[0].astype(float)
 
     return by_adam
 
 
 def iterates(
-    problem: Problem, prior: AnyPrior, flat: Array, step: float, steps: int, project: Projector
+    problem: Problem, prior: Prior, flat: Array, step: float, steps: int, project: Projector
 ) -> Iterator[Iterate]:
-    target = x = prior.linearise(flat)[0]
+    target = x = prior.signal(flat)
     for number in range(steps + 1):
-        measured = problem.measure(x)
-        yield Iterate(
-            number, x, prior.unflatten(flat), target, loss := float(problem.loss(measured))
-        )
+        loss = float(problem.misfit(measured := problem.A.apply(x)))
+        yield Iterate(number, x, prior.unflatten(flat), target, loss)
         if number == steps or not loss < BLOWN_UP:
             return
-        gradient = problem.scale**2 * problem.adjoint(measured - problem.signed(measured))
+        gradient = problem.scale**2 * problem.A.adjoint(problem.residual(measured))
         target = x - step * gradient
         flat = project(target, flat)
-        x = prior.linearise(flat)[0]
+        x = prior.signal(flat)
 
 
 def iterate(
     A: Any,
     y: ArrayLike,
-    prior: AnyPrior,
+    prior: Prior,
     model: str = "linear",
     *,
     init: Any = None,
@@ -108,23 +99,33 @@ def iterate(
     p is 1 in Algorithm 1 and sign(Ax) in Algorithm 2. There is no momentum, restart or stopping
     rule, except that it ends before an overflow. P is `projection`: "exact", or from the last point
     Levenberg–Marquardt ("lm") or 200 steps of Adam. By default `init` is random.
+
+    >>> D = Decoder.plain([[1], [-1]], [1], [np.eye(2)])
+    >>> [now.loss for now in iterate(np.eye(2), [1, 0], D, init=[[[1]], [[3]]], step=0.5, steps=2)]
+    [4.0, 1.0, 0.25]
     """
-    problem = problem_of(A, y, model, check_prior(prior).output_dim)
+    if "printed" not in (loss := loss_named(model)).methods:
+        raise ValueError(f"the printed algorithms do not cover the model {model!r}")
+    (problem,) = problems_of(A, [y], loss, check_prior(prior).output_dim)
     flat = prior.start(stream(seed, "weights")) if init is None else prior.flatten(init)
     project = projector(prior, flat, projection)
     return iterates(problem, prior, flat, positive("step", step), whole("steps", steps, 0), project)
 
 
 def run_to_rest(
-    problem: Problem, prior: AnyPrior, flat: Array, step: float, steps: int, progress: Progress
+    problem: Problem, prior: Prior, job: Job, *, init: Any = None, step: float | None = None
 ) -> Solution:
-    """The printed algorithm, until its iterate stops moving."""
+    """The printed algorithm, until its iterate stops moving. By default η = 1 at the paper's scale."""
+    flat = prior.start(job.stream("weights")) if init is None else prior.flatten(init)
+    step = 1 / problem.scale**2 if step is None else positive("step", step)
     losses, last, settled = [], None, False
-    for now in iterates(problem, prior, flat, step, steps, projector(prior, flat)):
+    for now in iterates(
+        problem, prior, flat, step, job.by_effort(50, 200, 800), projector(prior, flat)
+    ):
         losses.append(now.loss)
-        progress("iterating", now.loss)
+        job.progress("iterating", now.loss)
         if last and np.linalg.norm(now.signal - last.signal) <= 1e-13 * np.linalg.norm(now.signal):
             settled = True
             break
         last = now
-    return conclude(problem, now.signal, now.point, np.array(losses), settled, "printed", {})
+    return conclude(problem, now.signal, now.point, losses, settled, "printed")

@@ -6,16 +6,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from flint import fmpz_mat
 
 from priorcheck.empirical.geometry.cones import Cones, Index, cones_of
-from priorcheck.empirical.priors import Decoder
-from priorcheck.empirical.priors.image_decoder import ImageDecoder
-from priorcheck.empirical.runtime.effort import stream
+from priorcheck.empirical.priors import Decoder, Prior
+from priorcheck.empirical.runtime import Array, stream
 from priorcheck.empirical.solvers.problem import Problem
-from priorcheck.empirical.solvers.runs import AnyPrior
-from priorcheck.kernels.exact import rational
-from priorcheck.theory.domains import Array
+from priorcheck.kernels.exact import rank, times, whole_multiple
 
 MAX_FACE_ENTRIES = 1 << 22  # in the bases of all faces
 MAX_JACOBIAN_WORK = 1 << 32  # products
@@ -43,14 +39,13 @@ class _Faces:
 def _all_dependent(cones: Cones, upsampler: Array | None, members: Index) -> bool:
     """Whether every face's rays are dependent in exact arithmetic. An injective U may be None."""
     rays = cones.exact_rays(list(range(len(cones.edges))))
-    rays = rays if upsampler is None else rational(upsampler) * rays
-    rows = rays.transpose().numer_denom()[0].tolist()
+    rows = whole_multiple(rays if upsampler is None else times(upsampler, rays)).T
     pending = np.zeros((len(members), len(rows) + 1), dtype=bool)
     np.put_along_axis(pending, members, True, axis=1)
     pending = pending[np.argsort((members >= 0).sum(axis=1), kind="stable"), :-1]
     while len(pending):
         face = np.flatnonzero(pending[0])
-        if fmpz_mat([rows[ray] for ray in face]).rank() == len(face):
+        if rank(rows[face]) == len(face):
             return False
         pending = pending[~pending[:, face].all(axis=1)]  # more rays are dependent too
     return True
@@ -97,7 +92,7 @@ def _faces_of(decoder: Decoder) -> _Faces | None:
     return _Faces(cones, basis, sizes, tiles[clear], members[clear], spans[clear], solvers[clear])
 
 
-def has_exact_projection(prior: AnyPrior) -> bool:
+def has_exact_projection(prior: Prior) -> bool:
     if not isinstance(prior, Decoder) or len(prior.widths) > 1 or prior.latent.shape[1] > 2:
         return False
     return _faces_of(prior) is not None
@@ -129,18 +124,12 @@ def exact_projection(decoder: Decoder) -> Callable[[Array], Array]:
     return project
 
 
-def affords_jacobian(prior: AnyPrior, flat: Array) -> bool:
-    """A decoder's Jacobian takes one backward pass per pixel."""
-    per_pixel = len(flat) ** 2
-    if isinstance(prior, Decoder):
-        per_pixel += sum(matrix.size for matrix in prior.upsamplers) * max(prior.widths)
-    elif isinstance(prior, ImageDecoder):
-        per_pixel += 1000 * prior.output_dim
-    return prior.output_dim * per_pixel <= MAX_JACOBIAN_WORK
+def affords_jacobian(prior: Prior, flat: Array) -> bool:
+    return prior.output_dim * (len(flat) ** 2 + prior.backward_cost()) <= MAX_JACOBIAN_WORK
 
 
 def levenberg_marquardt(
-    prior: AnyPrior, flat: Array, goal: Array | Problem, steps: int
+    prior: Prior, flat: Array, goal: Array | Problem, steps: int
 ) -> tuple[Array, list[float]]:
     """A local minimum of the distance to a signal, or of a problem's loss, from `flat`.
 
@@ -149,16 +138,13 @@ def levenberg_marquardt(
     """
 
     def misfit(point: Array) -> Array:
-        signal = prior.linearise(point)[0]
-        if not isinstance(goal, Problem):
-            return signal - goal
-        measured = goal.measure(signal)
-        return measured - goal.signed(measured)
+        signal = prior.signal(point)
+        return goal.residual(goal.A.apply(signal)) if isinstance(goal, Problem) else signal - goal
 
     residual, damping, squares = misfit(flat), 1e-4, list[float]()
     for _ in range(steps):
-        slopes = prior.jacobian(prior.unflatten(flat)).T  # type: ignore[arg-type]
-        slopes = goal.measure(slopes) if isinstance(goal, Problem) else slopes
+        slopes = prior.jacobian(prior.unflatten(flat)).T
+        slopes = goal.A.apply(slopes) if isinstance(goal, Problem) else slopes
         sizes = np.linalg.norm(slopes, axis=1)
         sizes[sizes == 0] = math.inf  # a dead unit stays where it is
         slopes = slopes / sizes[:, None]
@@ -175,12 +161,12 @@ def levenberg_marquardt(
     return flat, squares
 
 
-def local_projection(prior: AnyPrior, signal: Array, start: Array) -> Array:
+def local_projection(prior: Prior, signal: Array, start: Array) -> Array:
     """Ten Levenberg–Marquardt steps, and if they get nowhere, more from jolted starts.
 
     A neuron whose kink is on the wrong side of a pixel sits in a shallow local minimum.
     """
-    before = float(np.sum((prior.linearise(start)[0] - signal) ** 2))
+    before = float(np.sum((prior.signal(start) - signal) ** 2))
     flat, squares = levenberg_marquardt(prior, start, signal, 10)
     if squares[-1] > 0.999 * before > 1e-26 * (signal @ signal):
         rng, size = stream(0, "jolts", squares[-1]), np.sqrt(np.mean(start**2))

@@ -2,12 +2,18 @@
 
 import functools
 import inspect
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar, cast
 
-from priorcheck.empirical.runtime import tape
-from priorcheck.theory.domains import Array
+import numpy as np
+
+from priorcheck.empirical.runtime import Array, tape
+from priorcheck.empirical.solvers.problem import Problem
+
+POOR_FIT = 0.05  # of ‖y‖²
+DISAGREEMENT = 0.15  # squared relative distance from the best run to the nearest runner-up
 
 Solver = TypeVar("Solver", bound=Callable[..., Any])
 Status = Literal["certified", "converged", "budget", "stalled", "diverged"]
@@ -19,6 +25,9 @@ class Solution:
 
     `history` is the loss along the run that was kept. `message` explains `status` and says what to
     try next. Only "certified" means a global minimum.
+
+    >>> pc.fit(Decoder.plain([[1], [-1]], [1], [np.eye(2)]), [3, 1])
+    Solution(exact, certified: nMSE 0.1; no image is nearer)
     """
 
     signal: Array
@@ -31,6 +40,43 @@ class Solution:
 
     def __repr__(self) -> str:
         return f"Solution({self.method}, {self.status}: {self.message})"
+
+
+def _judge(loss: float, history: Array, settled: bool, spread: float | None) -> tuple[Status, str]:
+    fit = f"the residual is {math.sqrt(loss):.2g} of ‖y‖"
+    if not history[-1] <= max(2 * history[0], POOR_FIT):
+        return "diverged", "the loss grew; take a smaller step, or leave it to the default"
+    if not settled and loss > POOR_FIT and history[-1] < 0.9 * history[-len(history) // 4]:
+        return "budget", f"{fit} and still falling; raise the effort"
+    if loss > POOR_FIT:
+        return "stalled", (
+            f"{fit}: a poor local minimum, heavy noise, or a signal far from the prior's range "
+            "(an image decoder's pixels lie in [0, 1]); check the scale of y, or raise the effort"
+        )
+    if spread is not None and spread > DISAGREEMENT and loss > 1e-20:
+        return "stalled", (
+            f"{fit}, but no other restart found this signal, so it may well be wrong; "
+            "take more measurements, or raise the effort"
+        )
+    if settled:
+        return "converged", fit
+    return "budget", f"{fit} and the signal was still moving; more effort may refine it"
+
+
+def conclude(
+    problem: Problem,
+    signal: Array,
+    point: Any,
+    losses: Any,
+    settled: bool,
+    method: str,
+    **statistics: Any,
+) -> Solution:
+    """Say how a run went, from the measurements alone."""
+    history = np.asarray(losses, float)
+    loss = float(problem.misfit(problem.A.apply(signal)))
+    status, message = _judge(loss, history, settled, statistics.get("spread"))
+    return Solution(signal, point, history, status, message, method, {"loss": loss, **statistics})
 
 
 def replayable(solver: Solver) -> Solver:

@@ -11,15 +11,13 @@ from priorcheck.empirical.constants.phase_error.quantity import phase_error
 from priorcheck.empirical.constants.rec.quantity import rec
 from priorcheck.empirical.constants.wdc.quantity import wdc
 from priorcheck.empirical.landscapes.radii import stuck_radii
+from priorcheck.empirical.measurements.losses import LOSSES, nmse
 from priorcheck.empirical.measurements.onebit import onebit
 from priorcheck.empirical.measurements.operators import gaussian_matrix
 from priorcheck.empirical.priors import Decoder, Generator
-from priorcheck.empirical.runtime.effort import Effort
-from priorcheck.empirical.solvers.onebit import solve_streamed
-from priorcheck.empirical.solvers.outcome import nmse
+from priorcheck.empirical.runtime import Array, Effort, positive, whole
 from priorcheck.empirical.solvers.solving import solve
 from priorcheck.empirical.sweeps.experiments import Experiment, Threshold
-from priorcheck.theory.domains import Array, positive, whole
 
 # Raise it when a change makes an experiment's stored trials incomparable with new ones.
 VERSION = "1"
@@ -93,7 +91,7 @@ def _recovery(
     decoder, A = _decoder(d1, k1, k2, d, seed), gaussian_matrix(rng, n, d)
     # The truth is drawn from `rng`, so no start that the solver derives from `seed` can be it.
     truth = decoder(decoder.unflatten(decoder.start(rng)))
-    y = A @ truth if model == "linear" else np.abs(A @ truth)
+    y = LOSSES[model].simulate(A @ truth)
     found = solve(A, y, decoder, model, method=method, effort=effort, seed=seed)
     distance = math.sqrt(nmse(found.signal, truth, model))
     return {"distance": distance, "success": distance <= positive("tolerance", tolerance)}
@@ -114,9 +112,8 @@ def _onebit(
 ) -> dict[str, float]:
     G, x0 = _planted(rng, k, d, n)
     data = onebit(G(x0), m, dither=dither, vectors=vectors, noise=noise, seed=seed)
-    distance = float(
-        np.linalg.norm(solve_streamed(data, G, effort=effort, seed=seed).signal - G(x0))
-    )
+    found = solve(None, data, G, "onebit", effort=effort, seed=seed)
+    distance = float(np.linalg.norm(found.signal - G(x0)))
     return {"distance": distance, "success": distance <= positive("tolerance", tolerance)}
 
 
@@ -141,8 +138,11 @@ EXPERIMENTS = {
         Experiment("wdc", _wdc, VERSION, {"lower": {"k": 0.5, "d": -0.5}}),
         Experiment("rec", _rec, VERSION, {"lower": {"n": -0.5, "k1": 0.5, "k2": 0.5, "d": 0}}),
         Experiment("phase-error", _phase_error, VERSION),
-        Experiment("linear", partial(_recovery, "linear"), VERSION, threshold=_LEMMA1),
-        Experiment("magnitude", partial(_recovery, "magnitude"), VERSION, threshold=_LEMMA1),
+        *(
+            Experiment(name, partial(_recovery, name), VERSION, threshold=_LEMMA1)
+            for name in LOSSES
+        ),
+        # Bits take a generator, so this one replaces that above.
         Experiment(
             "onebit",
             _onebit,

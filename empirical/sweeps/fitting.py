@@ -12,13 +12,13 @@ from scipy import stats
 from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.engine.comparisons import Comparison
 from priorcheck.empirical.engine.growth import Estimate, Growth, judge, settled
+from priorcheck.empirical.runtime import positive, whole
 from priorcheck.empirical.runtime.digits import interval, up
 from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
-from priorcheck.empirical.runtime.workers import run_tasks
+from priorcheck.empirical.runtime.workers import run_in_order
 from priorcheck.empirical.sweeps.experiments import call, from_function
 from priorcheck.empirical.sweeps.grids import Cell, axes_of, cells_of, trial_seed, varying
 from priorcheck.empirical.sweeps.laws import CONFIDENCE, Exponent, fit_exponents
-from priorcheck.theory.domains import positive, whole
 
 MISS = (1 - CONFIDENCE) / 2  # allowed to each end of an interval
 STAGES = (200, 800, 3200)  # the default numbers of trials, taken in turn until growth is decided
@@ -259,8 +259,7 @@ def fit_constant(
             (trial, cell, value, rate, count, misses, whole("seed", seed, 0), *extra)
             for cell, value in zip(cells, forms, strict=True)
         ]
-        fits = list(run_tasks(_by_bisection if least else _by_quantile, tasks, jobs, scheduler))
-        fits.sort(key=lambda fit: cells.index(fit.size))
+        fits = run_in_order(_by_bisection if least else _by_quantile, tasks, jobs, scheduler)
         estimates = [(fit.size, Estimate(fit.constant, fit.low, fit.high)) for fit in fits]
         growths = [judge(name, estimates) for name in names]
         if settled(growths):

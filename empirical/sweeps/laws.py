@@ -7,9 +7,9 @@ import numpy as np
 from scipy import stats
 from scipy.optimize import isotonic_regression
 
+from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.runtime.digits import interval
 from priorcheck.empirical.sweeps.grids import Cell
-from priorcheck.theory.domains import Array
 
 CONFIDENCE = 0.95
 

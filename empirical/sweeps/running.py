@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from priorcheck.empirical.runtime import whole
 from priorcheck.empirical.runtime.workers import connection, run_tasks
 from priorcheck.empirical.sweeps import store
 from priorcheck.empirical.sweeps.experiments import RESERVED, Experiment, call, values_of
 from priorcheck.empirical.sweeps.grids import Cell, cells_of, trial_seed
 from priorcheck.empirical.sweeps.results import Sweep, summarise
 from priorcheck.empirical.sweeps.store import Outcome
-from priorcheck.theory.domains import whole
 
 
 def _trial(function: Callable[..., Any], cell: Cell, trial: int, seed: int) -> Outcome:

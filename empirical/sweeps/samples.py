@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.sweeps.grids import Cell, Value
 from priorcheck.empirical.sweeps.store import Outcome
-from priorcheck.theory.domains import Array
 
 MOST_LINES = 4  # in one chart
 

@@ -1,4 +1,4 @@
-"""Twin of `reference.image_decoder.descend`, on float32 CuPy arrays."""
+"""Adam on an image decoder, as `solvers.runs.approach` does it, on float32 CuPy arrays."""
 
 import math
 from functools import cache, lru_cache
@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from priorcheck.kernels.layers import VARIANCE_FLOOR
 from priorcheck.kernels.reference import adam
-from priorcheck.kernels.reference.image_decoder import VARIANCE_FLOOR, Layout
 from priorcheck.theory.domains import Array
 
 SHARED_BYTES = 48 << 10  # what a block gets on every card without opting in
@@ -38,7 +38,7 @@ def _kernel(name: str) -> Any:
     return cupy.RawKernel(source(), name, options=OPTIONS)
 
 
-def _plan(layout: Layout, count: int) -> tuple[list[list[int]], int, int, int]:
+def _plan(layout: Any, count: int) -> tuple[list[list[int]], int, int, int]:
     """The source's rows of `Level`, the offsets of `mixed` and `back`, and the workspace's size."""
     rows, matrix, used = [[*layout[0].tolist(), 0, 0, 0]], 0, 32 + 2 * count
     for (_, _, inputs), (height, width, channels) in pairwise(layout.tolist()):
@@ -59,7 +59,7 @@ def _on_device(dtype: str, content: bytes) -> Any:
 
 
 def descend(
-    layout: Layout, latent: Array, weights: Any, moments: Any, targets: Any, done: int, rates: Array
+    layout: Any, latent: Array, weights: Any, moments: Any, targets: Any, done: int, rates: Array
 ) -> tuple[Any, Any]:
     """`layout`, `latent` and `rates` are on the host."""
     import cupy

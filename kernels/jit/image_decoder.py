@@ -1,4 +1,8 @@
-"""Twin of `reference.image_decoder.descend`, in float32 and with the whole Adam loop inside.
+"""Adam on an image decoder, as `solvers.runs.approach` does it, but in one float32 kernel.
+
+`layout` has one row (height, width, channels) for the latent, one for each hidden layer and one
+for the image. The first two have the same size, and each later side is at most twice the one
+before. `weights` is W_1, γ_1, β_1, W_2, …, W_L flattened, each W being inputs × outputs.
 
 A 1 × 1 convolution commutes with the enlargement, so it runs first, on a quarter of the pixels.
 """
@@ -15,7 +19,6 @@ from priorcheck.kernels.jit.image_plan import plan
 from priorcheck.kernels.jit.image_stages import stage
 from priorcheck.kernels.jit.lanes import LANES, Pointer, at, load, splat, store
 from priorcheck.kernels.reference.adam import MEAN_DECAY, ROOT_FLOOR, SQUARE_DECAY
-from priorcheck.kernels.reference.image_decoder import Layout
 
 Floats = NDArray[Any]
 
@@ -145,7 +148,7 @@ def _descend(
 
 
 def descend(
-    layout: Layout,
+    layout: Any,
     latent: Floats,
     weights: Floats,
     moments: Floats,

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from priorcheck.kernels.jit.lanes import LANES
-from priorcheck.kernels.reference.image_decoder import interpolation
+from priorcheck.kernels.layers import interpolation
 from priorcheck.theory.domains import Array
 
 BAND = (2 * LANES + 4) * LANES  # room for one of `_bands`

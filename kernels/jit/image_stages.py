@@ -11,7 +11,7 @@ from numba import njit
 from priorcheck.kernels.jit import lanes
 from priorcheck.kernels.jit.image_plan import BAND
 from priorcheck.kernels.jit.lanes import LANES, Pointer, Vector, at, load, splat, store
-from priorcheck.kernels.reference.image_decoder import VARIANCE_FLOOR
+from priorcheck.kernels.layers import VARIANCE_FLOOR
 
 Block = Any  # a record of `image_plan.BLOCK`
 

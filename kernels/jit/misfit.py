@@ -1,4 +1,4 @@
-"""Twin of `reference.misfit` for a dense float32 A, which it reads once for both products."""
+"""Ax and Aᵀ(Ax − y∘p) for a dense float32 A, read once. p is 1, or sign(Ax) for magnitudes."""
 
 import numpy as np
 from numba import float32, njit

@@ -13,9 +13,9 @@ from priorcheck.empirical.engine.claims import Instance, claim
 from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most
 from priorcheck.empirical.measurements.operators import gaussian_matrix
 from priorcheck.empirical.priors import Decoder
+from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Series
 from priorcheck.kernels.exact import independent_columns
-from priorcheck.theory.domains import Array
 
 
 @claim(

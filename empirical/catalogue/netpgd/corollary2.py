@@ -13,9 +13,10 @@ from priorcheck.empirical.engine.claims import Instance, claim
 from priorcheck.empirical.engine.comparisons import Comparison, assume, at_least, at_most
 from priorcheck.empirical.engine.strategies.objects import SEEDS
 from priorcheck.empirical.measurements.operators import gaussian_matrix
-from priorcheck.empirical.priors import Decoder, upsampling
+from priorcheck.empirical.priors import Decoder
+from priorcheck.empirical.priors.decoder import upsampler
+from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
-from priorcheck.theory.domains import Array
 
 
 def _step(rng: np.random.Generator, rows: int, pixels: int) -> Instance:
@@ -110,9 +111,7 @@ def corollary2_repaired(seed: int, eta: float, coordinates: Array) -> Comparison
 
 def _whitened_decoder(rng: np.random.Generator, side: int, channels: int) -> Decoder:
     latent = np.linalg.qr(rng.normal(size=(side**2, channels)))[0]
-    return Decoder.plain(
-        latent, [channels], [upsampling.upsampler((side, side), (2 * side, 2 * side))]
-    )
+    return Decoder.plain(latent, [channels], [upsampler((side, side), (2 * side, 2 * side))])
 
 
 def _singular_values(rng: np.random.Generator) -> Exhibit:

@@ -19,12 +19,12 @@ from priorcheck.empirical.catalogue.netpgd.solves import (
 )
 from priorcheck.empirical.engine.claims import Claim, Instance, claim
 from priorcheck.empirical.engine.comparisons import Comparison, assume, at_least, at_most
+from priorcheck.empirical.measurements.losses import nmse
 from priorcheck.empirical.priors import Decoder
 from priorcheck.empirical.priors.image_decoder import LatentKind
 from priorcheck.empirical.readers.samples import drawn_zero
+from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
-from priorcheck.empirical.solvers.outcome import nmse
-from priorcheck.theory.domains import Array
 
 
 def _draw(rng: np.random.Generator, image: Array | None = None) -> Instance:

@@ -15,8 +15,8 @@ from priorcheck.empirical.engine.strategies.objects import SEEDS
 from priorcheck.empirical.geometry.regions import count_regions
 from priorcheck.empirical.measurements.operators import gaussian_matrix
 from priorcheck.empirical.priors import Decoder
+from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
-from priorcheck.theory.domains import Array
 
 
 def _sensed_decoder(rng: np.random.Generator, n: int, d1: int, k2: int) -> Instance:

@@ -15,10 +15,10 @@ from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most
 from priorcheck.empirical.engine.strategies.objects import SEEDS
 from priorcheck.empirical.measurements.operators import gaussian_matrix
 from priorcheck.empirical.priors import Decoder
+from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
 from priorcheck.kernels.exact import independent_columns
 from priorcheck.theory import proofs
-from priorcheck.theory.domains import Array
 from priorcheck.theory.steps import Step
 
 RADIUS, PRINTED = 0.1, 0.36

@@ -1,9 +1,10 @@
 """Running the Net-PGD paper's experiments, and summing them up."""
 
+import operator
+import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from functools import partial
 from importlib.metadata import version
 from typing import Any
 
@@ -21,9 +22,8 @@ from priorcheck.empirical.catalogue.netpgd.solves import (
 )
 from priorcheck.empirical.engine.checking import check
 from priorcheck.empirical.engine.findings import Finding
-from priorcheck.empirical.runtime.effort import Effort
-from priorcheck.empirical.runtime.workers import run_tasks
-from priorcheck.theory.domains import Array
+from priorcheck.empirical.runtime import Array, Effort
+from priorcheck.empirical.runtime.workers import run_in_order
 
 FORMAT = 1
 TABLED = 0.1  # Table 1 averages δ_i over the trials with ‖x̂ − x*‖/‖x*‖ below this
@@ -37,6 +37,15 @@ def grouped(outcomes: Iterable[Outcome], *names: str) -> dict[Any, list[Outcome]
     return dict(groups)
 
 
+def _judge(image: Array, number: int, seed: int) -> Finding:
+    return check(claims_about(image)[number], seed=seed)
+
+
+def _report(count: str, result: Any) -> None:
+    text = f"{result.id}: {result.verdict}" if isinstance(result, Finding) else result
+    print(count, text, file=sys.stderr)
+
+
 @dataclass(frozen=True)
 class Reproduction:
     """`faces` says where the faces came from, and is empty if there were none."""
@@ -46,6 +55,23 @@ class Reproduction:
     faces: str
     seed: int
     effort: str
+
+    @classmethod
+    def run(
+        cls,
+        digits: list[Array],
+        faces: list[Array],
+        origin: str,
+        draws: int,
+        effort: Effort,
+        seed: int,
+        **workers: Any,
+    ) -> "Reproduction":
+        """The claims on the first digit, and every solve, as one batch of independent calls."""
+        judged = [(_judge, digits[0], i, seed) for i in range(len(claims_about(digits[0])))]
+        solves = [(perform, task) for task in tasks(digits, faces, draws, effort, seed)]
+        done = run_in_order(operator.call, [*judged, *solves], report=_report, **workers)
+        return cls(done[len(judged) :], done[: len(judged)], origin, seed, effort)
 
     def part(self, name: str) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if outcome.task.part == name]
@@ -112,49 +138,3 @@ class Reproduction:
                 for o in self.outcomes
             ],
         }
-
-
-def judge(image: Array, number: int, seed: int) -> Finding:
-    return check(claims_about(image)[number], seed=seed)
-
-
-def work(
-    digits: Sequence[Array],
-    faces: Sequence[Array],
-    draws: int,
-    effort: Effort,
-    seed: int,
-) -> list[Callable[[], Outcome | Finding]]:
-    """Everything to be done, as independent calls that can be pickled."""
-    claims = range(len(claims_about(digits[0])))
-    return [
-        *(partial(judge, digits[0], number, seed) for number in claims),
-        *(partial(perform, task) for task in tasks(digits, faces, draws, effort, seed)),
-    ]
-
-
-def _numbered(number: int, call: Callable[[], Outcome | Finding]) -> tuple[int, Outcome | Finding]:
-    return number, call()
-
-
-def run_all(
-    calls: Sequence[Callable[[], Outcome | Finding]],
-    jobs: int | None,
-    scheduler: Any,
-    progress: Callable[[str], None],
-) -> tuple[list[Outcome], list[Finding]]:
-    """The results in the order of the calls, whichever finishes first."""
-    done = {}
-    for number, result in run_tasks(_numbered, list(enumerate(calls)), jobs, scheduler):
-        done[number] = result
-        if isinstance(result, Finding):
-            text = f"{result.id}: {result.verdict}"
-        else:
-            task = result.task
-            text = (
-                f"{task.subject}, {task.model} {task.rate:g}, {task.method}: nMSE {result.nmse:.2g}"
-            )
-        progress(f"[{len(done)}/{len(calls)}] {text}")
-    results = [done[number] for number in sorted(done)]
-    outcomes = [result for result in results if isinstance(result, Outcome)]
-    return outcomes, [result for result in results if isinstance(result, Finding)]

@@ -3,17 +3,16 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
 
-import numpy as np
-
+from priorcheck.empirical.measurements.losses import loss_named, nmse
 from priorcheck.empirical.measurements.operators import gaussian_matrix
 from priorcheck.empirical.priors import Decoder
 from priorcheck.empirical.priors.image_decoder import LatentKind
-from priorcheck.empirical.runtime.effort import Effort, one_thread, stream
+from priorcheck.empirical.runtime import Array, Effort, one_thread, stream
 from priorcheck.empirical.solvers.fitting import fit
-from priorcheck.empirical.solvers.outcome import aligned, nmse
 from priorcheck.empirical.solvers.solving import solve
-from priorcheck.theory.domains import Array
 
 NETWORKS = ("net-gd", "net-pgd")
 RIVALS = {"linear": ("lasso", "tv"), "magnitude": ("sparta",)}
@@ -56,6 +55,10 @@ class Outcome:
     seconds: float
     distances: tuple[float, float] | None = None
 
+    def __str__(self) -> str:
+        task = self.task
+        return f"{task.subject}, {task.model} {task.rate:g}, {task.method}: nMSE {self.nmse:.2g}"
+
 
 def perform(task: Task) -> Outcome:
     """Every method gets the same A for the same model, rate, draw and seed."""
@@ -63,63 +66,43 @@ def perform(task: Task) -> Outcome:
     rng = stream(task.seed, "experiments", task.model, task.rate, task.draw)
     seed = int(rng.integers(2**32))
     decoder = Decoder.for_image(task.image.shape, latent=task.latent, seed=seed)
+    loss, settings = loss_named(task.model), dict[str, Any](effort=task.effort, seed=seed)
+    A = gaussian_matrix(rng, int(task.rate * truth.size), truth.size)
     with one_thread():
+        y, start = loss.simulate(A @ truth), time.process_time()
         if task.method == "fit":
-            start, found = time.process_time(), fit(decoder, truth, effort=task.effort, seed=seed)
+            found = fit(decoder, truth, **settings)
         else:
-            A = gaussian_matrix(rng, int(task.rate * truth.size), truth.size)
-            y, start = (
-                A @ truth if task.model == "linear" else np.abs(A @ truth),
-                time.process_time(),
-            )
-            found = solve(
-                A, y, decoder, task.model, method=task.method, effort=task.effort, seed=seed
-            )
+            found = solve(A, y, decoder, task.model, method=task.method, **settings)
     seconds = time.process_time() - start
     if task.method in NETWORKS:
         default = nmse(decoder(decoder.random_weights(seed)), found.signal) ** 0.5
         distances = found.statistics["initial_distance"], default
-    estimate = aligned(found.signal, truth, task.model).reshape(task.image.shape)
+    estimate = loss.aligned(found.signal, truth).reshape(task.image.shape)
     return Outcome(task, estimate, nmse(estimate, truth), found.status, seconds, distances)
 
 
 def tasks(
-    digits: Sequence[Array],
-    faces: Sequence[Array],
-    draws: int,
-    effort: Effort,
-    seed: int,
+    digits: Sequence[Array], faces: Sequence[Array], draws: int, effort: Effort, seed: int
 ) -> list[Task]:
     """Figures 1 and 2 and Table 1. The curves and the table use the first digit and the first face."""
-    listed = list[Task]()
-
-    def add(
-        part: str,
-        subject: str,
-        image: Array,
-        model: str,
-        rate: float,
-        methods: Sequence[str],
-        count: int,
-    ) -> None:
-        listed.extend(
-            Task(part, subject, image, model, rate, method, draw, seed, effort)
-            for method in methods
-            for draw in range(count)
-        )
-
-    for model, figure in (("linear", "1"), ("magnitude", "2")):
+    shown = (
+        [(f"digit {i}", x) for i, x in enumerate(digits)],
+        [(f"face {i}", x) for i, x in enumerate(faces, 1)],
+    )
+    grids: list[tuple[Any, ...]] = []  # the part, and axes for the image, model, rate, method, draw
+    for model, figure, face_rates in (("linear", 1, [0.1]), ("magnitude", 2, [0.1, 0.5])):
         methods = (*NETWORKS, *RIVALS[model])
-        for number, image in enumerate(digits):
-            add(
-                f"{figure}a", f"digit {number}", image, model, PICTURED[model], ("fit", *methods), 1
-            )
-        for number, image in enumerate(faces, 1):
-            for rate in (0.1,) if model == "linear" else (0.1, 0.5):
-                add(f"{figure}b", f"face {number}", image, model, rate, ("fit", *methods), 1)
-        for rate in RATES[model]:
-            add(f"{figure}c", "digit 0", digits[0], model, rate, methods, draws)
+        grids += [
+            (f"{figure}a", shown[0], [model], [PICTURED[model]], ("fit", *methods), [0]),
+            (f"{figure}b", shown[1], [model], face_rates, ("fit", *methods), [0]),
+            (f"{figure}c", shown[0][:1], [model], RATES[model], methods, range(draws)),
+        ]
     for subject, rate, *_ in TABLE:
-        for image in (digits if subject == "digit" else faces)[:1]:
-            add("table", subject, image, "magnitude", rate, ["net-pgd"], draws)
-    return listed
+        first = [(subject, x) for x in (digits if subject == "digit" else faces)[:1]]
+        grids.append(("table", first, ["magnitude"], [rate], ["net-pgd"], range(draws)))
+    return [
+        Task(part, subject, image, model, rate, method, draw, seed, effort)
+        for part, *axes in grids
+        for (subject, image), model, rate, method, draw in product(*axes)
+    ]

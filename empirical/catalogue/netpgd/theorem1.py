@@ -16,11 +16,11 @@ from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most
 from priorcheck.empirical.engine.strategies.objects import SEEDS
 from priorcheck.empirical.measurements.operators import gaussian_matrix
 from priorcheck.empirical.priors import Decoder
+from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.runtime.digits import up
 from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series, Shading
 from priorcheck.empirical.solvers.printed import projector
 from priorcheck.theory.contraction import stall_step
-from priorcheck.theory.domains import Array
 from priorcheck.theory.steps import Step, identity, nonnegative
 
 PIXELS = 1024

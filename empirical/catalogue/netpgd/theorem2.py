@@ -15,9 +15,9 @@ from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most
 from priorcheck.empirical.engine.strategies.objects import SEEDS
 from priorcheck.empirical.measurements.operators import gaussian_matrix
 from priorcheck.empirical.priors import Decoder
+from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
 from priorcheck.empirical.solvers.printed import Iterate, projector
-from priorcheck.theory.domains import Array
 
 RADIUS, PRINTED = 0.1, 0.92
 ROWS, PIXELS = 128, 256

@@ -9,10 +9,11 @@ from scipy.optimize import brentq
 
 from priorcheck.empirical.catalogue.instances import decoder, weights
 from priorcheck.empirical.engine.comparisons import Comparison, at_most
+from priorcheck.empirical.measurements.losses import loss_named
 from priorcheck.empirical.priors import Decoder
+from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.solvers.printed import Iterate, Projector, iterates
-from priorcheck.empirical.solvers.problem import problem_of
-from priorcheck.theory.domains import Array
+from priorcheck.empirical.solvers.problem import problems_of
 
 RECOVERED = 1e-10  # of ‖x*‖; nearer than this, rounding would enter the ratios of errors
 LINES = st.sampled_from([False, False, False, True])  # whether to take `slowest_start`
@@ -49,7 +50,7 @@ def nearby(rng: np.random.Generator, D: Decoder, w_true: list[Array], radius: fl
     units = np.concatenate([np.full(part.size, np.linalg.norm(part)) for part in w_true])
 
     def excess(t: float, direction: Array) -> float:
-        image = D.linearise(centre + t * direction)[0]
+        image = D.signal(centre + t * direction)
         return float(np.linalg.norm(image - truth) - radius * np.linalg.norm(truth))
 
     while excess(100, direction := units * D.flatten(weights(rng, D))) <= 0:
@@ -70,11 +71,9 @@ def trace(
     project: Projector,
 ) -> list[Iterate]:
     """The iterates until they reach ±x*, stop moving, or run away. The solver sees only y."""
-    y = A @ truth if model == "linear" else np.abs(A @ truth)
-    run, size = list[Iterate](), np.linalg.norm(truth)
-    for now in iterates(
-        problem_of(A, y, model, len(truth)), D, D.flatten(start), eta, steps, project
-    ):
+    loss, run, size = loss_named(model), list[Iterate](), np.linalg.norm(truth)
+    (problem,) = problems_of(A, [loss.simulate(A @ truth)], loss, len(truth))
+    for now in iterates(problem, D, D.flatten(start), eta, steps, project):
         run.append(now)
         stuck = now.number and np.linalg.norm(now.signal - run[-2].signal) <= 1e-14 * size
         if stuck or recovered(now, truth, model) or now.loss > 1e8 * (1 + run[0].loss):
@@ -88,8 +87,7 @@ def errors(run: Iterable[Iterate], truth: Array) -> Array:
 
 
 def recovered(now: Iterate, truth: Array, model: str, tolerance: float = RECOVERED) -> bool:
-    signs = (1,) if model == "linear" else (1, -1)
-    return any(errors([now], sign * truth)[0] <= tolerance for sign in signs)
+    return any(errors([now], sign * truth)[0] <= tolerance for sign in loss_named(model).signs)
 
 
 def projected_well(run: list[Iterate], truth: Array) -> Comparison:

@@ -10,8 +10,8 @@ from priorcheck.empirical.engine.claims import Instance, claim
 from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most, close_to
 from priorcheck.empirical.measurements.risk import directional_derivative, risk, risk_gradient
 from priorcheck.empirical.priors import Generator
+from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Series
-from priorcheck.theory.domains import Array
 
 _NETWORK = {
     "W1": small_integers(4, 2),

@@ -9,8 +9,8 @@ from priorcheck.empirical.engine.claims import Instance
 from priorcheck.empirical.landscapes.stationary import planar_points
 from priorcheck.empirical.measurements.onebit import onebit
 from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.solvers.onebit import solve_streamed
-from priorcheck.theory.domains import Array
+from priorcheck.empirical.runtime import Array
+from priorcheck.empirical.solvers.solving import solve
 
 DITHER = 4.0  # for ‖G(x0)‖ = 1 and Gaussian a, the bias is 6e-5
 
@@ -44,7 +44,7 @@ def estimate(G: Generator, b: Array) -> Array:
         return planar_points(G, b)[0][0].x
     # Small networks have spurious minima; large ones need steps, or stopping early flatters x̂.
     restarts, steps = (2, 40) if G.latent_dim <= 10 else (0, 120)
-    return solve_streamed(b, G, method="descent", restarts=restarts, steps=steps).point
+    return solve(None, b, G, "onebit", method="descent", restarts=restarts, steps=steps).point
 
 
 def recovery_error(G: Generator, x0: Array, b: Array, **_: Any) -> float:

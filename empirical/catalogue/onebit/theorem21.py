@@ -20,9 +20,9 @@ from priorcheck.empirical.engine.claims import Instance, claim
 from priorcheck.empirical.engine.comparisons import Comparison, at_most
 from priorcheck.empirical.measurements.onebit import onebit
 from priorcheck.empirical.priors import Generator
+from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
 from priorcheck.empirical.solvers.onebit import threshold
-from priorcheck.theory.domains import Array
 
 SMALL = [2, 20, 60]
 TARGETS = 32

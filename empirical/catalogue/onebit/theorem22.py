@@ -20,8 +20,8 @@ from priorcheck.empirical.landscapes.sectors import sectors
 from priorcheck.empirical.landscapes.stationary import planar_points
 from priorcheck.empirical.measurements.onebit import onebit
 from priorcheck.empirical.priors import Generator
+from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
-from priorcheck.theory.domains import Array
 
 
 def _wide(rng: np.random.Generator, width: int) -> Instance:

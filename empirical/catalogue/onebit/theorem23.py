@@ -13,8 +13,8 @@ from priorcheck.empirical.engine.claims import Instance, claim
 from priorcheck.empirical.engine.comparisons import Comparison, assume, at_least, at_most
 from priorcheck.empirical.landscapes.radii import expected_separating_radius, separating_radius
 from priorcheck.empirical.priors import Generator
+from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
-from priorcheck.theory.domains import Array
 from priorcheck.theory.steps import Step, identity
 
 LARGEST_C3 = 32 / math.pi  # the theorem says that c₃·2⁻⁵ < ρ₂ = 1/π

@@ -14,9 +14,9 @@ from priorcheck.empirical.engine.claims import Instance, claim
 from priorcheck.empirical.engine.comparisons import Comparison, assume, at_least, at_most
 from priorcheck.empirical.measurements.operators import gaussian_matrix
 from priorcheck.empirical.priors import Generator
+from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
 from priorcheck.theory import proofs
-from priorcheck.theory.domains import Array
 from priorcheck.theory.steps import Step
 
 

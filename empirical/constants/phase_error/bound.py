@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import nnls
 
-from priorcheck.empirical.constants.bracket import rounding_unit
 from priorcheck.empirical.geometry.span import Span
-from priorcheck.theory.domains import Array
+from priorcheck.empirical.runtime import Array
+from priorcheck.kernels.exact import rounding_unit
 
 Index = NDArray[np.intp]
 

@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from scipy.optimize import nnls
 
 from priorcheck.empirical.priors import Prior
-from priorcheck.empirical.runtime import tape
-from priorcheck.theory.domains import Array
+from priorcheck.empirical.runtime import Array, tape
 
 Index = NDArray[np.intp]
 
@@ -96,18 +95,17 @@ def _climb(flips: Flips, normals: Array, direction: Array) -> tuple[float, Index
 
 def _tangent_space(prior: Prior, flat: Array) -> tuple[Array, Array]:
     """An orthonormal basis, and the change of parameters for each of its vectors."""
-    point: object = prior.unflatten(flat)
-    basis, values, axes = np.linalg.svd(prior.jacobian(point), full_matrices=False)  # type: ignore[arg-type]
+    basis, values, axes = np.linalg.svd(prior.jacobian(prior.unflatten(flat)), full_matrices=False)
     keep = values > 1e-7 * values[0] + 1e-30
     return basis[:, keep], axes[keep].T / values[keep]
 
 
 def _carry(flips: Flips, prior: Prior, centre: Array, rows: Index) -> Iterator[Array]:
     """Gauss–Newton iterates towards the nearest point of the prior that flips `rows`."""
-    target, flat = prior.linearise(centre)[0], centre
+    target, flat = prior.signal(centre), centre
     for _ in range(NEWTON_STEPS):
         basis, change = _tangent_space(prior, flat)
-        offset = prior.linearise(flat)[0] - target
+        offset = prior.signal(flat) - target
         along = offset @ basis
         levels = flips.levels[rows] * (1 + 1e-9) - flips.normals[rows] @ (offset - basis @ along)
         if (nearest := _least_distance(flips.normals[rows] @ basis, levels)) is None:
@@ -179,10 +177,10 @@ def search(
         if len(best[1]):
             found[frozenset(best[1].tolist())] = best
 
-    target = prior.linearise(centre)[0]
+    target = prior.signal(centre)
 
     def ratio(flat: Array) -> float:
-        return flips.at(prior.linearise(flat)[0] - target)
+        return flips.at(prior.signal(flat) - target)
 
     points = []
     for _, rows, direction in sorted(found.values(), key=lambda result: -result[0])[:CARRIED]:

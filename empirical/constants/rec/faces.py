@@ -5,19 +5,15 @@ eigenvector. Two float64 screens with error bounds discard nearly every face; th
 orthonormalised in rational arithmetic.
 """
 
-from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-from flint import fmpz, fmpz_mat
 
-from priorcheck.empirical.constants.bracket import rounding_unit
 from priorcheck.empirical.constants.rec.unions import Union
 from priorcheck.empirical.geometry.cones import Index, list_faces
-from priorcheck.empirical.runtime import tape
-from priorcheck.kernels.exact import EPS, whiten
+from priorcheck.empirical.runtime import Array, tape
+from priorcheck.kernels.exact import EPS, rank, rounding_unit, whiten, whole_multiple
 from priorcheck.kernels.reference.faces import face_rays, judge_faces
-from priorcheck.theory.domains import Array
 
 MAX_EXACT_FACES = 5000  # per end; past this the screens' own bound stands
 LOOK_PIXELS = 20  # an exact face costs about a look for every this many pixels
@@ -68,16 +64,6 @@ def _second_look(matrix: Array, rays: Array, errors: Array, links: Index, end: i
     return float(value + error) if inside >= 0 else -np.inf
 
 
-def _dependence(union: Union) -> Callable[[tuple[int, ...]], bool]:
-    """An exact test that is much cheaper than orthonormalising."""
-
-    @cache
-    def entries(ray: int) -> list[fmpz]:
-        return list(union.hidden([ray]).numer_denom()[0].entries())
-
-    return cache(lambda rays: fmpz_mat([entries(ray) for ray in rays]).rank() < len(rays))
-
-
 def solve(
     matrix: Array, union: Union, known: list[float], most_looks: int
 ) -> tuple[list[float], list[list[list[Array]]]]:
@@ -90,7 +76,9 @@ def solve(
     lengths = np.hypot.reduce(np.abs(union.rays)) + 1e-140  # their squares can overflow
     rays, errors = union.rays / lengths, union.errors / lengths
     errors += (sum(matrix.shape) + 8 * union.width * union.tiles.shape[1]) * EPS * size
-    dependent = _dependence(union)
+    exact_ray = cache(lambda ray: whole_multiple(union.hidden([ray]))[:, 0])
+    # An exact test that is much cheaper than orthonormalising.
+    dependent = cache(lambda chosen: rank(np.array([*map(exact_ray, chosen)])) < len(chosen))
     most_exact = min(max(most_looks * LOOK_PIXELS // len(rays), 16), MAX_EXACT_FACES)
 
     bounds, candidates = [], []

@@ -1,27 +1,19 @@
 """Set-restricted eigenvalue constants: γ‖x‖² ≤ ‖Ax‖² ≤ β‖x‖² on a prior."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from priorcheck.empirical.constants.bracket import Bracket
-from priorcheck.empirical.constants.rec import faces as rec_faces
-from priorcheck.empirical.constants.rec import search as rec_search
+from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, measuring
+from priorcheck.empirical.constants.rec import faces
+from priorcheck.empirical.constants.rec.search import Ratio, search
 from priorcheck.empirical.constants.rec.unions import union_of
-from priorcheck.empirical.constants.signals import accurate_signal, sensing_matrix
-from priorcheck.empirical.geometry.span import span_of
-from priorcheck.empirical.priors import Prior
-from priorcheck.empirical.runtime import tape
-from priorcheck.empirical.runtime.devices import Device, require_device
-from priorcheck.empirical.runtime.effort import Effort, by_effort, one_thread, stream
-from priorcheck.kernels.reference.faces import SIGNS
-from priorcheck.theory.domains import Array, positive
-
-Points = list[Array]  # one flat point of the prior, or two for a difference
-
-ENDS = ("gamma", "beta")
+from priorcheck.empirical.geometry.span import Span, span_of
+from priorcheck.empirical.measurements.operators import sensing_matrix
+from priorcheck.empirical.priors import Generator, Prior
+from priorcheck.empirical.runtime import Array, Device, Effort, Job, positive, tape
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,30 +27,76 @@ class RecBracket(Bracket):
         return f"{super().__repr__()[:-1]}; γ in {self.gamma}, β in {self.beta})"
 
 
-def _best(
-    matrix: Array, prior: Prior, candidates: list[Points], sign: float
-) -> tuple[float, Points | None]:
-    """The largest sign·‖Ax‖²/‖x‖² among the candidates whose signal is not zero."""
-    best: tuple[float, Points | None] = (-np.inf, None)
-    for points in candidates:
-        signal = accurate_signal(prior, points)
-        if np.abs(signal).max() > 1e-290:
-            signal = signal / np.abs(signal).max()
-            value = sign * float(np.sum((matrix @ signal) ** 2) / np.sum(signal**2))
-            best = max(best, (value, points), key=lambda found: found[0])
-    return best
+def _witness(prior: Prior, points: list[Array]) -> Witness:
+    return dict(zip([prior.point_name, "other"], map(prior.unflatten, points), strict=False))
 
 
-def _recall(prior: Prior, witness: Any, names: list[str], radius: float | None) -> Points:
-    points = [prior.flatten(witness[name]) for name in names]
-    if radius is not None and max(np.linalg.norm(point) for point in points) > radius:
-        raise ValueError(f"the stored latent lies outside the radius {radius:g}")
-    return points
+@dataclass
+class Gain(Quantity):
+    """−γ or β. One `proof` gives both, so it is made beforehand."""
+
+    ratio: Ratio
+    span: Span
+    proof: Proof
+    scale: float  # of the ratios
+
+    def __post_init__(self) -> None:
+        self.infimum, over = self.ratio.sign < 0, ("range", "differences")[self.ratio.terms - 1]
+        self.no_witness = f"found no nonzero signal among the prior's {over}: is it dead?"
+
+    def value(self, witness: Witness) -> float:
+        matrix, prior, terms, sign, radius = self.ratio
+        points = [prior.flatten(witness[name]) for name in [prior.point_name, "other"][:terms]]
+        if radius is not None and max(map(np.linalg.norm, points)) > radius:
+            raise ValueError(f"the stored latent lies outside the radius {radius:g}")
+        if not (size := np.abs(signal := prior.accurate_signal(*points)).max()) > 1e-290:
+            return -np.inf
+        return sign * float(np.sum((matrix @ (signal / size)) ** 2) / np.sum((signal / size) ** 2))
+
+    def prove(self, job: Job) -> Proof:
+        return self.proof
+
+    def search(
+        self, job: Job, rng: np.random.Generator, proof: Proof, best: float
+    ) -> list[Witness]:
+        if best >= (enough := proof.bound - 1e-9 * abs(proof.bound) - 2 * proof.margin):
+            return []
+        found = search(self.ratio, self.span, enough, job.by_effort(3, 12, 60), rng, job.backend)
+        return [_witness(self.ratio.prior, points) for points in found]
+
+    def tighten(self, job: Job, proof: Proof, best: Witness, replaying: bool) -> Proof:
+        """A witness is evaluated to 1e-10 of its norm, so it may pass a tight bound by that."""
+        passed = proof.bound < (value := self.value(best)) <= proof.bound + 1e-9 * self.scale
+        return replace(proof, bound=value, witnesses=()) if passed else proof
+
+
+def _gains(matrix: Array, prior: Prior, terms: int, radius: float | None, job: Job) -> list[Gain]:
+    span = span_of(prior.span())
+    least, greatest, error = span.gains(matrix)
+    bounds, margin = (
+        [-(max(least - error, 0) ** 2), (greatest + error) ** 2],
+        error * (2 * greatest + error),
+    )
+    method = "singular values on a subspace that holds the range"
+    candidates: list[list[list[Array]]] = [[], []]
+    if union := union_of(prior, terms, job.effort):
+        bounds, candidates = faces.solve(
+            matrix, union, bounds, job.by_effort(5000, 20_000, 400_000)
+        )
+        method = "all faces of the range's cones"
+    proofs = [
+        Proof(bound, margin, method, [_witness(prior, points) for points in found])
+        for bound, found in zip(bounds, candidates, strict=True)
+    ]
+    ratios = [Ratio(matrix, prior, terms, sign, radius) for sign in (-1.0, 1.0)]
+    return [
+        Gain(ratio, span, proof, greatest**2) for ratio, proof in zip(ratios, proofs, strict=True)
+    ]
 
 
 @tape.search
 def rec(
-    matrix: ArrayLike,
+    matrix: Any,
     prior: Prior,
     over: Literal["range", "differences"] = "range",
     *,
@@ -69,11 +107,16 @@ def rec(
 ) -> RecBracket:
     """Bracket α = sup |‖Ax‖²/‖x‖² − 1| over the prior's nonzero signals, or their differences.
 
-    The witness holds "weights" for a decoder or "x" for a generator, and for differences "other"
-    too. `radius` bounds the norm of the latents of a generator whose range is no cone. The bracket
-    is exact for narrow two-layer decoders with few latent channels and for bias-free generators
-    with at most two inputs, up to sizes that grow with `effort`. Otherwise the upper end comes
-    from a subspace that holds the range.
+    A is a matrix, dense or sparse, or a SciPy `LinearOperator`. The witness holds "weights" for a
+    decoder or "x" for a generator, and for differences "other" too. `radius` bounds the norm of
+    the latents of a generator whose range is no cone. The bracket is exact for narrow two-layer
+    decoders with few latent channels and for bias-free generators with at most two inputs, up to
+    sizes that grow with `effort`. Otherwise the upper end comes from a subspace that holds the
+    range.
+
+    >>> found = rec([[1, 0], [0, 0.5]], Generator([[[1, 0], [0, 1]]]))
+    >>> found.lower, found.gamma.upper, found.exact
+    (0.75, 0.25, True)
     """
     matrix = sensing_matrix(matrix, prior)
     if over not in ("range", "differences"):
@@ -81,48 +124,14 @@ def rec(
     radius = None if radius is None else positive("radius", radius)
     if prior.is_cone:  # every ball of latents then gives the same ratios
         radius = None
-    names = [prior.point_name, "other"][: 1 + (over == "differences")]
-    starts, looks = by_effort(effort, (3, 5000), (12, 20_000), (60, 400_000))
-    rng, stored = stream(seed, "rec"), tape.recall("rec")
-    if not stored:  # a replay searches nothing, so it needs no GPU
-        require_device(device)
-
-    with one_thread():
-        span = span_of(prior.span())
-        least, greatest, error = span.gains(matrix)
-        margin = error * (2 * greatest + error)
-        # Both ends are held as upper bounds on sign·ratio.
-        bounds = [-(max(least - error, 0) ** 2), (greatest + error) ** 2]
-        method = "singular values on a subspace that holds the range"
-        candidates: list[list[Points]] = [[], []]
-        if union := union_of(prior, len(names), effort):
-            bounds, candidates = rec_faces.solve(matrix, union, bounds, looks)
-            method = "all faces of the range's cones"
-
-        brackets = []
-        for end, sign in enumerate(SIGNS):
-            if stored:
-                candidates[end] = [_recall(prior, stored[ENDS[end]], names, radius)]
-            value, points = _best(matrix, prior, candidates[end], sign)
-            enough = bounds[end] - 1e-9 * abs(bounds[end]) - 2 * margin
-            if value < enough and not stored:
-                found = rec_search.search(
-                    matrix, prior, span, len(names), sign, radius, enough, starts, rng, device
-                )
-                value, points = _best(matrix, prior, candidates[end] + found, sign)
-            if points is None:
-                raise ValueError(f"found no nonzero signal among the prior's {over}: is it dead?")
-            witness = dict(zip(names, map(prior.unflatten, points), strict=True))
-            # A witness is evaluated to 1e-10 of its norm, so it may pass a tight bound by that.
-            bound = (
-                bounds[end] if value > bounds[end] + 1e-9 * greatest**2 else max(bounds[end], value)
-            )
-            ends = (value, bound) if sign > 0 else (0 - bound, 0 - value)
-            brackets.append(Bracket(*ends, witness, method, margin, infimum=sign < 0).certify())
-
-    gamma, beta = brackets
-    tape.record("rec", {"gamma": gamma.witness, "beta": beta.witness})
+    elif radius and not isinstance(prior, Generator):
+        raise ValueError("radius bounds a generator's latents, and a decoder's weights have none")
+    with measuring("rec", effort, seed, device) as driver:
+        gains = _gains(matrix, prior, 1 + (over == "differences"), radius, driver.job)
+        gamma, beta = map(driver.bracket, gains, ("gamma", "beta"))
     worst = gamma if 1 - gamma.upper > beta.lower - 1 else beta
     lower, upper = max(1 - gamma.upper, beta.lower - 1), max(1 - gamma.lower, beta.upper - 1)
-    upper = float(np.nextafter(upper, np.inf))
-    return RecBracket(lower, upper, worst.witness, method, margin, gamma=gamma, beta=beta).certify()
+    ends = lower, float(np.nextafter(upper, np.inf))
+    return RecBracket(
+        *ends, worst.witness, beta.method, beta.margin, gamma=gamma, beta=beta
+    ).certify()

@@ -3,24 +3,16 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 
 from priorcheck.empirical.geometry.span import Span
-from priorcheck.empirical.priors import Decoder, Prior
-from priorcheck.empirical.runtime.devices import (
-    CROWD,
-    CROWD_ENTRIES,
-    Device,
-    library,
-    on_device,
-    to_host,
-)
-from priorcheck.kernels.reference.adam import adam
-from priorcheck.theory.domains import Array
-
-Objective = Callable[[Array], tuple[Array, Array]]
+from priorcheck.empirical.priors import Decoder, Generator, Prior
+from priorcheck.empirical.runtime import Array
+from priorcheck.empirical.runtime.devices import Backend, to_host
+from priorcheck.kernels.reference.adam import Objective, adam
 
 STEPS = 300
 CROWD_STEPS = 150
@@ -28,6 +20,16 @@ SCREENED = 8  # random points looked at for each start
 MOST_DRAWS = 2000  # to find those, before the prior is taken for dead
 # A difference this much smaller than its terms is mostly rounding, and stops being rewarded.
 CANCELLATION = 1e-14
+
+
+class Ratio(NamedTuple):
+    """sign·‖Ax‖²/‖x‖², for x the signal at one point of the ball, or the difference at two."""
+
+    matrix: Array
+    prior: Prior
+    terms: int
+    sign: float
+    radius: float | None
 
 
 def _condition(
@@ -64,13 +66,12 @@ def _confine(point: Array, radius: float | None) -> tuple[Array, Callable[[Array
     return shrink * point, lambda gradient: shrink * (gradient - _dot(gradient, normal) * normal)
 
 
-def _objective(
-    matrix: Array, prior: Prior, terms: int, sign: float, radius: float | None, stacked: Array
-) -> tuple[Array, Array]:
+def _objective(problem: Ratio, stacked: Array) -> tuple[Array, Array]:
     """−sign·‖Ax‖²/‖x‖² and its gradient, for ‖A‖²_F ≤ d, at one point or a batch of them.
 
     A zero signal scores d + 1, worse than any ratio.
     """
+    matrix, prior, terms, sign, radius = problem
     size = stacked.shape[-1] // terms
     confined = [_confine(stacked[..., i * size : (i + 1) * size], radius) for i in range(terms)]
     parts = [prior.linearise(point) for point, _ in confined]
@@ -85,17 +86,16 @@ def _objective(
         unconfine(pull_back(side * cotangent))
         for side, (_, unconfine), (_, pull_back) in zip((1, -1), confined, parts, strict=False)
     ]
-    return np.where(live, -sign * ratio, matrix.shape[1] + 1)[..., 0], np.concatenate(
-        gradients, axis=-1
-    )
+    values = np.where(live, -sign * ratio, matrix.shape[1] + 1)[..., 0]
+    return values, np.concatenate(gradients, axis=-1)
 
 
 def _climb_together(objective: Objective, points: Array) -> list[Array]:
     """Adam on a crowd of points at once. Returns them on the host, best first."""
     moments = np.stack([np.zeros_like(points)] * 2, axis=-2)
     size = np.sqrt(_dot(points, points) / points.shape[-1])
-    for count, rate in enumerate(np.geomspace(0.2, 0.005, CROWD_STEPS).tolist(), 1):
-        points = points - rate * size * adam(moments, size * objective(points)[1], count)
+    rates = np.geomspace(0.2, 0.005, CROWD_STEPS)
+    adam(lambda x: (size, size * objective(x)[1]), points, moments, 0, rates, size)
     return list(to_host(points)[np.argsort(to_host(objective(points)[0]))])
 
 
@@ -109,41 +109,39 @@ def _screened(objective: Objective, draw: Callable[[], Array], dead: float) -> I
 
 
 def search(
-    matrix: Array,
-    prior: Prior,
+    problem: Ratio,
     span: Span,
-    terms: int,
-    sign: float,
-    radius: float | None,
     enough: float,
     starts: int,
     rng: np.random.Generator,
-    device: Device | None,
+    backend: Backend,
 ) -> list[list[Array]]:
     """The best few points for sign·‖Ax‖²/‖x‖², each a list of `terms` flat points of the prior.
 
     Stops early once the value reaches `enough`. A GPU only chooses where L-BFGS starts.
     """
-    matrix, prior, restore = _condition(matrix, prior, span)
+    matrix, prior, restore = _condition(problem.matrix, problem.prior, span)
     gain = float(np.sum(matrix**2)) / matrix.shape[1] or 1.0
-    matrix, xp = matrix / np.sqrt(gain), library(device)
-    objective = partial(_objective, matrix, prior, terms, sign, radius)
+    matrix, prior, terms, _, radius = problem = problem._replace(
+        matrix=matrix / np.sqrt(gain), prior=prior
+    )
+    objective = partial(_objective, problem)
 
     def draw() -> Array:
         points = [prior.start(rng) for _ in range(terms)]
         if terms == 2 and rng.random() < 0.5:  # the extreme difference is often a derivative
             points[1] = points[0] + 0.05 * points[1]
-        scale = 1.0 if prior.is_cone else (radius or 3.0) * rng.random() / np.sqrt(len(points[0]))
-        return scale * np.concatenate(points)
+        if prior.is_cone or not isinstance(prior, Generator):
+            return np.concatenate(points)
+        return (radius or 3.0) * rng.random() / np.sqrt(len(points[0])) * np.concatenate(points)
 
     firsts: Iterable[Array] = _screened(objective, draw, matrix.shape[1] + 1)
-    if xp is not np:
-        widest = prior.output_dim * (max(prior.widths) if isinstance(prior, Decoder) else 1)
-        crowd = np.array(
-            [draw() for _ in range(max(starts, min(CROWD * starts, CROWD_ENTRIES // widest)))]
-        )
-        there = partial(_objective, xp.asarray(matrix), on_device(xp, prior), terms, sign, radius)
-        firsts = _climb_together(there, xp.asarray(crowd))
+    if backend.crowding > 1:
+        crowd = [
+            draw() for _ in range(backend.crowd(starts, prior.output_dim * max(prior.channels)))
+        ]
+        there = problem._replace(matrix=backend.put(matrix), prior=prior.converted(backend.put))
+        firsts = _climb_together(partial(_objective, there), backend.put(np.array(crowd)))
 
     found = []
     for first in islice(firsts, starts):

@@ -5,16 +5,13 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from flint import fmpq_mat
 
-from priorcheck.empirical.constants.integers import as_columns, bit_length, floats
 from priorcheck.empirical.geometry.arrangement import arrangement_of, expected_size
 from priorcheck.empirical.geometry.cones import Cones, Index, cones_of, count_faces
-from priorcheck.empirical.geometry.sectors import expected_work, sectors_of
+from priorcheck.empirical.geometry.sectors import exact_fans, expected_work
 from priorcheck.empirical.priors import Decoder, Generator, Prior
-from priorcheck.empirical.runtime.effort import Effort, by_effort
-from priorcheck.kernels.exact import EPS, rational
-from priorcheck.theory.domains import Array
+from priorcheck.empirical.runtime import Array, Effort, by_effort
+from priorcheck.kernels.exact import EPS, Numbers, floats, rationals, scaled, times
 
 MAX_UPSAMPLER = 1 << 20  # entries, which are turned into rationals
 MAX_RAYS = 6000  # their Gram matrix is stored
@@ -31,8 +28,8 @@ class Union:
     width: int
     rank: int  # no more rays than this are independent
     across: int  # −1 if two tiles take opposite signs, 0 if any
-    hidden: Callable[[list[int]], fmpq_mat]  # the exact rays, before `lift`
-    lift: Callable[[fmpq_mat], fmpq_mat]
+    hidden: Callable[[list[int]], Numbers]  # the exact rays, before `lift`
+    lift: Callable[[Numbers], Numbers]
     points: Callable[[Index, Array], list[Array]]  # the flat points for a face and a mix
 
 
@@ -40,7 +37,7 @@ def _of_decoder(decoder: Decoder, cones: Cones, terms: int, width: int) -> Union
     upsampler = decoder.upsamplers[0]
     size = np.abs(upsampler) @ (cones.active * (np.abs(cones.latent) @ np.abs(cones.edges.T)))
     errors = (upsampler.shape[1] + 4) * EPS * np.hypot.reduce(size) + 1e-140
-    exact = cache(lambda: rational(upsampler))
+    exact = cache(lambda: rationals(upsampler))
 
     def points(face: Index, mix: Array) -> list[Array]:
         first, second = cones.neurons(face, mix, terms * decoder.widths[0])
@@ -56,7 +53,7 @@ def _of_decoder(decoder: Decoder, cones: Cones, terms: int, width: int) -> Union
         rank=min(upsampler.shape),
         across=0,
         hidden=cones.exact_rays,
-        lift=lambda rays: exact() * rays,
+        lift=lambda rays: times(exact(), rays),
         points=points,
     )
 
@@ -84,14 +81,15 @@ def _decoder(decoder: Decoder, terms: int, effort: Effort) -> Union | None:
 
 
 def _generator(generator: Generator, terms: int, effort: Effort) -> Union | None:
-    if generator.latent_dim > 2 or not generator.is_cone:
+    if generator.latent_dim > 2 or not generator.is_relu_cone:
         return None
     most = by_effort(effort, 20_000, 200_000, 80_000_000)
     count, work = expected_work(generator.weights)
     if work > by_effort(effort, 3e5, 5e6, 1e8) or count_faces(2 * count, terms) > most:
         return None
-    sectors = sectors_of(generator.weights, generator.output, min(4 * count, MAX_RAYS))
-    if sectors is None or count_faces(2 * len(sectors), terms) > 2 * most:
+    fans = exact_fans(generator, min(4 * count, MAX_RAYS))
+    sectors = [sector for fan in fans or () for sector in fan.sectors()]
+    if not sectors or count_faces(2 * len(sectors), terms) > 2 * most:
         return None
     rays = np.array([floats(sector.jacobian @ sector.start) for sector in sectors])
     if not (live := np.abs(rays).max(axis=1) > 0).any():
@@ -100,9 +98,11 @@ def _generator(generator: Generator, terms: int, effort: Effort) -> Union | None
     lone, paired = np.flatnonzero(live), np.flatnonzero(live & np.roll(live, -1))
     tiles = np.r_[np.c_[lone, np.full(len(lone), -1)], np.c_[paired, (paired + 1) % len(live)]]
 
-    def hidden(chosen: list[int]) -> fmpq_mat:
-        vectors = [sectors[ray].jacobian @ sectors[ray].start for ray in chosen]
-        return as_columns(vectors, [bit_length(sectors[ray].start) for ray in chosen])
+    def hidden(chosen: list[int]) -> Numbers:
+        starts = scaled(np.array([sectors[ray].start for ray in chosen]))
+        return np.array(
+            [sectors[ray].jacobian @ x for ray, x in zip(chosen, starts, strict=True)]
+        ).T
 
     def points(face: Index, mix: Array) -> list[Array]:
         chosen, mix = tiles[face][tiles[face] >= 0], mix / mix[np.abs(mix).argmax()]
@@ -125,4 +125,4 @@ def union_of(prior: Prior, terms: int, effort: Effort) -> Union | None:
     """The signals (`terms` = 1) or their differences (2), if this effort can list them."""
     if isinstance(prior, Decoder):
         return _decoder(prior, terms, effort)
-    return _generator(prior, terms, effort)
+    return _generator(prior, terms, effort) if isinstance(prior, Generator) else None

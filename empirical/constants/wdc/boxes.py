@@ -10,9 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from priorcheck.empirical.runtime import tape
+from priorcheck.empirical.runtime import Array, tape
 from priorcheck.kernels.reference.boxes import SIGN_NOISE, roots
-from priorcheck.theory.domains import Array
 
 Pair = tuple[Array, Array]
 
@@ -55,11 +54,10 @@ class _Boxes:
 
 
 def narrow(
-    matrix: Array, error_at: Callable[[Pair], float], pairs: list[Pair], upper: float, budget: int
+    matrix: Array, error_at: Callable[[Pair], float], pair: Pair, upper: float, budget: int
 ) -> tuple[Pair, float, Array]:
     """A better witness and upper bound, and the bound's recipe: the aim and resolution of its pass."""
-    boxes, pair = _Boxes.of(matrix), max(pairs, key=error_at)
-    lower = error_at(pair)
+    boxes, lower = _Boxes.of(matrix), error_at(pair)
     fineness = 1 / (32 * (1 + upper))
     recipe = np.array([upper, 1.0])
     gap, shrink, earlier = upper - lower, 0.8, 0

@@ -5,22 +5,22 @@ interval. On a pair of cells only Q moves, by at most 1/π per radian.
 """
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from priorcheck.empirical.constants.bracket import rounding_unit
-from priorcheck.empirical.constants.integers import Integers, floats, integers
-from priorcheck.empirical.geometry.sectors import Mask, Sector, cut, expected_work, sectors_of
+from priorcheck.empirical.geometry.sectors import Mask, Sector, cut, exact_fans, expected_work
 from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime.effort import Effort, by_effort
-from priorcheck.theory.domains import Array
+from priorcheck.empirical.runtime import Array, Effort, by_effort
+from priorcheck.kernels.exact import Numbers, floats, integers, rounding_unit
 
 Index = NDArray[np.intp]
 
 TOLERANCE = 1e-7
-ROOMY = 1e-9  # a thinner cell may hold no float latent, so it gives no witness
+THINNEST = 1e-9  # a thinner cell may hold no float latent, so it gives no witness
 STRIP = 96  # cells that are paired with all later ones at once
 
 # An interval of angles in each of two cells, with the error at their centres.
@@ -41,7 +41,7 @@ class _Plane:
     """The image of a sector of G."""
 
     basis: Array  # P; its second column is zero if the image is a ray
-    frame: Integers | None  # a positive multiple of PᵀJ, unless the image is a ray
+    frame: Numbers | None  # a positive multiple of PᵀJ, unless the image is a ray
     middle: Array  # a latent in the sector
 
     @classmethod
@@ -61,7 +61,7 @@ class _Plane:
             basis[sector.active, column] = rounded / np.linalg.norm(rounded)
         return cls(basis, frame, floats(first) + floats(sector.stop))
 
-    def angle(self, latent: Integers) -> float:
+    def angle(self, latent: Numbers) -> float:
         return 0.0 if self.frame is None else math.atan2(*floats(self.frame @ latent)[::-1])
 
     def latent(self, angle: float) -> Array:
@@ -77,7 +77,9 @@ def _cells(plane: _Plane, parts: list[Sector]) -> list[tuple[float, float, Mask]
     angles = [plane.angle(edge) for edge in (parts[0].start, *(part.stop for part in parts))]
     cells = [(angles[i], angles[i + 1], part.active) for i, part in enumerate(parts)]
     if plane.frame is not None:
-        for i, mask in enumerate([parts[0].on_edges[0], *(part.on_edges[1] for part in parts)]):
+        first, last = (parts[0].linear @ edge > 0 for edge in (parts[0].start, parts[-1].stop))
+        between = (left.active & right.active for left, right in pairwise(parts))
+        for i, mask in enumerate([first, *between, last]):
             if all((mask != part.active).any() for part in parts[max(i - 1, 0) : i + 1]):
                 cells.append((angles[i], angles[i], mask))
     return cells
@@ -100,19 +102,19 @@ def _errors(gram: Array, overlap: Array, first: Array, second: Array, noise: flo
 
 
 @dataclass
-class _Contest:
+class _Candidates:
     """The pairs of intervals that may still hold the supremum, at most `room` of them."""
 
     room: int
     noise: float
-    roomy: Mask  # by cell
+    wide: Mask  # by cell
     pairs: NDArray[np.void]
-    leader: np.void | None = None  # the roomy pair with the highest value at its centre
+    leader: np.void | None = None  # the wide pair with the highest value at its centre
     value: float = -np.inf
     dropped: float = -np.inf  # a bound on every pair that is not in `pairs`
 
     def keep(self, pairs: NDArray[np.void]) -> None:
-        values = np.where(self.roomy[pairs["cells"]].all(axis=1), pairs["value"], -np.inf)
+        values = np.where(self.wide[pairs["cells"]].all(axis=1), pairs["value"], -np.inf)
         if values.max(initial=-np.inf) > self.value:
             self.value, self.leader = float(values.max()), pairs[values.argmax()].copy()
         pairs = np.concatenate([self.pairs, pairs])
@@ -144,7 +146,12 @@ def _products(first: Array, second: Array) -> Array:
 
 
 def _enter_all(
-    contest: _Contest, bases: Array, images: Array, owners: Index, centres: Array, halves: Array
+    candidates: _Candidates,
+    bases: Array,
+    images: Array,
+    owners: Index,
+    centres: Array,
+    halves: Array,
 ) -> None:
     """Each unordered pair of cells. `images` holds W₊P for each cell, `bases` P for each plane."""
     for start in range(0, len(owners), STRIP):
@@ -153,13 +160,17 @@ def _enter_all(
         near, far = owners[strip] - owners[start], owners[later] - owners[start]
         overlap = _products(bases[owners[start] :][: near[-1] + 1], bases[owners[start] :])
         overlap = overlap.take(near, axis=2).take(far, axis=3)
-        values = _errors(gram, overlap, centres[strip, None], centres[None, later], contest.noise)
-        i, j = np.nonzero(values + (halves[strip, None] + halves[later]) / np.pi > contest.dropped)
+        values = _errors(
+            gram, overlap, centres[strip, None], centres[None, later], candidates.noise
+        )
+        i, j = np.nonzero(
+            values + (halves[strip, None] + halves[later]) / np.pi > candidates.dropped
+        )
         pairs, cells = np.empty(len(i), PAIR), np.c_[i, j] + start
         pairs["cells"], pairs["centres"], pairs["halves"] = cells, centres[cells], halves[cells]
         pairs["gram"], pairs["overlap"] = (m[..., i, j].transpose(2, 0, 1) for m in (gram, overlap))
         pairs["value"] = values[i, j]
-        contest.keep(pairs)
+        candidates.keep(pairs)
 
 
 def solve(
@@ -175,12 +186,18 @@ def solve(
     count, work = expected_work([*generator.weights, matrix])
     if work > most_work or count > most_cells:
         return None
-    if (sectors := sectors_of(generator.weights, "relu", 2 * most_cells)) is None:
+    if (fans := exact_fans(generator, 2 * most_cells)) is None:
         return None
-    sectors = [sector for sector in sectors if sector.active.any()]
-    planes, cells = [_Plane.of(sector) for sector in sectors], []
-    for owner, parts in enumerate(cut(sectors, matrix)):
-        cells += [(owner, *cell) for cell in _cells(planes[owner], parts)]
+    planes, cells, last = list[_Plane](), [], integers(matrix)
+    for fan in fans:
+        parts = defaultdict(list)
+        for finer in cut(fan, last, 1):
+            for parent, part in zip(finer.parents, finer.sectors(), strict=True):
+                parts[parent].append(part)
+        for number, sector in enumerate(fan.sectors()):
+            if sector.active.any():
+                planes.append(_Plane.of(sector))
+                cells += [(len(planes) - 1, *cell) for cell in _cells(planes[-1], parts[number])]
         if len(cells) > 2 * most_cells:
             return None
     if not cells:
@@ -190,15 +207,15 @@ def solve(
     bases = np.array([plane.basis.T for plane in planes])
     images = (bases.reshape(2 * len(planes), -1) @ matrix.T).reshape(len(planes), 2, -1)[owners]
     images *= masks[:, None]
-    roomy = (stops - starts > ROOMY) | np.array([plane.frame is None for plane in planes])[owners]
-    contest = _Contest(room, rounding_unit(matrix.shape[1]), roomy, np.empty(0, PAIR))
-    _enter_all(contest, bases, images, owners, (starts + stops) / 2, np.abs(stops - starts) / 2)
-    while len(contest.pairs):
-        contest.halve()
+    wide = (stops - starts > THINNEST) | np.array([plane.frame is None for plane in planes])[owners]
+    candidates = _Candidates(room, rounding_unit(matrix.shape[1]), wide, np.empty(0, PAIR))
+    _enter_all(candidates, bases, images, owners, (starts + stops) / 2, np.abs(stops - starts) / 2)
+    while len(candidates.pairs):
+        candidates.halve()
     leaders = (
-        [] if (top := contest.leader) is None else zip(top["cells"], top["centres"], strict=True)
+        [] if (top := candidates.leader) is None else zip(top["cells"], top["centres"], strict=True)
     )
     latents = [
         planes[owners[cell]].latent(angle)[: generator.latent_dim] for cell, angle in leaders
     ]
-    return latents, float(contest.dropped), 2 * math.sqrt(contest.noise)
+    return latents, float(candidates.dropped), 2 * math.sqrt(candidates.noise)

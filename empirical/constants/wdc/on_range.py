@@ -4,17 +4,19 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 
 import numpy as np
-from flint import fmpq_mat, fmpz_mat
 from numpy.typing import NDArray
 
-from priorcheck.empirical.constants.bracket import Bracket
-from priorcheck.empirical.constants.integers import Integers, floats, integers, signs
-from priorcheck.empirical.constants.wdc import on_planar_range as wdc_range_planar
 from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime import tape
-from priorcheck.empirical.runtime.effort import Effort, by_effort, one_thread, stream
-from priorcheck.kernels.exact import whiten
-from priorcheck.theory.domains import Array
+from priorcheck.empirical.runtime import Array
+from priorcheck.kernels.exact import (
+    Numbers,
+    floats,
+    independent_columns,
+    integers,
+    signs,
+    times,
+    whiten,
+)
 from priorcheck.theory.layers import wdc_matrix
 
 Side = tuple[Array, Array, NDArray[np.bool_]]  # x, the basis P, and the rows of W active at x
@@ -35,7 +37,7 @@ def error(matrix: Array, first: Side, second: Side) -> float:
     return float(np.linalg.norm((shared @ left).T @ (shared @ right) - expected, 2))
 
 
-def _basis(jacobian: Integers) -> Array:
+def _basis(jacobian: Numbers) -> Array:
     """Of the exact range, however ill-conditioned."""
     jacobian = jacobian[:, (jacobian != 0).any(axis=0)]
     if not jacobian.size:
@@ -44,9 +46,7 @@ def _basis(jacobian: Integers) -> Array:
     basis, values, _ = np.linalg.svd(rounded, full_matrices=False)
     if values[-1] > 1e-3 * values[0]:
         return basis
-    echelon, _, rank = fmpz_mat(jacobian.tolist()).rref()
-    pivots = [next(j for j, entry in enumerate(row) if entry) for row in echelon.tolist()[:rank]]
-    whitened = whiten(fmpq_mat(jacobian[:, pivots].tolist()))
+    whitened = whiten(jacobian[:, independent_columns(jacobian)])
     assert whitened is not None
     return whitened[0]
 
@@ -57,8 +57,8 @@ class Network:
 
     matrix: Array
     generator: Generator
-    layers: list[fmpz_mat]
-    last: Integers
+    layers: list[Numbers]
+    last: Numbers
 
     @classmethod
     def of(cls, matrix: Array, generator: Generator) -> "Network":
@@ -69,7 +69,7 @@ class Network:
         if generator.output_dim != matrix.shape[1]:
             raise ValueError(f"W has {matrix.shape[1]} columns but comes after {generator}")
         layers = [
-            fmpz_mat(integers(np.r_[np.c_[w, b], [[0] * w.shape[1] + [1]]]).tolist())
+            integers(np.r_[np.c_[w, b], [[0] * w.shape[1] + [1]]])
             for w, b in zip(generator.weights, generator.biases, strict=True)
         ]
         return cls(matrix, generator, layers, integers(matrix))
@@ -79,8 +79,7 @@ class Network:
         point = np.r_[self.generator.flatten(latent), 1]
         state = integers(np.c_[point, np.eye(len(point), len(point) - 1)])  # values, then slopes
         for layer in self.layers:
-            entries = map(int, (layer * fmpz_mat(state.tolist())).entries())
-            state = np.array(list(entries), dtype=object).reshape(-1, len(point))
+            state = times(layer, state)
             # A tie goes to the first slope that is not zero, which picks one side of a kink.
             order = signs(state)
             state[order[np.arange(len(order)), (order != 0).argmax(axis=1)] < 0] = 0
@@ -88,12 +87,6 @@ class Network:
         if not live.any():
             return None
         return floats(x), _basis(state[:-1, 1:]), self.last[:, live] @ x[live] > 0
-
-    def error_at(self, s: Array, t: Array) -> float:
-        first, second = self.side(s), self.side(t)
-        if first is None or second is None:
-            raise ValueError("the generator is zero at one of the two latents")
-        return error(self.matrix, first, second)
 
 
 def _rough_side(matrix: Array, generator: Generator, latent: Array) -> Side | None:
@@ -104,10 +97,11 @@ def _rough_side(matrix: Array, generator: Generator, latent: Array) -> Side | No
     return x, basis * (values > 1e-10 * values[0]), matrix @ x > 0
 
 
-def search(
-    matrix: Array, generator: Generator, steps: int, rng: np.random.Generator
-) -> list[Array]:
+def search(network: Network, work: int, rng: np.random.Generator) -> list[Array]:
     """Two latents with a large error: random draws, then a random walk that only climbs."""
+    matrix, generator = network.matrix, network.generator
+    size = matrix.size + sum(w.size for w in generator.weights)
+    steps = max(work // (STEP_WORK + size * (generator.latent_dim + 4)), 16)
     draws = (generator.start(rng) * 10 ** rng.uniform(-1, 1) for _ in range(MOST_DRAWS + steps))
     live = ((s, side) for s in draws if (side := _rough_side(matrix, generator, s)))
     if not (points := list(islice(live, steps // 4))):
@@ -127,33 +121,3 @@ def search(
                 if (value := score(trial)) > best:
                     best, pair = value, trial
     return [latent for latent, _ in pair]
-
-
-def bracket(
-    matrix: Array, generator: Generator, margin: float, effort: Effort, seed: int
-) -> Bracket:
-    work, rng = by_effort(effort, 10**8, 10**9, 3 * 10**10), stream(seed, "wdc after")
-    network, stored = Network.of(matrix, generator), tape.recall("wdc after")
-    with one_thread():
-        # Both terms of the difference lie between 0 and this multiple of the identity.
-        bound, method = max(float(np.linalg.norm(matrix, 2)) ** 2, 0.5), "max(‖W‖², ½)"
-        margin *= 2000  # a basis comes from columns with a condition number of up to 1000
-        latents: list[Array] = []
-        if not generator.is_cone or generator.latent_dim > 2:
-            method += ", as the generator has biases or more than two inputs"
-        elif (solved := wdc_range_planar.solve(matrix, generator, effort)) is None:
-            method += ", as the network has too many sectors for this effort"
-        else:
-            latents, proved, blur = solved
-            if proved + blur < bound:
-                bound, method, margin = proved, "all pairs of sectors", margin + blur
-        if stored:
-            latents = [stored["s"], stored["t"]]
-        elif not latents or not all(map(network.side, latents)):
-            size = matrix.size + sum(w.size for w in generator.weights)
-            steps = max(work // (STEP_WORK + size * (generator.latent_dim + 4)), 16)
-            latents = search(matrix, generator, steps, rng)
-        lower = network.error_at(*latents)
-    witness = dict(zip("st", latents, strict=True))
-    tape.record("wdc after", witness)
-    return Bracket(lower, bound + margin, witness, method, margin).certify()

@@ -12,9 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from priorcheck.empirical.runtime import tape
+from priorcheck.empirical.runtime import Array, tape
 from priorcheck.kernels.exact import circle_slots
-from priorcheck.theory.domains import Array
 
 Index = NDArray[np.intp]
 
@@ -105,14 +104,14 @@ def solve(matrix: Array, tolerance: float) -> tuple[list[tuple[Array, Array]], f
     # Too little mass: an open arc, which may end on the slot opposite its start.
     deficit = _Arcs((-after[0], after[1]), (-before[0], before[1]), 1, index + lines + 1)
     # Too much: a closed arc, which must be shorter than π, and by enough to hold a witness.
-    roomy = np.searchsorted(angle, angle[index] + math.pi - 4 * NUDGE)
+    holding = np.searchsorted(angle, angle[index] + math.pi - 4 * NUDGE)
     pairs, best = [], 0.0
-    for arcs, outward in ((deficit, -NUDGE), (_Arcs(before, after, 0, roomy), NUDGE)):
+    for arcs, outward in ((deficit, -NUDGE), (_Arcs(before, after, 0, holding), NUDGE)):
         best, arc = _best_arc(arcs, tolerance, best)
         if arc is not None:
             pairs.append(_pair(angle[arc[0]] - outward, angle[arc[1]] + outward))
 
-    if (roomy < index + lines).any():
+    if (holding < index + lines).any():
         bound, arc = _best_arc(_Arcs(before, after, 0, index + lines), tolerance, best + tolerance)
         if arc is not None:
             return (

@@ -1,73 +1,150 @@
 """The error of a layer in the weight distribution condition."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.empirical.constants.bracket import Bracket, rounding_unit
-from priorcheck.empirical.constants.wdc import boxes as wdc_boxes
-from priorcheck.empirical.constants.wdc import on_range as wdc_range
-from priorcheck.empirical.constants.wdc import planar as wdc_planar
-from priorcheck.empirical.constants.wdc import search as wdc_search
-from priorcheck.empirical.constants.wdc.boxes import Pair
+from priorcheck.empirical.constants.bracket import Bracket
+from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, measuring
+from priorcheck.empirical.constants.wdc import boxes, on_planar_range, on_range, planar, search
+from priorcheck.empirical.measurements.operators import entries
 from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime import tape
-from priorcheck.empirical.runtime.devices import Device, require_device
-from priorcheck.empirical.runtime.effort import Effort, by_effort, one_thread, stream
-from priorcheck.kernels.exact import active_rows
-from priorcheck.theory.domains import Array, real_array
+from priorcheck.empirical.runtime import Array, Device, Effort, Job, real_array, tape
+from priorcheck.kernels.exact import active_rows, rounding_unit
 from priorcheck.theory.layers import wdc_matrix
 
+TRIVIAL = "max(‖W‖², ½)"  # both terms of the difference lie between 0 and this multiple of I
 
-def wdc_at(
-    weights: ArrayLike, x: ArrayLike, z: ArrayLike, *, after: Generator | None = None
-) -> float:
+
+def _pairs(pairs: Iterable[Any], names: str = "xz") -> list[Witness]:
+    return [dict(zip(names, pair, strict=True)) for pair in pairs]
+
+
+@dataclass
+class Wdc(Quantity):
+    matrix: Array
+
+    @property
+    def margin(self) -> float:
+        return rounding_unit(*self.matrix.shape) * (float(np.sum(self.matrix**2)) + 1) + 1e-11
+
+    @property
+    def trivial(self) -> float:
+        return max(float(np.linalg.norm(self.matrix, 2)) ** 2, 0.5)
+
+    def value(self, witness: Witness) -> float:
+        x, z = (real_array(name, witness[name], 1) for name in "xz")
+        expected, matrix = wdc_matrix(x, z), self.matrix
+        if len(x) != matrix.shape[1]:
+            raise ValueError(f"x has {len(x)} entries but W has {matrix.shape[1]} columns")
+        shared = matrix[active_rows(matrix, x) & active_rows(matrix, z)]
+        return float(np.abs(np.linalg.eigvalsh(shared.T @ shared - expected)).max())
+
+    def prove(self, job: Job) -> Proof:
+        columns, margin = self.matrix.shape[1], self.margin
+        if columns == 1 or not self.matrix.any():
+            ends = _pairs((x, x) for x in np.array([[1.0], [-1.0]]) * np.ones(columns))
+            return Proof(max(map(self.value, ends)) + margin, margin, "closed form", ends)
+        if columns == 2:
+            pairs, bound, method = planar.solve(self.matrix, margin / 4)
+            return Proof(bound + margin, margin, method, _pairs(pairs))
+        return Proof(self.trivial + margin, margin, TRIVIAL)
+
+    def search(
+        self, job: Job, rng: np.random.Generator, proof: Proof, best: float
+    ) -> list[Witness]:
+        rows, columns = self.matrix.shape
+        starts = job.by_effort(4, min(max(3_000_000 // (rows * (columns + 16)), 4), 16), 128)
+        return (
+            [] if proof.witnesses else _pairs(search.search(self.matrix, starts, rng, job.backend))
+        )
+
+    def tighten(self, job: Job, proof: Proof, best: Witness, replaying: bool) -> Proof:
+        columns, bound = self.matrix.shape[1], proof.bound - proof.margin
+        if proof.witnesses or columns > boxes.MOST_COLUMNS:
+            return proof
+        budget, pairs = job.by_effort(20 * 10**6, 400 * 10**6, 32 * 10**9) // (columns + 1), []
+        if replaying:
+            recipe = real_array("the stored recipe", best.get("recipe", [bound, 1]), 1)
+            proved = boxes.prove_again(self.matrix, recipe, self.trivial, budget)
+        else:
+            pair, proved, recipe = boxes.narrow(
+                self.matrix,
+                lambda pair: self.value(*_pairs([pair])),
+                (best["x"], best["z"]),
+                self.trivial,
+                budget,
+            )
+            pairs = _pairs([pair])
+        method = "branch and bound on pairs of boxes" if proved < self.trivial else TRIVIAL
+        return Proof(
+            min(proved, self.trivial) + proof.margin,
+            proof.margin,
+            method,
+            pairs,
+            {"recipe": recipe},
+        )
+
+
+@dataclass
+class WdcOnRange(Wdc):
+    network: on_range.Network
+
+    def value(self, witness: Witness) -> float:
+        first, second = (self.network.side(witness[name]) for name in "st")
+        return (
+            -np.inf
+            if first is None or second is None
+            else on_range.error(self.matrix, first, second)
+        )
+
+    def prove(self, job: Job) -> Proof:
+        generator, bound, method = self.network.generator, self.trivial, TRIVIAL
+        margin = 2000 * self.margin  # a basis comes from columns with a condition number up to 1000
+        latents: list[Array] = []
+        if not generator.is_cone or generator.latent_dim > 2:
+            method += ", as the generator has biases or more than two inputs"
+        elif (solved := on_planar_range.solve(self.matrix, generator, job.effort)) is None:
+            method += ", as the network has too many sectors for this effort"
+        else:
+            latents, proved, blur = solved
+            if proved + blur < bound:
+                bound, method, margin = proved, "all pairs of sectors", margin + blur
+        return Proof(bound + margin, margin, method, _pairs([latents] if latents else [], "st"))
+
+    def search(
+        self, job: Job, rng: np.random.Generator, proof: Proof, best: float
+    ) -> list[Witness]:
+        work = job.by_effort(10**8, 10**9, 3 * 10**10)
+        return [] if best > -np.inf else _pairs([on_range.search(self.network, work, rng)], "st")
+
+    tighten = Quantity.tighten
+
+
+def _quantity(weights: Any, after: Generator | None) -> Wdc:
+    matrix = entries(weights, "W")
+    return Wdc(matrix) if after is None else WdcOnRange(matrix, on_range.Network.of(matrix, after))
+
+
+def wdc_at(weights: Any, x: ArrayLike, z: ArrayLike, *, after: Generator | None = None) -> float:
     """‖W₊ₓᵀW₊z − Q‖ at one pair, with the signs of Wx and Wz taken in exact arithmetic.
 
     With `after`, x and z are two latents, and the error is the range-restricted one of `wdc`.
+
+    >>> wdc_at([[1, 0], [0, 1]], [1, 1], [1, 1])
+    0.5
     """
-    matrix, x, z = real_array("W", weights, 2), real_array("x", x, 1), real_array("z", z, 1)
-    if after is not None:
-        return wdc_range.Network.of(matrix, after).error_at(x, z)
-    expected = wdc_matrix(x, z)
-    if len(x) != matrix.shape[1]:
-        raise ValueError(f"x has {len(x)} entries but W has {matrix.shape[1]} columns")
-    shared = matrix[active_rows(matrix, x) & active_rows(matrix, z)]
-    return float(np.abs(np.linalg.eigvalsh(shared.T @ shared - expected)).max())
-
-
-def _many_inputs(
-    matrix: Array,
-    stored: Mapping[str, Any] | None,
-    starts: int,
-    budget: int,
-    rng: np.random.Generator,
-    device: Device | None,
-) -> tuple[list[Pair], float, str, dict[str, Array]]:
-    """Pairs, an upper bound, its method, and the recipe by which a replay proves it again."""
-    # Both terms of the difference lie between 0 and this multiple of the identity.
-    bound, method = max(float(np.linalg.norm(matrix, 2)) ** 2, 0.5), "max(‖W‖², ½)"
-    pairs = [] if stored else wdc_search.search(matrix, starts, rng, device)
-    if matrix.shape[1] > wdc_boxes.MOST_COLUMNS:
-        return pairs, bound, method, {}
-    if stored:
-        recipe = real_array("the stored recipe", stored.get("recipe", [bound, 1]), 1)
-        proved = wdc_boxes.prove_again(matrix, recipe, bound, budget)
-    else:
-        pair, proved, recipe = wdc_boxes.narrow(
-            matrix, lambda pair: wdc_at(matrix, *pair), pairs, bound, budget
-        )
-        pairs = [pair]
-    if proved < bound:
-        return pairs, proved, "branch and bound on pairs of boxes", {"recipe": recipe}
-    return pairs, bound, method, {}
+    if (error := _quantity(weights, after).value({"x": x, "z": z, "s": x, "t": z})) < 0:
+        raise ValueError("the generator is zero at one of the two latents")
+    return error
 
 
 @tape.search
 def wdc(
-    weights: ArrayLike,
+    weights: Any,
     *,
     after: Generator | None = None,
     effort: Effort = "normal",
@@ -77,38 +154,19 @@ def wdc(
     """Bracket the supremum of ‖W₊ₓᵀW₊z − Q‖ over nonzero x and z, for W of shape (out, in).
 
     W₊ₓ keeps the rows with w·x > 0, and Q is `theory.wdc_matrix(x, z)`. The condition assumes the
-    scale of N(0, 1/out) entries. The bracket is exact for one or two columns, narrows with `effort`
-    for three to six, and for more has max(‖W‖², ½) as its upper end. The witness holds "x" and "z".
+    scale of N(0, 1/out) entries. The bracket is exact for one or two columns, narrows with
+    `effort` for three to six, and for more has max(‖W‖², ½) as its upper end. The witness holds
+    "x" and "z".
 
-    `after` is the generator G of the layers before W, and restricts the error to its range: x and z
-    are G(s) and G(t), and the norm is that of P_sᵀ(W₊ₓᵀW₊z − Q)P_t, with P an orthonormal basis of
-    the range of G's Jacobian. That definition is ours, not the hypothesis of Qiu, Wei and Yang. The
-    witness holds "s" and "t". The bracket is narrow if G has no biases and at most two inputs;
+    `after` is the generator G of the layers before W, and restricts the error to its range: x and
+    z are G(s) and G(t), and the norm is that of P_sᵀ(W₊ₓᵀW₊z − Q)P_t, with P an orthonormal basis
+    of the range of G's Jacobian. That definition is ours, not the hypothesis of Qiu, Wei and Yang.
+    The witness holds "s" and "t". The bracket is narrow if G has no biases and at most two inputs;
     otherwise its upper end is max(‖W‖², ½).
+
+    >>> found = wdc([[1], [-0.5]])
+    >>> found.lower, found.exact
+    (0.5, True)
     """
-    matrix = real_array("W", weights, 2)
-    margin = rounding_unit(*matrix.shape) * (float(np.sum(matrix**2)) + 1) + 1e-11
-    if not tape.replaying():  # a replay searches nothing, so it needs no GPU
-        require_device(device)
-    if after is not None:
-        return wdc_range.bracket(matrix, after, margin, effort, seed)
-    rows, columns = matrix.shape
-    starts = by_effort(effort, 4, min(max(3_000_000 // (rows * (columns + 16)), 4), 16), 128)
-    budget = by_effort(effort, 20 * 10**6, 400 * 10**6, 32 * 10**9) // (columns + 1)
-    rng, stored = stream(seed, "wdc"), tape.recall("wdc")
-    pairs: list[Pair]
-    hints: dict[str, Array] = {}
-    with one_thread():
-        if columns == 1 or not matrix.any():
-            pairs = [(x, x) for x in np.array([[1.0], [-1.0]]) * np.ones(columns)]
-            bound, method = max(wdc_at(matrix, *pair) for pair in pairs), "closed form"
-        elif columns == 2:
-            pairs, bound, method = wdc_planar.solve(matrix, margin / 4)
-        else:
-            pairs, bound, method, hints = _many_inputs(matrix, stored, starts, budget, rng, device)
-        if stored:
-            pairs = [(stored["x"], stored["z"])]
-        lower, (x, z) = max(((wdc_at(matrix, *p), p) for p in pairs), key=lambda found: found[0])
-    witness = {"x": x, "z": z}
-    tape.record("wdc", witness | hints)
-    return Bracket(lower, bound + margin, witness, method, margin).certify()
+    with measuring("wdc" if after is None else "wdc after", effort, seed, device) as driver:
+        return driver.bracket(_quantity(weights, after))

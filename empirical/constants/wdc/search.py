@@ -1,14 +1,12 @@
 """Pairs with a large WDC error in any dimension: annealed ascent, then exact line searches."""
 
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from priorcheck.empirical.runtime import tape
-from priorcheck.empirical.runtime.devices import CROWD, CROWD_ENTRIES, Device, library, to_host
+from priorcheck.empirical.runtime import Array
+from priorcheck.empirical.runtime.devices import Backend, to_host
 from priorcheck.kernels import reference
-from priorcheck.theory.domains import Array
 from priorcheck.theory.layers import wdc_matrix
 
 BLURS = np.geomspace(1.0, 0.02, 150)
@@ -20,11 +18,11 @@ def _unit(vectors: Array) -> Array:
     return vectors / (np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True)) + 1e-300)
 
 
-def _anneal(kernels: ModuleType, columns: Array, mass: Array, point: Array, sign: float) -> Array:
+def _anneal(deviation: Any, columns: Array, mass: Array, point: Array, sign: float) -> Array:
     """Climb the smoothed deviation in (x, z, v), in steps that shrink with the blur."""
     velocity = np.zeros_like(point)
     for blur in BLURS.tolist():
-        gradient = sign * kernels.smoothed_deviation(columns, mass, point, blur)[1]
+        gradient = sign * deviation(columns, mass, point, blur)[1]
         gradient -= point * (gradient * point).sum(axis=-1, keepdims=True)
         velocity = 0.7 * velocity + 0.3 * _unit(gradient)
         point = _unit(point + 0.4 * blur * velocity)
@@ -40,17 +38,16 @@ def _starts(columns: Array, mass: Array, count: int, rng: np.random.Generator) -
 
 
 def _peaks(
-    xp: Any, columns: Array, mass: Array, count: int, sign: float, rng: np.random.Generator
+    backend: Backend, columns: Array, mass: Array, count: int, sign: float, rng: np.random.Generator
 ) -> list[Array]:
-    """`count` annealed points; on a GPU the best of a crowd, which climbs as one batch."""
-    if xp is np:
-        return [
-            _anneal(tape.kernels(), columns, mass, point, sign)
-            for point in _starts(columns, mass, count, rng)
-        ]
-    crowd = max(count, min(CROWD * count, CROWD_ENTRIES // len(mass)))
-    columns, mass, points = map(xp.asarray, (columns, mass, _starts(columns, mass, crowd, rng)))
-    points = _anneal(reference, columns, mass, points, sign)
+    """`count` annealed points: each on the fused kernel, or the best of a crowd in array code."""
+    from priorcheck.kernels.jit import smoothed_deviation
+
+    points = _starts(columns, mass, backend.crowd(count, len(mass)), rng)
+    if backend.crowding == 1:
+        return [_anneal(smoothed_deviation, columns, mass, point, sign) for point in points]
+    columns, mass, points = map(backend.put, (columns, mass, points))
+    points = _anneal(reference.smoothed_deviation, columns, mass, points, sign)
     values = sign * reference.smoothed_deviation(columns, mass, points, float(BLURS[-1]))[0]
     return list(to_host(points)[np.argsort(-to_host(values))[:count]])
 
@@ -59,7 +56,8 @@ def _sweep(
     columns: Array, mass: Array, x: Array, z: Array, sign: float, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """Move x and z in turn along great circles, with v the extreme eigenvector."""
-    sweep_circle = tape.kernels().sweep_circle
+    from priorcheck.kernels.jit import sweep_circle
+
     for _ in range(ROUNDS):
         shared = mass * (x @ columns > 0) * (z @ columns > 0)
         deviation = (columns * shared) @ columns.T - wdc_matrix(x, z)
@@ -71,14 +69,14 @@ def _sweep(
 
 
 def search(
-    matrix: Array, starts: int, rng: np.random.Generator, device: Device | None
+    matrix: Array, starts: int, rng: np.random.Generator, backend: Backend
 ) -> list[tuple[Array, Array]]:
     """Two pairs per start. Three starts in four aim at too much mass, the rest at too little."""
-    rows, xp = matrix[matrix.any(axis=1)], library(device)
+    rows = matrix[matrix.any(axis=1)]
     columns = np.ascontiguousarray(_unit(rows / np.abs(rows).max(axis=1, keepdims=True)).T)
     mass = (rows**2).sum(axis=1)
     pairs = []
     for sign, count in ((1.0, starts - starts // 4), (-1.0, starts // 4)):
-        for x, z, _ in _peaks(xp, columns, mass, count, sign, rng):
+        for x, z, _ in _peaks(backend, columns, mass, count, sign, rng):
             pairs += [(x, z), _sweep(columns, mass, x, z, sign, rng)]
     return pairs

@@ -4,7 +4,7 @@ import numpy as np
 
 from priorcheck.empirical.engine.attack import sampling
 from priorcheck.empirical.engine.attack.points import Block, Point
-from priorcheck.theory.domains import Array
+from priorcheck.empirical.runtime import Array
 
 RATE = 4  # e-folds in a unit step on the log scale
 

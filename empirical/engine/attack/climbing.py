@@ -10,7 +10,7 @@ from priorcheck.empirical.engine.attack.charts import Chart
 from priorcheck.empirical.engine.attack.points import Block, Point
 from priorcheck.empirical.engine.attack.scores import NOTHING, TIE, Goal
 from priorcheck.empirical.engine.attack.search import Search, Spent, Visit
-from priorcheck.theory.domains import Array
+from priorcheck.empirical.runtime import Array
 
 
 class Climb:

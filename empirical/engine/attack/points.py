@@ -9,7 +9,7 @@ from priorcheck.empirical.engine.attack import sampling
 from priorcheck.empirical.engine.strategies import domains, internals, nodes
 from priorcheck.empirical.engine.strategies.drawing import Drawer, Shape
 from priorcheck.empirical.engine.strategies.nodes import Node, Numbers, Rejected
-from priorcheck.theory.domains import Array
+from priorcheck.empirical.runtime import Array
 
 LONGEST = 64  # items past the least, in a list of unlimited length
 RETRIES = 10  # of a filter, on fresh numbers

@@ -7,7 +7,7 @@ import numpy as np
 
 from priorcheck.empirical.engine.strategies.drawing import Shape
 from priorcheck.empirical.engine.strategies.nodes import FAR, Numbers
-from priorcheck.theory.domains import Array
+from priorcheck.empirical.runtime import Array
 
 Rng = np.random.Generator
 Style = Callable[[Rng, Numbers, Shape], Array]

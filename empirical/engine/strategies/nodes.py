@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from priorcheck.theory.domains import Array
+from priorcheck.empirical.runtime import Array
 
 EXACT = 2**53  # floats hold every integer up to here
 FAR = 1e30  # how far the search follows an unbounded float: its tenth power does not overflow

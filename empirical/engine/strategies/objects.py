@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from priorcheck.empirical.measurements.operators import gaussian_matrix
 from priorcheck.empirical.priors import Decoder, Generator
-from priorcheck.theory.domains import Array, real_array
+from priorcheck.empirical.runtime import Array, real_array
 
 Size = int | st.SearchStrategy[int]
 

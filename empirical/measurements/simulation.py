@@ -1,0 +1,46 @@
+"""Measurements of an image: a user's own, or simulated ones."""
+
+from typing import Any, NamedTuple
+
+from priorcheck.empirical.measurements.losses import Loss, loss_named
+from priorcheck.empirical.measurements.onebit import onebit
+from priorcheck.empirical.measurements.operators import gaussian_matrix, subsampled_dct
+from priorcheck.empirical.runtime import positive, stream
+
+RATE, BIT_RATE = 0.3, 10
+GAUSSIAN_ENTRIES = 1 << 26  # past this the default is the fast transform
+
+
+class Measurements(NamedTuple):
+    A: Any
+    y: Any
+    loss: Loss
+    origin: str  # of A
+    dither: float | None = None
+
+    @classmethod
+    def of(
+        cls, A: Any, y: Any, truth: Any, model: str, origin: str, dither: float | None = None
+    ) -> "Measurements":
+        """With no y, it is measured from the true image."""
+        loss = loss_named(model)
+        return cls(A, loss.simulate(A @ truth.ravel()) if y is None else y, loss, origin, dither)
+
+
+def simulate(
+    truth: Any, model: str, rate: float | None, sensing: str | None, dither: float | None, seed: int
+) -> Measurements:
+    """`rate` is n/d. `sensing` is "gaussian" or "dct", and by default the first if it fits."""
+    pixels, bits = truth.size, model == "onebit"
+    rate = (BIT_RATE if bits else RATE) if rate is None else positive("--rate", rate, 1000)
+    rows = max(int(rate * pixels), 1)
+    if bits:
+        if sensing:
+            raise ValueError("--sensing does not go with simulated bits")
+        data = onebit(truth.ravel(), rows, dither=dither, keep=True, seed=seed)
+        return Measurements.of(data.matrix, data.bits, truth, model, "Gaussian", data.dither)
+    if sensing == "dct" or (not sensing and rows * pixels > GAUSSIAN_ENTRIES and rows <= pixels):
+        A, origin = subsampled_dct(rows, pixels, seed), "subsampled DCT"
+    else:
+        A, origin = gaussian_matrix(stream(seed, "matrix"), rows, pixels), "Gaussian"
+    return Measurements.of(A, None, truth, model, origin)

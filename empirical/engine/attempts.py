@@ -21,6 +21,8 @@ def _sort_of(trial: Trial) -> tuple[Any, ...]:
     """Trials of one sort are likely to share their fate."""
     if trial.error or trial.status == "nan":
         return trial.status, str(trial.error)
+    if trial.status == "unmet":
+        return ("unmet",)
     if trial.status not in ("fails", "doubtful"):
         delicate = any(comparison.delicate for comparison in trial.comparisons)
         return (
@@ -53,6 +55,8 @@ class Attempts:
         doubling = not count & (count - 1)
         if trial.status in ("fails", "doubtful", "nan"):
             return spent < 1 or (doubling and (spent < 3 or count == 1 or count > 100))
+        if trial.status == "unmet":
+            return spent < 0.1
         return doubling and spent < 1 and (sort != ("clear",) or count >= 64)
 
     def settle(self, trial: Trial) -> Trial:
@@ -69,8 +73,10 @@ class Attempts:
     def __call__(self, instance: Instance, choices: Any = None) -> Trial:
         trial = run_in_floats(self.claim, instance)
         trial.choices = choices
-        if trial.status != "unmet" and not self.refuted and self._is_due(trial):
-            trial = self.settle(trial)
+        if not self.refuted and self._is_due(trial):
+            settled = self.settle(trial)
+            # Floats miss 0.1 * 3 <= 0.3. That matters only where it hides a counterexample.
+            trial = settled if trial.status != "unmet" or self.refuted else trial
         elif trial.status == "nan" or (trial.status in ("fails", "doubtful") and not self.refuted):
             trial = Trial(instance, "skipped")
         self.keep(trial)

@@ -84,6 +84,20 @@ def _telling(small: Any, large: Any) -> tuple[Any, Any]:
     return small[chosen], large[chosen]
 
 
+def _telling_reals(small: Any, large: Any, rtol: float) -> tuple[Any, Any]:
+    """The same for an array that is held as centres and errors."""
+    if not any(
+        isinstance(x, arrays.Reals) and x.data.dtype == arrays.COARSE for x in (small, large)
+    ):
+        return small, large
+    sides = np.broadcast_arrays(*(arrays.coarse(arrays.data_of(x)) for x in (small, large)))
+    low, high = (side.ravel() for side in sides)
+    scale = np.maximum(np.abs(low["centre"]), np.abs(high["centre"]))
+    excess, error = low["centre"] - high["centre"] - rtol * scale, low["error"] + high["error"]
+    chosen = [*{(excess - error).argmax(), (excess + error).argmax(), scale.argmax()}]
+    return arrays.Reals(low[chosen]), arrays.Reals(high[chosen])
+
+
 def _ordered(small: Any, large: Any, rtol: Any, atol: Any, label: str) -> Comparison:
     _note_variables()
     if rtol or atol:
@@ -96,6 +110,8 @@ def _ordered(small: Any, large: Any, rtol: Any, atol: Any, label: str) -> Compar
         return compare(small, large, rtol or 0.0, atol or 0.0, label)
     if compare is compare_floats and not (rtol and atol):
         small, large = _telling(small, large)
+    elif compare is compare_reals:
+        small, large = _telling_reals(small, large, rtol or 0.0)
     pairs = np.broadcast(_entries(small), _entries(large))
     if not pairs.size:
         raise ValueError("cannot compare empty arrays")

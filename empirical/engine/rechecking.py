@@ -14,7 +14,7 @@ from priorcheck.empirical.engine.trials import Grounds, Trial, evaluate, run
 from priorcheck.empirical.runtime import tape
 from priorcheck.empirical.runtime.effort import stream
 from priorcheck.kernels.reals import Evaluation, Undecided, Unsupported, evaluation, lift
-from priorcheck.kernels.reals.arrays import LARGE, Reals
+from priorcheck.kernels.reals.arrays import LARGE, Reals, largest
 from priorcheck.kernels.reals.lifting import lift_function
 from priorcheck.kernels.reals.numbers import ROUNDING, Origin, Scalar
 
@@ -70,6 +70,21 @@ def _moved(value: Any, shifts: Callable[[tuple[int, ...]], Any]) -> Any:
         share = max(ROUNDING, 16 * float(np.finfo(np.asarray(value).dtype).eps))
         return value + (value * share * shifts(np.shape(value))).astype(np.asarray(value).dtype)
     return value
+
+
+def _cancellation(value: Any) -> float:
+    """How much a formula may well magnify rounding at this input, as 1 − cos x does by 1/x²."""
+    if type(value) in (list, tuple, dict):
+        return max(map(_cancellation, value.values() if type(value) is dict else value), default=1)
+    if isinstance(value, int | np.integer):
+        return float(min(abs(int(value)), 2**64))
+    if not isinstance(value, float | complex | np.inexact | np.ndarray):
+        return 1.0
+    if (array := np.asarray(value)).dtype.kind not in "fc":
+        return 1.0
+    # Among very many entries some are tiny by chance.
+    exponents = np.frexp(np.abs(array) if array.size <= LARGE else largest(array))[1]
+    return 4.0 ** min(int(np.abs(exponents).max(initial=0)), 32)
 
 
 def _steady(trial: Trial, others: list[Trial | None]) -> bool:
@@ -162,6 +177,10 @@ class Recheck:
             status = "tied"
         elif status == "fails" and (grounds.bits or infinite):  # balls could not decide a branch
             status = "doubtful"
+        elif status == "fails" and trial.worst.measured.kind != "integer":
+            # A nudge is too small to show the steps in which 1 + x moves at a tiny x.
+            if trial.worst.relative_excess < 2.0**-48 * _cancellation(trial.instance):
+                status = "doubtful"
         elif infinite:
             status = "nan"
         return replace(trial, status=status, grounds=grounds)

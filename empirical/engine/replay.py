@@ -121,7 +121,7 @@ def replay(witness: Witness | str | os.PathLike[str], claim: Claim) -> Replay:
     confirmed = claim.kind != "scaling" and all(violated for violated, _ in results)
     reason = "The instance meets the hypotheses and breaks the conclusion."
     if not confirmed:
-        reason = "The stored numbers do not violate the claim."
+        reason = "The stored numbers are no counterexample to the claim."
     elif claim.probability is not None:
         failures, draws = len({case.draw for case in witness.cases}), witness.draws or 0
         p_value = binomial.p_value(failures, draws, 1 - claim.probability)

@@ -39,6 +39,7 @@ def _conclude(attempts: Attempts, enough: int, method: str) -> Finding:
     claim, trials = attempts.claim, attempts.finish()
     counts, extreme = tally(trials), tightest([trial for trial in trials if trial.grounds])
     met, unmet = counts["hypotheses_met"], sum(trial.status == "unmet" for trial in trials)
+    skipped = len(trials) - met - unmet
     statistics: dict[str, float] = {**counts, "rounding_artefacts": attempts.artefacts}
     if extreme:
         statistics |= extreme.worst.record()
@@ -58,7 +59,7 @@ def _conclude(attempts: Attempts, enough: int, method: str) -> Finding:
         summary += f", first{_at(first)}." if first.instance else "."
     elif extreme and counts["uncertain_violations"]:
         summary = f"A likely violation{_at(extreme)} is undecided, by an open bracket or by rounding: {extreme.worst}."
-    elif met < enough:
+    elif met + (skipped if met and attempts.artefacts else 0) < enough:
         summary = f"Only {met} of {len(trials):,} instances met the hypotheses."
     else:
         verdict, summary = "supported", f"No violation in {met:,} instance{'s' * (met > 1)}"
@@ -69,7 +70,7 @@ def _conclude(attempts: Attempts, enough: int, method: str) -> Finding:
         summary += f"; {_room(extreme)}." if extreme else "."
         if attempts.artefacts:
             method += f" {attempts.artefacts:,} failed in floats, but by no more than rounding."
-        if skipped := len(trials) - met - unmet:
+        if skipped:
             method += f" {skipped:,} more of the same sorts were set aside."
     exhibit = evidence.exhibit(trials)
     return Finding(

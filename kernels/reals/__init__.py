@@ -6,7 +6,8 @@ true value. docs/reals.md says what is enclosed, and what gets an allowance inst
     with evaluation(bits=128):
         ball = lift(lambda t: (1 - math.cos(t)) / t**2)(lift(1e-9)).ball
 
-Imports run down this list: lifting, routines, linalg, foreign, arrays, elementary, numbers, state.
+Imports run down this list: lifting, folding, routines, linalg, foreign, arrays, elementary,
+numbers, state.
 """
 
 from priorcheck.kernels.reals.lifting import lift, takes_reals

@@ -10,7 +10,6 @@ from flint import acb, arb, fmpq
 
 from priorcheck.kernels.reals.numbers import (
     INFINITY,
-    NAN,
     Real,
     Truth,
     Value,
@@ -102,7 +101,13 @@ def hypot(*numbers: Any) -> Real:
     return sqrt(sum(abs(real(x)) ** 2 for x in numbers))
 
 
+def any_infinite(*numbers: Any) -> bool:
+    return any(abs(ball(value_of(x))) == INFINITY for x in numbers)
+
+
 def is_close(a: Any, b: Any, *, rel_tol: Any = 1e-9, abs_tol: Any = 0) -> Any:
+    if any_infinite(a, b):
+        return real(a) == b
     return abs(real(a) - b) <= maximum(rel_tol * maximum(abs(real(a)), abs(real(b))), abs_tol)
 
 
@@ -162,7 +167,9 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: _method(name) for name in ("gamma", "erfinv", "erfcinv")},
     **{prefix + name: f for name, f in _INVERSES.items() for prefix in ("a", "arc")},
     **{name: _part(name) for name in ("real", "imag", "conjugate")},
-    **dict.fromkeys(["lgamma", "gammaln"], _on_balls(lambda x: x.lgamma() if x > 0 else NAN)),
+    **dict.fromkeys(
+        ["lgamma", "gammaln"], _on_balls(lambda x: x.lgamma() if x > 0 else abs(x.gamma()).log())
+    ),
     **dict.fromkeys(["psi", "digamma"], _method("digamma")),
     **dict.fromkeys(["absolute", "fabs"], abs),
     **dict.fromkeys(["power", "pow"], operator.pow),

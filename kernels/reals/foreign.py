@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator
+from types import GeneratorType
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,11 @@ SAFETY = 4  # times the change that this makes
 UNDERFLOW = 1e-300
 
 _ITERATIVE_MODULES = ("scipy.optimize", "scipy.integrate", "scipy.sparse.linalg", "cvxpy")
+_LOOSE = {
+    "minimize": 1e-3,
+    "minimize_scalar": 1e-3,
+    "solve_ivp": 1e-2,
+}  # by default they stop early
 _RANDOM = (np.random.Generator, np.random.RandomState, random.Random)
 
 Lift = Callable[[Any], Any]
@@ -112,6 +118,10 @@ def lower(x: Any, lift: Lift, moved: list[Any] | None = None) -> Any:
     return lambda *args, **kwargs: lower(x(*lift(args), **lift(kwargs)), lift)  # a callback
 
 
+def rereadable(args: Any) -> list[Any]:
+    return [list(x) if isinstance(x, GeneratorType | map) else x for x in args]
+
+
 def name_of(function: Any) -> str:
     owner = getattr(function, "__self__", function)
     module = getattr(function, "__module__", None) or type(owner).__module__
@@ -155,7 +165,8 @@ def allowed(
 
 
 def call(function: Any, args: Any, kwargs: Any, lift: Lift, share: float = ALLOWANCE) -> Any:
-    state, name, arguments = current(), name_of(function), (list(args), dict(kwargs))
+    args = rereadable(args)
+    state, name, arguments = current(), name_of(function), (args, dict(kwargs))
     state.spend(200)
 
     def run(moved: list[Any] | None) -> Any:
@@ -166,6 +177,11 @@ def call(function: Any, args: Any, kwargs: Any, lift: Lift, share: float = ALLOW
     inputs = [owner, *map(original, [*args, *kwargs.values()])]
     draws = any(isinstance(x, _RANDOM) for x in inputs) or name.endswith(".rvs")
     draws |= owner is not None and name.startswith("numpy.random")
+    if isinstance(owner, _RANDOM) and name.endswith(".shuffle") and len(inputs) == 2 and args:
+        state.sampled, items, order = True, args[0], list(range(len(args[0])))
+        function(order)
+        items[:] = [items[i] for i in order] if isinstance(items, list) else items[order]
+        return None
     result, others = run(None), list[Any]()
     counts = type(result) is int and name.startswith("priorcheck.theory")
     if counts and all(isinstance(x, Whole) for x in inputs[1:]):
@@ -175,7 +191,9 @@ def call(function: Any, args: Any, kwargs: Any, lift: Lift, share: float = ALLOW
         return lift(result)  # a sample is what it is, up to its rounding
     state.allowances.add(name)
     if result is None:  # it changed an argument in place, which was only a copy
-        if any(isinstance(x, Reals) for x in inputs) and not name.startswith("numpy.testing"):
+        if any(isinstance(x, Reals | list) for x in inputs) and not name.startswith(
+            "numpy.testing"
+        ):
             raise ValueError(f"{name} works in place")
         return None
     for _ in range(0 if draws else 2):  # a second draw would be another sample
@@ -186,7 +204,9 @@ def call(function: Any, args: Any, kwargs: Any, lift: Lift, share: float = ALLOW
             continue
     floor = 0.0
     if name.startswith(_ITERATIVE_MODULES):
-        share = floor = ITERATIVE
+        share = floor = _LOOSE.get(name.rpartition(".")[2], ITERATIVE)
+    elif name.startswith("numpy") and "poly" in name:  # at a double root no probe shows the error
+        floor = share
     elif not others:  # nothing shows how much cancels, so the error goes with the inputs' size
         floor = share * max(
             [largest(lower(x, lift)) for x in inputs if isinstance(x, Reals)] or [0]

@@ -20,6 +20,7 @@ from flint import acb, arb, fmpq, fmpz
 
 from priorcheck.kernels.reals import elementary, foreign, routines
 from priorcheck.kernels.reals.arrays import Reals, data_of, each, fine, from_array, wrap
+from priorcheck.kernels.reals.folding import unfolded
 from priorcheck.kernels.reals.foreign import Foreign, original
 from priorcheck.kernels.reals.numbers import (
     ROUNDING,
@@ -39,7 +40,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 _LIBRARY_FOLDERS = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 # These only pass their arguments around, or combine them with operators.
 _TRANSPARENT = (
-    "builtins collections copy dataclasses functools heapq itertools operator typing".split()
+    "bisect builtins collections copy dataclasses functools heapq itertools operator typing".split()
 )
 _CONSTANTS = {getattr(np, name, math.tau): exact for name, exact in elementary.CONSTANTS.items()}
 
@@ -76,7 +77,9 @@ def _code(code: types.CodeType) -> types.CodeType:
             return tuple(map(constant, x))
         return lift(x) if type(x) in (int, float, complex) else x
 
-    return code.replace(co_consts=tuple(map(constant, code.co_consts)))
+    meant = unfolded(code)
+    constants = (meant[i] if i in meant else constant(x) for i, x in enumerate(code.co_consts))
+    return code.replace(co_consts=tuple(constants))
 
 
 def _outside(x: Any) -> Any:
@@ -108,16 +111,25 @@ def lift_function(function: types.FunctionType) -> Any:
 
 
 def _class(cls: type) -> type:
-    copy = type(cls)(cls.__name__, (cls,), {})
+    """The copy is no subclass of the original, or `super()` would run a method twice."""
+    bases = tuple(lift(base) if is_users(base.__module__) else base for base in cls.__bases__)
+    if id(cls) in current().lifted:  # a base's method names it
+        return current().lifted[id(cls)][1]
+    members = {
+        name: member
+        for name, member in vars(cls).items()
+        if name not in ("__slots__", "_abc_impl")
+        and not isinstance(member, types.MemberDescriptorType | types.GetSetDescriptorType)
+    }
+    copy = type(cls)(cls.__name__, bases, members)
     current().lifted[id(cls)] = cls, copy
-    for base in reversed(cls.__mro__):
-        for name, member in vars(base).items() if is_users(base.__module__) else ():
-            if isinstance(member, property):
-                setattr(copy, name, property(lift(member.fget), lift(member.fset)))
-            elif isinstance(member, staticmethod | classmethod) and name != "__new__":
-                setattr(copy, name, type(member)(lift(member.__func__)))
-            elif isinstance(member, types.FunctionType | float | np.ndarray):
-                setattr(copy, name, lift(member))
+    for name, member in members.items():
+        if isinstance(member, property):
+            setattr(copy, name, property(lift(member.fget), lift(member.fset)))
+        elif isinstance(member, staticmethod | classmethod) and name != "__new__":
+            setattr(copy, name, type(member)(lift(member.__func__)))
+        elif isinstance(member, types.FunctionType | int | float | np.ndarray):
+            setattr(copy, name, lift(member))
     return copy
 
 
@@ -146,11 +158,12 @@ def _exactly(function: Any, *args: Any, **kwargs: Any) -> Any:
 
 def _preferring(ours: Callable[..., Any], theirs: Any, share: float) -> Callable[..., Any]:
     def call(*args: Any, out: Any = None, **kwargs: Any) -> Any:
+        args = tuple(foreign.rereadable(args))
         try:
             if not routines.accepts(ours, args, kwargs):
                 raise NotImplementedError
             result = ours(*args, **kwargs)
-        except NotImplementedError:
+        except (NotImplementedError, TypeError, AttributeError):  # options or types that ours lacks
             result = foreign.call(theirs, args, kwargs, lift, share)
         if out is None:
             return result
@@ -164,7 +177,18 @@ def _preferring(ours: Callable[..., Any], theirs: Any, share: float) -> Callable
 def _ufunc(ufunc: np.ufunc, method: str) -> Callable[..., Any]:
     theirs = ufunc if method == "__call__" else getattr(ufunc, method)
     share = ROUNDING if hasattr(np, ufunc.__name__) else foreign.ALLOWANCE
-    return _preferring(functools.partial(routines.ufunc_call, ufunc, method), theirs, share)
+    everywhere = _preferring(functools.partial(routines.ufunc_call, ufunc, method), theirs, share)
+
+    def call(*args: Any, out: Any = None, where: Any = None, **kwargs: Any) -> Any:
+        if out is None or where is None:
+            return everywhere(*args, out=out, **kwargs)
+        out = out[0] if isinstance(out, tuple) else out
+        chosen = np.broadcast_to(routines.mask(where), out.shape)
+        parts = (wrap(np.broadcast_to(data_of(x), chosen.shape)[chosen]) for x in args)
+        out[chosen] = everywhere(*parts, **kwargs)
+        return out
+
+    return call if method == "__call__" else everywhere
 
 
 def _replacement(x: Any) -> Callable[..., Any] | None:
@@ -190,10 +214,12 @@ def _replacement(x: Any) -> Callable[..., Any] | None:
             "scipy.linalg",
             {name: routines.LINALG[name] for name in ("det", "inv", "solve", "svdvals", "norm")},
         ),
+        ("scipy.special", routines.SPECIAL),
     ]
     for module, table in tables:
         if name in table and getattr(sys.modules.get(module), name, None) is x:
-            return _preferring(table[name], x, ROUNDING if module == "numpy" else foreign.ALLOWANCE)
+            ours = _preferring(table[name], x, ROUNDING if module == "numpy" else foreign.ALLOWANCE)
+            return routines.or_logical(ours, x) if name in routines.LOGICAL else ours
     return None
 
 

@@ -47,7 +47,10 @@ def from_float(x: float, origin: Origin = "written") -> Value:
     if origin == "written" and is_short(x):
         return fmpq(*(x if _few_bits(x) else Fraction(repr(x))).as_integer_ratio())
     current().rounded = True
-    return uncertain(x, ROUNDING * abs(x))
+    # What is left of 1 − 0.99999 has the error of 1, and shows it by ending in zero bits.
+    top, bottom = x.as_integer_ratio()
+    cancelled = min((top & -top) / bottom, 2.0**-52) if origin == "written" else 0.0
+    return uncertain(x, max(ROUNDING * abs(x), 2 * cancelled))
 
 
 def value_of(x: Any) -> Value | None:
@@ -210,6 +213,9 @@ class Real(Scalar):
     __lt__, __ge__ = _order(operator.lt, operator.ge), _order(operator.ge, operator.lt)
     __gt__, __le__ = _order(operator.gt, operator.le), _order(operator.le, operator.gt)
     __eq__, __ne__ = _order(operator.eq, operator.ne), _order(operator.ne, operator.eq)
+
+    def __divmod__(self, other: Any) -> tuple[Any, Any]:
+        return self // other, self % other
 
     def __neg__(self) -> "Real":
         return Real(-self.value)

@@ -7,7 +7,7 @@ from functools import partial, reduce
 from typing import Any
 
 import numpy as np
-from flint import fmpq
+from flint import acb, fmpq
 
 from priorcheck.kernels.reals import elementary, linalg
 from priorcheck.kernels.reals.arrays import (
@@ -33,6 +33,22 @@ def _is_boolean(x: Any) -> bool:
     return isinstance(x, bool | np.bool_ | Truth) or (isinstance(x, np.ndarray) and x.dtype == bool)
 
 
+# On booleans these add by "or" and subtract by "xor", and give booleans.
+LOGICAL = "convolve diff dot einsum inner kron matrix_power outer tensordot vdot".split()
+
+
+def or_logical(ours: Callable[..., Any], theirs: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*args: Any, **kwargs: Any) -> Any:
+        operands = args[1:] if theirs is np.einsum else args[:2]
+        if theirs in (np.diff, np.linalg.matrix_power):
+            operands = args[:1]
+        if operands and all(map(_is_boolean, operands)):
+            return wrap(theirs(*lower(args, original), **lower(kwargs, original)))
+        return ours(*args, **kwargs)
+
+    return call
+
+
 def _objects(x: Any) -> Data:
     data = data_of(x)
     if data.dtype == COARSE and data.size > LARGE:
@@ -43,11 +59,11 @@ def _objects(x: Any) -> Data:
 def ufunc_call(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
     name = ufunc.__name__
     options.pop("dtype", None)
-    if name == "matmul":
-        return linalg.matmul(*inputs)
     if all(map(_is_boolean, inputs)):
         plain = (bool(x) if isinstance(x, Truth) else x for x in inputs)
         return wrap(getattr(ufunc, method)(*plain, **options))
+    if name == "matmul":
+        return linalg.matmul(*inputs)
     function = elementary.PREDICATES.get(name) or elementary.FUNCTIONS.get(name)
     if name == "remainder":  # `math` has another function of that name
         function = lambda a, b: a % b  # noqa: E731
@@ -98,7 +114,7 @@ def _moving(function: Callable[..., Any], several: bool = False) -> Callable[...
         if isinstance(a, np.ndarray) and a.dtype == bool:
             return function(a, *args, **kwargs)
         data = alike([data_of(part) for part in a]) if several else data_of(a)
-        return _filled(function(data, *args, **kwargs))
+        return _filled(function(data, *lower(args, original), **lower(kwargs, original)))
 
     return moved
 
@@ -130,14 +146,14 @@ def _exact(function: Callable[..., Any]) -> Callable[..., Any]:
 def _on_signs(function: Callable[..., Any]) -> Callable[..., Any]:
     """For a function that asks only which entries are zero."""
     made = _exact(lambda *args, **kwargs: _as_arrays(function(*args, **kwargs)))
-    return lambda a, *args, **kwargs: made(_mask(a), *args, **kwargs)
+    return lambda a, *args, **kwargs: made(mask(a), *args, **kwargs)
 
 
 def _as_arrays(result: Any) -> Any:
     return result if isinstance(result, tuple) else np.asarray(result)
 
 
-def _mask(a: Any) -> Data:
+def mask(a: Any) -> Data:
     return np.asarray(a if _is_boolean(a) else array(a) != 0, dtype=bool)
 
 
@@ -145,10 +161,12 @@ def astype(a: Any, dtype: Any = None, copy: Any = True) -> Any:
     data = data_of(a)
     kind = None if dtype is None else np.dtype(original(dtype)).kind
     if kind == "b":
-        return wrap(_mask(a))
+        return wrap(mask(a))
     if kind in ("i", "u"):
         return wrap(each(lambda x: Whole(math.trunc(x)), fine(data)))
-    if kind in ("f", "c") and data.dtype == object and any(type(x) is not Real for x in data.flat):
+    if kind == "c" and data.dtype == object:
+        return wrap(each(lambda x: Real(acb(elementary.real(x).ball)), data))
+    if kind == "f" and data.dtype == object and any(type(x) is not Real for x in data.flat):
         return wrap(each(elementary.real, data))
     return wrap(data.copy() if copy else data)
 
@@ -169,6 +187,7 @@ def _like(fill: int) -> Callable[..., Any]:
 def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> Any:
     start, stop = (0, start) if stop is None else (start, stop)
     count = math.ceil((number(stop) - start) / step)
+    current().spend(2 * max(int(count), 0))  # before the work, so that a long one stops at once
     return astype(start + step * wrap(np.arange(int(count))), dtype)
 
 
@@ -203,6 +222,8 @@ def sort(a: Any, axis: Any = -1, kind: Any = None) -> Any:
 
 
 def median(a: Any, axis: Any = None) -> Any:
+    if isinstance(axis, tuple):
+        raise NotImplementedError
     ordered = Reals(np.moveaxis(sort(a, axis).data, axis or 0, 0))
     return (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
 
@@ -217,11 +238,14 @@ def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: 
 def where(condition: Any, *choices: Any) -> Any:
     if not choices:
         return _on_signs(np.nonzero)(condition)
-    return wrap(np.where(_mask(condition), *alike([*map(data_of, choices)])))
+    return wrap(np.where(mask(condition), *alike([*map(data_of, choices)])))
 
 
 def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8) -> Any:
-    return abs(array(a) - array(b)) <= number(atol) + number(rtol) * abs(array(b))
+    def close(x: Any, y: Any) -> Any:
+        return x == y if elementary.any_infinite(x, y) else abs(x - y) <= atol + rtol * abs(y)
+
+    return wrap(each(lambda x, y: Truth(close(x, y)), _objects(a), _objects(b)))
 
 
 def dot(a: Any, b: Any) -> Any:
@@ -280,7 +304,7 @@ ROUTINES: dict[str, Callable[..., Any]] = {
     "round": lambda a, decimals=0: wrap(each(lambda x: round(x, decimals), _objects(a))),
     "vdot": lambda a, b: np.conjugate(array(a)).ravel() @ array(b).ravel(),
     "append": lambda a, b: join(0, (array(a).ravel(), array(b).ravel())),
-    "allclose": lambda *args, **kwargs: Truth(np.all(_mask(isclose(*args, **kwargs)))),
+    "allclose": lambda *args, **kwargs: Truth(np.all(mask(isclose(*args, **kwargs)))),
     "einsum": lambda text, *arrays: _filled(np.einsum(text, *map(_objects, arrays))),
     "logspace": lambda start, stop, num=50: Whole(10) ** linspace(start, stop, num),
     "geomspace": lambda a, b, num=50: a * (number(b) / a) ** linspace(0, 1, num),
@@ -291,6 +315,19 @@ ROUTINES: dict[str, Callable[..., Any]] = {
 }
 
 LINALG = {**linalg.ROUTINES, "multi_dot": lambda arrays: reduce(linalg.matmul, arrays)}
+
+
+def _counting(function: Callable[..., int]) -> Callable[..., Any]:
+    def count(*args: Any, exact: bool = False) -> Any:
+        arrays = [*map(_objects, args)]
+        if not all(isinstance(x, Whole) and 0 <= x <= LARGE for a in arrays for x in a.flat):
+            raise NotImplementedError
+        return astype(wrap(each(lambda *n: Whole(function(*n)), *arrays)), int if exact else float)
+
+    return count
+
+
+SPECIAL = {name: _counting(getattr(math, name)) for name in ("comb", "factorial", "perm")}
 
 
 def accepts(function: Callable[..., Any], args: Any, kwargs: Any) -> bool:
@@ -314,15 +351,17 @@ def attribute(x: Any, name: str, lift: Callable[[Any], Any]) -> Any:
     special = {
         "T": lambda: wrap(data.T),
         "dtype": lambda: Reals(data).dtype,
-        "flat": lambda: Reals(data.ravel()),
-        "flatten": lambda: lambda: Reals(data.flatten()),
+        "mT": lambda: wrap(data.swapaxes(-1, -2)),
+        "flatten": lambda: lambda order="C": Reals(data.flatten(order)),
         "item": lambda: lambda *index: fine(data).item(*index),
         "tolist": lambda: fine(data).tolist,
-        "reshape": lambda: lambda *shape: wrap(data.reshape(*shape)),
+        "reshape": lambda: lambda *shape, order="C": wrap(data.reshape(*shape, order=order)),
         "transpose": lambda: lambda *axes: wrap(data.transpose(*axes)),
         "sort": lambda: lambda axis=-1: x.__setitem__(..., sort(x, axis)),
         "fill": lambda: partial(x.__setitem__, ...),
     }
+    if name == "flat" and data.flags.c_contiguous:  # else this is a copy, and would lose a write
+        return Reals(data.ravel())
     if name in special:
         return special[name]()
     if (

@@ -1,7 +1,9 @@
 """Lifted functions against the same functions in floats, and against mpmath."""
 
+import bisect
 import functools
 import math
+import random
 from dataclasses import dataclass
 from fractions import Fraction
 from math import log, pi, sqrt
@@ -10,9 +12,11 @@ from typing import NamedTuple
 import mpmath
 import numpy as np
 import pytest
+import scipy  # noqa: F401 (the expressions use it)
 from flint import arb
 from numpy import linalg as la
 
+import priorcheck as pc  # noqa: F401
 from priorcheck.kernels.reals import Undecided, Unsupported, evaluation, lift
 from priorcheck.kernels.reals.arrays import data_of, floats
 
@@ -51,6 +55,30 @@ class Quadratic:
 
 
 BOWL = Quadratic(0.5)
+
+
+class Line:
+    def __init__(self, slope):
+        self.slope = slope
+
+    def at(self, t):
+        return math.sqrt(self.slope) * t
+
+
+class Raised(Line):
+    def __init__(self, slope):
+        super().__init__(2 * slope)
+
+    def at(self, t):
+        return super().at(t) + 1
+
+
+def shuffled(x):
+    items, entries, rng = list(x), x.copy(), np.random.default_rng(0)
+    random.Random(0).shuffle(items)
+    rng.shuffle(entries)
+    bisect.insort(items, 9.0)
+    return [*items, *entries]
 
 
 def imports_inside(t):
@@ -100,12 +128,17 @@ la.pinv(A[:2]); la.pinv(A[:, :2]); la.matrix_power(A, 5); la.cholesky(A @ A.T); 
 la.eigvalsh(np.eye(3)); la.svd(A[:3], compute_uv=False); la.multi_dot([A, A, x]); A @ A @ x
 scipy.linalg.det(A) + scipy.special.expit(t) + scipy.special.xlogy(t, t) + scipy.special.ndtr(t)
 abs(np.exp(1j * x).sum()) + (t + 2j).imag + abs(np.conj(x * 1j) @ x); np.allclose(x, x) + t
+Raised(n).at(t); shuffled(x); np.log(x, out=np.full(4, t), where=x > 0); np.triu(A, 1); A.mT
+np.diff(A > 0).sum(); A[np.outer(x > 0, x > 0)]; np.dot(x > 0, x > 0); la.matrix_power(A > 0, 2)
+np.isclose(t, np.inf) + math.isclose(t, math.inf) + math.lgamma(-t) + divmod(t, 0.1)[1]
+np.sqrt(x.astype(complex)).imag; A.flatten("F"); scipy.special.comb(n, 2) / scipy.special.factorial(n)
 """
 ALLOWED = """
 scipy.linalg.lu(A)[2]; scipy.linalg.expm(A); la.qr(A).R; la.eigh(A + A.T)[0]; la.svd(A)[1]
 abs(la.eigvals(A)).max(); abs(np.fft.fft(x)); la.lstsq(A, x)[0]; np.quantile(x, 0.3)
 scipy.stats.norm.sf(t); scipy.stats.binom(n, t).sf(2); scipy.special.logsumexp(x)
 scipy.integrate.quad(lambda s: math.exp(-t * s * s), 0, 1)[0]; pc.theory.angle_map(t)
+np.std(x, dtype=float); np.median(A, axis=(0, 1)); np.fromiter((v for v in x), float)
 pc.Generator([A])(x); la.norm(np.random.default_rng(n).normal(size=(200, 100)) * t, 2)
 """
 
@@ -186,7 +219,16 @@ def test_a_written_decimal_is_exact_and_a_rounded_one_is_not():
     with evaluation(128):
         assert lift(lambda k: 0.1 * k)(lift(30)) == 3
         with pytest.raises(Undecided):
-            lift(lambda k: (1 / 3) * k == 1)(lift(3))
+            lift(eval("lambda k: (1 / 3) * k == 1"))(lift(3))
+
+
+def test_folded_constants_are_read_from_the_source():
+    with evaluation(128):
+        assert lift(lambda k: (1 / 3) * k)(lift(3)) == 1
+        assert lift(lambda: 1 - 1e-20)() == 1 - Fraction(1, 10**20)
+        shared = lift(lambda: (1.0, SCALE, 1 - 1e-20))()[0].ball
+        assert shared.contains(1)
+        assert shared.contains(1 - arb(10) ** -20 / 2)
 
 
 def test_compiled_code_cannot_take_a_number_unnoticed():

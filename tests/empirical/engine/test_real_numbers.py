@@ -8,7 +8,9 @@ from fractions import Fraction
 import first
 import numpy as np
 import pytest
+import scipy.integrate
 import scipy.linalg
+import scipy.optimize
 import scipy.stats
 import second
 from flint import arb
@@ -28,6 +30,16 @@ def box(*shape):
     return arrays(float, shape, elements=st.floats(-1, 1))
 
 
+def gram(seed):
+    A = np.random.default_rng(seed).normal(size=(10, 20))
+    return A.T @ A
+
+
+def at_the_edge(k):
+    pc.assume(0.1 * k <= 0.3)
+    return pc.at_most(k, 2)
+
+
 def descent_error(A, x):
     for _ in range(300):
         x = x - 0.05 * A.T @ (A @ x)
@@ -35,7 +47,30 @@ def descent_error(A, x):
 
 
 UNIT_VECTORS = box(3).filter(np.any).map(lambda x: x / abs(x).max()).map(lambda x: x / norm(x))
+REST = 1 - 0.9999999
 TRUE = {
+    "double root": (
+        lambda a: pc.at_least(np.polynomial.Polynomial([a * a, -2 * a, 1])(a), 0),
+        {"a": st.floats(0.9, 1.1)},
+    ),
+    "loose integrator": (
+        lambda a: pc.at_most(
+            scipy.integrate.solve_ivp(lambda t, y: -a * y, (0, 1), [1.0]).y[0, -1], math.exp(-a)
+        ),
+        {"a": st.sampled_from([1.0, 2.87])},
+    ),
+    "loose minimiser": (
+        lambda a: pc.at_most(
+            scipy.optimize.minimize_scalar(lambda t: abs(t - a), bounds=(0, 9)).fun, 0
+        ),
+        {"a": st.sampled_from([1.0, 4.31055])},
+    ),
+    "always rounded, and slow to recheck": (
+        lambda seed: pc.at_least(np.linalg.eigvalsh(gram(seed))[0], 0),
+        {"seed": st.integers(0, 99)},
+    ),
+    "folded": (lambda x: pc.at_most((1 + 1e-9) ** 1e9 * x, math.e * x), {"x": st.floats(1, 2)}),
+    "cancelled outside": (lambda x: pc.at_least(REST * x, 1e-7 * x), {"x": st.floats(1, 2)}),
     "cancels": (lambda t: pc.at_most(math.sqrt(1 + t) - 1, t / 2), {"t": st.floats(0, 1e-6)}),
     "leaves acos's domain": (
         lambda t: pc.at_least(math.acos((t + 0.1) - t + 0.9), 0),
@@ -67,6 +102,7 @@ TRUE = {
     ),
 }
 FALSE = {
+    "misses its hypothesis only in floats": (at_the_edge, {"k": st.integers(0, 3)}),
     "tiny": (lambda n: pc.at_most(2.0**-n, 3.0**-n), {"n": st.integers(50, 60)}),
     "underflows": (
         lambda n: pc.at_most(math.exp(-n), math.exp(-2 * n)),
@@ -137,7 +173,7 @@ COUNT, COUNTS, LAYER = 0, [0, 0], np.eye(2)
         ),
         (lambda: pc.at_most(np.linalg.matrix_rank([[1, 1], [0, 1e-20]]), 1), "refuted"),
         (lambda: pc.at_most(10**400 + 1, arb(10) ** 400), "refuted"),
-        (lambda: pc.at_most(int(3.0**40) + 1, int(3.0**40)), "inconclusive"),
+        (lambda: pc.at_most(int(3.0**40) + 1, int(3.0**40)), "refuted"),
         (lambda: pc.at_most(3**40, int(float(3**40 - 1))), "refuted"),
         (lambda: pc.at_most(10**500, np.exp(1000)), "refuted"),
     ],
@@ -163,3 +199,21 @@ def test_an_error_gives_its_file_and_line():
     error = check(body, forall={"x": st.floats(-2, -1)}).error
     line = int(re.search(r"test_real_numbers.py, line (\d+)", error)[1])
     assert line == body.__code__.co_firstlineno + 1
+
+
+def test_floats_alone_do_not_refute_at_a_tiny_input():
+    def body(x):
+        return pc.at_most(math.log(1 + float("%.17g" % x)), x)  # noqa: UP031
+
+    assert check(body, forall={"x": st.floats(0, 1)}).verdict != "refuted"
+
+
+@pytest.mark.parametrize(("shift", "verdict"), [(0, "supported"), (1e-6, "refuted")])
+def test_one_entry_of_a_large_array_decides(shift, verdict):
+    def body():
+        x = np.random.default_rng(0).normal(size=100_000)
+        y = (x + 0.1) - 0.1
+        y[777] += shift
+        return pc.at_most(y, x)
+
+    assert check(body).verdict == verdict

@@ -1,0 +1,71 @@
+"""Python turns `1 - 1e-20` into 1.0 as it compiles. The source says which number was meant."""
+
+import ast
+import dis
+import functools
+import linecache
+import operator
+import types
+from collections.abc import Callable
+from typing import Any
+
+from priorcheck.kernels.reals.numbers import Real, between, number, value_of
+from priorcheck.kernels.reals.state import current
+
+_OPERATORS: dict[type, Callable[..., Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+    ast.Pow: operator.pow,
+    ast.UAdd: operator.pos,
+    ast.USub: operator.neg,
+}
+
+
+def _evaluate(node: Any, read: Callable[[Any], Any]) -> Any:
+    if isinstance(node, ast.Constant):
+        return read(node.value)
+    operation = _OPERATORS[type(node.op)]
+    operands = [node.operand] if isinstance(node, ast.UnaryOp) else [node.left, node.right]
+    return operation(*(_evaluate(operand, read) for operand in operands))
+
+
+def _expression(lines: list[str], load: dis.Instruction) -> ast.expr:
+    """As it was written, or if the source is gone or says something else, as it was compiled."""
+    try:
+        first, last, start, end = load.positions  # type: ignore[misc]
+        span = [line.encode() for line in lines[first - 1 : last]]  # type: ignore[operator]
+        span[-1] = span[-1][:end]
+        node = ast.parse(b"(" + b"".join(span)[start:] + b")", mode="eval").body
+        if _evaluate(node, operator.pos) == load.argval:
+            return node
+    except (ArithmeticError, AttributeError, LookupError, SyntaxError, TypeError, ValueError):
+        pass
+    return ast.Constant(load.argval)
+
+
+@functools.lru_cache(maxsize=1000)
+def _expressions(code: types.CodeType, file: str) -> dict[int | None, list[ast.expr]]:
+    found: dict[int | None, list[ast.expr]] = {}
+    for load in dis.get_instructions(code):
+        if load.opcode in dis.hasconst and type(load.argval) is float:
+            found.setdefault(load.arg, []).append(_expression(linecache.getlines(file), load))
+    return found
+
+
+def unfolded(code: types.CodeType) -> dict[int | None, Real]:
+    """The code's folded floats, by their places among its constants."""
+    numbers = {}
+    for place, nodes in _expressions(code, code.co_filename).items():
+        if all(isinstance(node, ast.Constant) for node in nodes):
+            continue
+        value, *others = (value_of(_evaluate(node, number)) for node in nodes)
+        for other in others:  # expressions that round to one float share its place
+            if other == value:
+                continue
+            value, current().rounded = between(value, other), True
+        numbers[place] = Real(value)
+    return numbers

@@ -29,6 +29,10 @@ def sweep(
     finish and a second call computes only what is missing. It runs on `jobs` processes (by default
     one per core), or on the Dask cluster whose address or `Client` is `scheduler`, with the same
     results. `progress(done, total)` is called after each trial.
+
+    >>> law = pc.sweep(lambda rng, n: n**2 * rng.uniform(1, 1.01), {"n": [1, 10, 100]}, jobs=1)
+    >>> round(law.exponents[0].estimate, 2)
+    2.0
     """
     if isinstance(experiment, str):
         from priorcheck.empirical.sweeps.builtin import EXPERIMENTS

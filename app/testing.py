@@ -17,6 +17,7 @@ from priorcheck.empirical.engine.strategies.objects import (
     sensing_matrices,
 )
 from priorcheck.empirical.runtime import Array, Effort, real_array, stream
+from priorcheck.signatures import readable
 
 __all__ = [
     "assert_claim",
@@ -31,7 +32,11 @@ __all__ = [
 
 
 def assert_claim(claim: Claim, *, effort: Effort = "normal", seed: int = 0) -> Finding:
-    """Fail, with the counterexample, unless the claim comes out proved or supported."""
+    """Fail, with the counterexample, unless the claim comes out proved or supported.
+
+    >>> pc.testing.assert_claim(pc.claim("powers")(lambda: pc.at_most(2**10, 3**7))).verdict
+    'proved'
+    """
     __tracebackhide__ = True
     finding = check(claim, effort=effort, seed=seed)
     if finding.verdict in ("proved", "supported"):
@@ -58,6 +63,8 @@ def check_gradient(
 
     Each random direction is tried at several step sizes, so that a ReLU's kink nearby does not
     fail a right gradient. On a kink there is no gradient to check, and the message says so.
+
+    >>> pc.testing.check_gradient(lambda x: x @ x, lambda x: 2 * x, [1.0, 2.0])
     """
     __tracebackhide__ = True
     x = real_array("x", x)
@@ -94,3 +101,7 @@ def check_gradient(
                 f"along a random direction the gradient gives {slope:.9g} but differences give "
                 f"{slopes[best]:.9g}{'; x seems to be on a kink' if kink else ''}"
             )
+
+
+for _name in __all__:
+    readable(globals()[_name])

@@ -28,15 +28,15 @@ class Schedule(NamedTuple):
 
 
 def ours(decoder, weights, matrices, ys, schedule, device):
-    xp = require_device(device)
-    A, y = xp.asarray(matrices), xp.asarray(ys)[..., None]
+    backend = require_device(device)
+    A, y = backend.put(matrices), backend.put(ys)[..., None]
     points = np.hstack([array.reshape(len(array), -1) for array in weights])
 
     def run(rounds):
-        runs = Runs.at(decoder, points, xp)
+        runs = Runs.at(decoder, points, backend)
         for _ in range(rounds):
             gradients = ((A @ runs.signals[..., None] - y).swapaxes(1, 2) @ A)[:, 0]
-            runs.descend(
+            runs.approach(
                 runs.signals - schedule.step * gradients, np.full(schedule.inner, schedule.rate)
             )
         return to_host(runs.signals)
@@ -112,7 +112,7 @@ def main():
     parser.add_argument("--device", default="cuda", help="cpu rehearses the timings alone")
     options = parser.parse_args()
     try:
-        xp = require_device(options.device)
+        xp = require_device(options.device).xp
     except ValueError as error:
         sys.exit(str(error))
     if xp is not np:

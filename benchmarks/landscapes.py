@@ -8,7 +8,6 @@ import numpy as np
 
 import priorcheck as pc
 from priorcheck.empirical.runtime.effort import one_thread
-from priorcheck.empirical.solvers.onebit import solve_streamed
 
 
 def seconds(call: Callable[[], object]) -> float:
@@ -43,7 +42,7 @@ def against_a_grid() -> None:
 def three_inputs() -> None:
     G = pc.Generator.gaussian([3, 100, 400])
     data = pc.onebit(G([1, 0, 0]), 1000)
-    took = seconds(lambda: print(solve_streamed(data, G).status, end=" "))
+    took = seconds(lambda: print(pc.solve(None, data, G, "onebit").status, end=" "))
     print(f"minimum of 3 → 100 → 400 in {took:.2f} s")
 
 
@@ -51,7 +50,7 @@ def trial(widths: list[int], measurements: int, seed: int) -> tuple[float, float
     """The relative error, and ⟨x̂, x0⟩."""
     G, x0 = pc.Generator.gaussian(widths, seed), np.random.default_rng(seed).normal(size=widths[0])
     norm = np.linalg.norm(G(x0))
-    found = solve_streamed(pc.onebit(G(x0), measurements, dither=4 * norm, seed=seed), G)
+    found = pc.solve(None, pc.onebit(G(x0), measurements, dither=4 * norm, seed=seed), G, "onebit")
     return np.linalg.norm(found.signal - G(x0)) / norm, found.point @ x0
 
 

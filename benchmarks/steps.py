@@ -1,6 +1,7 @@
 """One step (forward, backward and Adam, in float32) of the fused kernel, PyTorch and JAX."""
 
 import time
+from functools import partial
 from itertools import pairwise
 
 import baseline_jax
@@ -8,8 +9,8 @@ import baseline_torch
 import numpy as np
 
 import priorcheck as pc
+from priorcheck.empirical.solvers.runs import approach
 from priorcheck.kernels.jit import image_decoder as fused
-from priorcheck.kernels.reference import image_decoder as reference
 
 RATE = 0.003
 TARGETS = {(28, 28): 100, (64, 64, 3): 40}  # times faster than PyTorch; JAX's is 4
@@ -19,7 +20,7 @@ def _ours(kernel, dtype, decoder, weights, target):
     def run(steps):
         flat = decoder.flatten(weights)[None].astype(dtype)
         state = flat, np.zeros((1, 2, flat.size), dtype), target[None].astype(dtype)
-        return kernel.descend(decoder.layout, decoder.latent, *state, 0, np.full(steps, RATE))[0][0]
+        return kernel(*state, 0, np.full(steps, RATE))[0][0]
 
     return run
 
@@ -52,9 +53,12 @@ def main():
         problem = decoder, decoder.random_weights(), decoder(decoder.random_weights(1))
         scale = 784 / decoder.output_dim
         runners = {
-            "fused": (_ours(fused, np.float32, *problem), int(10_000 * scale)),
+            "fused": (
+                _ours(partial(fused.descend, decoder.layout, decoder.latent), np.float32, *problem),
+                int(10_000 * scale),
+            ),
             "PyTorch eager": (baseline_torch.fitter(*problem, RATE), 50),
-            "NumPy reference": (_ours(reference, float, *problem), 20),
+            "NumPy reference": (_ours(partial(approach, decoder), float, *problem), 20),
         }
         for variant in baseline_jax.VARIANTS:
             runner = baseline_jax.fitter(*problem, RATE, variant)

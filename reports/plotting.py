@@ -121,6 +121,9 @@ def plot(
     With `ax`, the first picture goes there. A landscape is drawn in each `view`: "contours",
     "expected", "surface", "sectors", "steepest", "descent", "basins", "profile" or "all", over
     latents up to `extent`, with its grids computed on `device`.
+
+    >>> G = pc.Generator.gaussian([2, 10, 30])
+    >>> pc.plot(pc.landscape(G, G([1, 0])), view="profile").savefig("profile.pdf")
     """
     views = check_views(view)
     if isinstance(result, Mapping):

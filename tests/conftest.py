@@ -65,6 +65,6 @@ def cupy(request):
     if request.param == "emulated":
         return request.getfixturevalue("emulated")
     try:
-        return require_device("cuda")
+        return require_device("cuda").xp
     except ValueError:
         pytest.skip("no GPU")

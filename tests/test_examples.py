@@ -1,4 +1,3 @@
-import re
 import shutil
 import subprocess
 import sys
@@ -40,15 +39,3 @@ def test_my_paper(run):
     if not shutil.which("pdflatex"):
         pytest.skip("pdflatex is not installed")
     assert "1 page" in run("pdflatex", "-interaction=nonstopmode", "-halt-on-error", "my_paper.tex")
-
-
-def test_every_source_folder_is_packaged():
-    listed = set(
-        re.findall(r"^    priorcheck\.([\w.]+)$", (ROOT / "setup.cfg").read_text(), re.MULTILINE)
-    )
-    folders = [
-        file.parent.relative_to(ROOT)
-        for top in ("app", "reports", "empirical", "kernels", "theory")
-        for file in (ROOT / top).rglob("__init__.py")
-    ]
-    assert {".".join(folder.parts).removeprefix("app.") for folder in folders} - {"app"} == listed

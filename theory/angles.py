@@ -1,5 +1,7 @@
 """How ReLU layers shrink angles: the map g, its iterates θ̌_n, and ρ_n = cos θ̌_n."""
 
+from __future__ import annotations
+
 import math
 from typing import overload
 
@@ -40,6 +42,9 @@ def angle_map(theta: float | Array) -> float | Array:
     """g(θ) = arccos(((π − θ)·cos θ + sin θ)/π): an angle in [0, π] after one wide Gaussian layer.
 
     Accurate to a few ulps for every θ. The formula as written returns 0 at θ = 1e-8.
+
+    >>> pc.theory.angle_map(np.pi)
+    1.5708
     """
     if np.ndim(theta):
         return np.vectorize(angle_map)(theta)
@@ -47,7 +52,11 @@ def angle_map(theta: float | Array) -> float | Array:
 
 
 def angle_after(depth: int, theta: float = math.pi) -> float:
-    """g applied `depth` (n) times to θ. From the default θ = π this is θ̌_n."""
+    """g applied `depth` (n) times to θ. From the default θ = π this is θ̌_n.
+
+    >>> pc.theory.angle_after(2)
+    1.24685
+    """
     theta = within("theta", theta, 0, math.pi)
     for _ in range(whole("depth", depth, 0, MAX_DEPTH)):
         theta = _shrink(theta)
@@ -55,12 +64,20 @@ def angle_after(depth: int, theta: float = math.pi) -> float:
 
 
 def rho(depth: int) -> float:
-    """ρ_n = cos θ̌_n. The expected loss of an n-layer network is stationary at −ρ_n·x0."""
+    """ρ_n = cos θ̌_n. The expected loss of an n-layer network is stationary at −ρ_n·x0.
+
+    >>> pc.theory.rho(2)
+    0.31831
+    """
     return math.sin(math.pi / 2 - angle_after(whole("depth", depth, 1, MAX_DEPTH)))
 
 
 def one_minus_rho(depth: int) -> float:
-    """1 − ρ_n, which tends to 9π²/(2n²), without the cancellation of `1 - rho(n)`."""
+    """1 − ρ_n, which tends to 9π²/(2n²), without the cancellation of `1 - rho(n)`.
+
+    >>> pc.theory.one_minus_rho(100)
+    0.00364285
+    """
     return 2 * math.sin(angle_after(whole("depth", depth, 1, MAX_DEPTH)) / 2) ** 2
 
 
@@ -72,6 +89,10 @@ def unit_pair(x: ArrayLike, z: ArrayLike) -> tuple[Array, Array]:
 
 
 def angle_between(x: ArrayLike, z: ArrayLike) -> float:
-    """The angle between two nonzero vectors, accurate near 0 and π too."""
+    """The angle between two nonzero vectors, accurate near 0 and π too.
+
+    >>> pc.theory.angle_between([1, 0], [1, 1])
+    0.785398
+    """
     first, second = unit_pair(x, z)
     return 2 * math.atan2(math.hypot(*(first - second)), math.hypot(*(first + second)))

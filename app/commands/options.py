@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -97,8 +98,8 @@ def sizes(name: str, text: str, kind: Callable[[str], Any] = int) -> list[Any]:
 def random_generator(shape: list[int], seed: int) -> Any:
     if len(shape) < 2 or min(shape) < 1:
         raise ValueError(f"--generator takes k and at least one width, all positive, got {shape}")
-    if sum(into * out for into, out in zip(shape, shape[1:], strict=False)) > 1 << 28:  # noqa: RUF007
-        raise ValueError("a random network's weights are past the limit of 2²⁸ entries")
+    if sum(into * out for into, out in pairwise(shape)) > 1 << 26:
+        raise ValueError("a random network may have 2²⁶ weights at most")
     return pc.Generator.gaussian(shape, seed)
 
 

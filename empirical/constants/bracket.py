@@ -15,7 +15,7 @@ class Bracket:
     `infimum` they swap. The proved end already includes `margin`, its allowance for rounding.
     Only a bracket that priorcheck computed is `certified`, and only such a one proves a claim.
 
-    >>> print(Bracket(0.12345, 0.6789))
+    >>> print(pc.Bracket(0.12345, 0.6789))
     [0.1234, 0.6789]
     """
 

@@ -248,7 +248,7 @@ def inspect(
 
     A layer gets its WDC error at the best scale, and a matrix its α = (β − γ)/(β + γ) there.
 
-    >>> found = inspect(Generator.gaussian([2, 20, 50], seed=1))
+    >>> found = pc.inspect(pc.Generator.gaussian([2, 20, 50], seed=1))
     >>> found.hypotheses[0].needs, found.hypotheses[0].outcome
     ('no biases', 'met')
     """

@@ -87,7 +87,7 @@ def check(
 
     `device` is the default of everything that the claim calls, except while its witness replays.
 
-    >>> check(pc.claim("sixths")(lambda: pc.at_most(7, 6)))
+    >>> pc.check(pc.claim("sixths")(lambda: pc.at_most(7, 6)))
     Finding('sixths', refuted: Counterexample: 7 > 6.)
     """
     if not isinstance(claim, Claim):

@@ -106,7 +106,23 @@ class Claim:
         return f"Claim({self.id!r}, {self.kind})"
 
 
-def claim(id: str, **options: Any) -> Callable[[Callable[..., Any]], Claim]:
+def claim(
+    id: str,
+    *,
+    forall: Mapping[str, Any] | None = None,
+    aimed: Callable[[np.random.Generator], Iterable[Instance]] | None = None,
+    cases: Sequence[Instance] | None = None,
+    probability: float | None = None,
+    sizes: Mapping[str, Sequence[float]] | None = None,
+    draw: Callable[..., Instance] | None = None,
+    draws: int | None = None,
+    every_constant: Callable[[], Sequence[Step]] | None = None,
+    thorough_only: bool = False,
+    title: str = "",
+    source: str = "",
+    role: Role = "statement",
+    exhibit: Callable[[np.random.Generator], Exhibit] | None = None,
+) -> Callable[[Callable[..., Any]], Claim]:
     """Turn a function that returns comparisons into a claim. Its docstring is the statement.
 
     One of these says which instances it speaks of; with none, the function takes no arguments.
@@ -125,5 +141,13 @@ def claim(id: str, **options: Any) -> Callable[[Callable[..., Any]], Claim]:
         the counterexample extends to a family on which no constant works.
     thorough_only: run it in an audit only when that is thorough.
     title, source, role, exhibit: for the report; see docs/claims.md.
+
+    >>> from hypothesis import strategies as st
+    >>> @pc.claim("am-gm", forall={"a": st.floats(0, 9), "b": st.floats(0, 9)})
+    ... def means(a, b):
+    ...     return pc.at_most((a * b) ** 0.5, (a + b) / 2)
+    >>> pc.check(means, effort="quick").verdict
+    'supported'
     """
-    return lambda body: Claim(id, body, **options)
+    options = locals().copy()
+    return lambda body: Claim(body=body, **options)

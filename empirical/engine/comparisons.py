@@ -128,7 +128,7 @@ def at_most(
     Rounding needs no tolerance. Any that you give is part of the statement: the comparison then
     fails only by more than `rtol` of the larger side plus `atol`.
 
-    >>> print(at_most(0.3, 0.25, "error"))
+    >>> print(pc.at_most(0.3, 0.25, "error"))
     error = 0.3 > 0.25
     """
     return _ordered(measured, limit, rtol, atol, label)
@@ -140,7 +140,7 @@ def at_least(
 ) -> Comparison:
     """measured ≥ limit; see `at_most`.
 
-    >>> print(at_least([2, 3], 1))
+    >>> print(pc.at_least([2, 3], 1))
     2 ≥ 1
     """
     mirror = _ordered(limit, measured, rtol, atol, label)
@@ -153,7 +153,7 @@ def close_to(
 ) -> Comparison:
     """|measured − limit| ≤ `rtol` of the larger side plus `atol`; see `at_most`.
 
-    >>> print(close_to(22 / 7, 3.14159))
+    >>> print(pc.close_to(22 / 7, 3.14159))
     3.14286 ≠ 3.14159
     """
     both = [
@@ -177,7 +177,7 @@ def assume(condition: Comparison | bool) -> None:
     A counterexample must surely meet it, so an inequality gets no tolerance, and an equality
     that holds only to within the tolerance is undecided.
 
-    >>> assume(at_most(1, 2))
+    >>> pc.assume(pc.at_most(1, 2))
     """
     status: Status = "holds"
     if isinstance(condition, Comparison):

@@ -17,6 +17,10 @@ class Finding:
 
     `summary` gives the grounds in a sentence and `statistics` in numbers. `witness` is set exactly
     when the verdict is "refuted", and `error` when the claim raised.
+
+    >>> finding = pc.check(pc.claim("powers")(lambda: pc.at_most(2**10, 3**7)))
+    >>> finding.verdict, finding.statistics["slack"]
+    ('proved', 1163.0)
     """
 
     id: str

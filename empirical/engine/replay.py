@@ -99,7 +99,12 @@ def _evaluate(claim: Claim, witness: Witness, case: Case, notes: set[str]) -> tu
 
 
 def replay(witness: Witness | str | os.PathLike[str], claim: Claim) -> Replay:
-    """Evaluate a witness, or its file, against the claim that it names, in the real numbers."""
+    """Evaluate a witness, or its file, against the claim that it names, in the real numbers.
+
+    >>> wrong = pc.claim("sixths")(lambda: pc.at_most(7, 6))
+    >>> pc.replay(pc.check(wrong).witness, wrong).cases
+    ['7 > 6 (violated)']
+    """
     if not isinstance(witness, Witness):
         witness = witnesses.load(witness)
     if witness.claim != claim.id:

@@ -194,7 +194,7 @@ def _in_reals(value: Any) -> tuple[Side, list[Any]]:
     exact = numbers.value_of(value)
     if not isinstance(exact, fmpq | arb):
         raise ValueError(f"can only compare real numbers and brackets, got {type(value).__name__}")
-    # A count that comes from outside the function could be anything, a simulation's for one.
+    # A count that is only handed in could be anything, a simulation's for one.
     given = isinstance(value, int) and any(value is x for x in current().outside)
     return _around(numbers.ball(exact), "unproved" if given else "exact"), [exact] * 3
 

@@ -39,7 +39,7 @@ class Landscape:
     `certified` means that the two agree to 1e-8·‖b‖², and `complete` that `stationary`, lowest
     first, misses nothing. `note` says the same in words. `sectors` is set for a planar cone.
 
-    >>> landscape(Generator([[[1], [-1]]]), [1, 2]).minima
+    >>> pc.landscape(pc.Generator([[[1], [-1]]]), [1, 2]).minima
     [Stationary(minimum at [-2.], L = -4), Stationary(minimum at [1.], L = -1)]
     """
 
@@ -142,8 +142,8 @@ def landscape(
     Without biases, and with a ReLU or linear output, k ≤ 2 gives every stationary point and k ≤ 3
     the certified minimum. Any other generator is searched. `x0` is only kept, for the pictures.
 
-    >>> G = Generator.gaussian([2, 20, 50])
-    >>> land = landscape(G, G([1, 0.5]))
+    >>> G = pc.Generator.gaussian([2, 20, 50])
+    >>> land = pc.landscape(G, G([1, 0.5]))
     >>> land.minimiser.round(9), land.certified, land.complete
     (array([1. , 0.5]), True, True)
     """

@@ -128,8 +128,8 @@ def stuck_radii(generator: Generator, b: OneBit | ArrayLike, x0: ArrayLike) -> R
     Each x ≠ 0 without descent along −v_x counts for the nearer centre. The radii are exact up to
     rounding, 0 for an empty ball, and infinite if such points run off to infinity.
 
-    >>> G = Generator.gaussian([2, 200, 400])
-    >>> stuck_radii(G, G([1, 0]), [1, 0]).near < 1e-9
+    >>> G = pc.Generator.gaussian([2, 200, 400])
+    >>> pc.stuck_radii(G, G([1, 0]), [1, 0]).near < 1e-9
     True
     """
     plane, axis, norm = _planar(generator, b, x0)

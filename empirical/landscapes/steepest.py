@@ -79,7 +79,7 @@ def steepest_descent(generator: Generator, b: OneBit | ArrayLike, x: ArrayLike) 
 
     On a kink it is the best, over the cells that touch x, of −∇L projected into the cell.
 
-    >>> steepest_descent(Generator([[[1], [-1]]]), [1, 2], [0])
+    >>> pc.steepest_descent(pc.Generator([[[1], [-1]]]), [1, 2], [0])
     Steepest(direction=array([-1.]), slope=-4.0)
     """
     b, x = target(b, generator), generator.flatten(x)

@@ -107,7 +107,7 @@ def loss_named(model: str) -> Loss:
 def nmse(estimate: ArrayLike, truth: ArrayLike, model: str = "linear") -> float:
     """‖x̂ − x*‖²/‖x*‖², for magnitudes up to the global sign.
 
-    >>> nmse([-1, -1], [1, 1]), nmse([-1, -1], [1, 1], "magnitude")
+    >>> pc.nmse([-1, -1], [1, 1]), pc.nmse([-1, -1], [1, 1], "magnitude")
     (4.0, 0.0)
     """
     estimate, truth = np.ravel(estimate), np.ravel(truth)

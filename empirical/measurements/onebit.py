@@ -87,7 +87,7 @@ def onebit(
     degrees of freedom). Memory does not grow with m, unless `keep` asks for A and y. The draws are
     made on the CPU, so a seed gives the same b on either `device`.
 
-    >>> onebit([0.6, 0.8], measurements=100_000).b.round(1)  # b = (λ/m)·Σ y·a
+    >>> pc.onebit([0.6, 0.8], measurements=100_000).b.round(1)  # b = (λ/m)·Σ y·a
     array([0.6, 0.8])
     """
     given = real_array("signal", signal)

@@ -127,7 +127,7 @@ def subsampled_dct(rows: int, columns: int, seed: int = 0) -> Any:
     D flips signs at random, C is the orthonormal DCT-II of length d = `columns`, and R keeps
     n = `rows` of its entries at random. A product takes O(d·log d).
 
-    >>> A = subsampled_dct(2, 8)
+    >>> A = pc.subsampled_dct(2, 8)
     >>> np.allclose(A @ (A.T @ np.eye(2)), 4 * np.eye(2))
     True
     """

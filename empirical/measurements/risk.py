@@ -23,8 +23,8 @@ def gradient_at(generator: Generator, b: Array, x: Array) -> Array:
 def risk(generator: Generator, b: OneBit | ArrayLike, x: ArrayLike) -> Array:
     """L(x) = ‖G(x)‖² − 2⟨b, G(x)⟩, for one latent or for a batch along the leading axes.
 
-    >>> G = Generator([[[1, 0], [0, 1]]])
-    >>> risk(G, [1, 2], [[1, 2], [0, 0]])
+    >>> G = pc.Generator([[[1, 0], [0, 1]]])
+    >>> pc.risk(G, [1, 2], [[1, 2], [0, 0]])
     array([-5.,  0.])
     """
     return risk_at(generator(x), target(b, generator))
@@ -33,7 +33,7 @@ def risk(generator: Generator, b: OneBit | ArrayLike, x: ArrayLike) -> Array:
 def risk_gradient(generator: Generator, b: OneBit | ArrayLike, x: ArrayLike) -> Array:
     """∇L(x) = 2Jᵀ(G(x) − b), Equation 5 of Qiu, Wei and Yang. On a kink it is no derivative.
 
-    >>> risk_gradient(Generator([[[1, 0], [0, 1]]]), [1, 2], [3, 3])
+    >>> pc.risk_gradient(pc.Generator([[[1, 0], [0, 1]]]), [1, 2], [3, 3])
     array([4., 2.])
     """
     return gradient_at(generator, target(b, generator), generator.latents(x))
@@ -46,8 +46,8 @@ def directional_derivative(
 
     A point within rounding of a kink is taken to be on it.
 
-    >>> G = Generator([[[1], [-1]]])
-    >>> [directional_derivative(G, [1, 2], [0], [v]) for v in (1, -1)]
+    >>> G = pc.Generator([[[1], [-1]]])
+    >>> [pc.directional_derivative(G, [1, 2], [0], [v]) for v in (1, -1)]
     [-2.0, -4.0]
     """
     x, change = generator.flatten(x), generator.latents(unit_vector("v", v), "v")

@@ -21,7 +21,7 @@ def upsampler(source: int | tuple[int, int], target: int | tuple[int, int]) -> A
     Entry (i, j) is max(1 − |c_i − j|, 0) for c_i = (i + ½)·source/target − ½, with the border
     repeated, as in PyTorch's `interpolate(..., align_corners=False)`.
 
-    >>> upsampler(2, 4) @ [0, 1]
+    >>> pc.upsampler(2, 4) @ [0, 1]
     array([0.  , 0.25, 0.75, 1.  ])
     """
     if isinstance(source, tuple) and isinstance(target, tuple):
@@ -35,7 +35,7 @@ class Decoder(Untrained):
     Build one with `Decoder.plain` or `Decoder.random`, and call it on [W_1, …, W_L], where W_l is
     k_l × k_{l+1} and W_L is k_L × 1. `Decoder.for_image` gives the network of their experiments.
 
-    >>> D = Decoder.plain([[1], [-1]], [1], [[[1, 0], [0, 1], [1, 1]]])
+    >>> D = pc.Decoder.plain([[1], [-1]], [1], [[[1, 0], [0, 1], [1, 1]]])
     >>> D([[[2]], [[3]]])
     array([6., 0., 6.])
     """

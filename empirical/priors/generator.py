@@ -19,10 +19,10 @@ class Generator(Prior):
     `output` names σ: "relu", "linear", "sigmoid" or "tanh". The defaults give Equation 2 of Qiu,
     Wei and Yang, which has no biases and ends in a ReLU.
 
-    >>> G = Generator([[[1, 0], [0, 1], [-1, -1]]])
+    >>> G = pc.Generator([[[1, 0], [0, 1], [-1, -1]]])
     >>> G([2, -3])
     array([2., 0., 1.])
-    >>> Generator.gaussian([2, 50, 200])
+    >>> pc.Generator.gaussian([2, 50, 200])
     Generator(2 → 50 → 200, output='relu')
     """
 

@@ -99,7 +99,7 @@ def for_image(
     Each hidden layer doubles the sides, or nearly. By default the channels k_1 … k_L are the
     paper's at its two sizes. `latent` says how Z is drawn.
 
-    >>> for_image((28, 28))
+    >>> pc.Decoder.for_image((28, 28))
     ImageDecoder(7 × 7 → 28 × 28, channels (15, 15, 10))
     """
     if np.ndim(shape) != 1 or len(shape) < 2 or tuple(shape[2:]) not in ((), (1,), (3,)):

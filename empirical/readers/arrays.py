@@ -155,7 +155,12 @@ def listing(arrays: Mapping[str, np.ndarray], most: int = 12) -> str:
 
 
 def load_matrix(path: FilePath, key: str | None = None) -> Array:
-    """The matrix in a file. Where the file holds several, `key` names one."""
+    """The matrix in a file. Where the file holds several, `key` names one.
+
+    >>> np.savez("matrices.npz", A=np.eye(2), B=np.ones((3, 2)))
+    >>> pc.load_matrix("matrices.npz", key="B").shape
+    (3, 2)
+    """
     arrays = read_arrays(path)
     if key is None:
         # MATLAB gives scalars and vectors two axes too.

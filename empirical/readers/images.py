@@ -51,6 +51,11 @@ def load_image(path: str | os.PathLike[str]) -> Array:
     """The picture as a viewer shows it: upright, in its palette's colours, and over white.
 
     It is grey if every pixel is. Grey files keep all their bits; colour files keep eight.
+
+    >>> from PIL import Image
+    >>> Image.new("L", (2, 1), 51).save("grey.png")
+    >>> pc.load_image("grey.png")
+    array([[0.2, 0.2]])
     """
     if not Path(path).is_file():
         raise ValueError(f"no such file: {path}")

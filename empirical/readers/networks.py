@@ -32,6 +32,10 @@ def load_generator(
 
     `layers` names the layers in order, or their group such as "decoder", where the file holds more
     than one network. `output` is the last activation, where the file does not record it.
+
+    >>> np.savez("network.npz", W1=np.ones((5, 2)), W2=np.ones((9, 5)))
+    >>> pc.load_generator("network.npz", output="sigmoid")
+    Generator(2 → 5 → 9, output='sigmoid')
     """
     path, wanted = Path(path), layers.split(",") if isinstance(layers, str) else layers
     with reading(path):

@@ -96,8 +96,8 @@ def fit(
     With `steps`, it takes exactly that many Adam steps from one random start. Otherwise it is exact
     where the range's faces can be listed, and else the best of several starts, refined.
 
-    >>> G = Generator([[[1, 0], [0, 1]]])
-    >>> fit(G, [2, -1]).signal.round(6)
+    >>> G = pc.Generator([[[1, 0], [0, 1]]])
+    >>> pc.fit(G, [2, -1]).signal.round(6)
     array([2., 0.])
     """
     return fit_many(prior, [image], steps, effort=effort, seed=seed, device=device, jobs=1)[0]
@@ -116,7 +116,7 @@ def fit_many(
 ) -> list[Solution]:
     """`fit` for each image, on `jobs` CPU threads, or with device="cuda" all at once on a GPU.
 
-    >>> [found.signal.round(6) for found in fit_many(Generator([[[1], [1]]]), [[1, 3], [4, 4]])]
+    >>> [found.signal.round(6) for found in pc.fit_many(pc.Generator([[[1], [1]]]), [[1, 3], [4, 4]])]
     [array([2., 2.]), array([4., 4.])]
     """
     targets = np.array([_target(check_prior(prior), image) for image in images])

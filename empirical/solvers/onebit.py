@@ -89,7 +89,7 @@ def recover(
 def threshold(data: OneBit | ArrayLike, sparsity: int) -> Solution:
     """The sparse baseline: minimise ‖x‖² − 2⟨b, x⟩ over x with `sparsity` nonzero entries.
 
-    >>> threshold([0.1, -2, 0.3, 1], 2).signal
+    >>> pc.threshold([0.1, -2, 0.3, 1], 2).signal
     array([ 0., -2.,  0.,  1.])
     """
     b = target(data)

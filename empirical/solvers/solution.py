@@ -26,7 +26,7 @@ class Solution:
     `history` is the loss along the run that was kept. `message` explains `status` and says what to
     try next. Only "certified" means a global minimum.
 
-    >>> pc.fit(Decoder.plain([[1], [-1]], [1], [np.eye(2)]), [3, 1])
+    >>> pc.fit(pc.Decoder.plain([[1], [-1]], [1], [np.eye(2)]), [3, 1])
     Solution(exact, certified: nMSE 0.1; no image is nearer)
     """
 

@@ -96,8 +96,8 @@ def solve(
     "onebit" takes a generator and `dither`=λ, or A = None and the result of `onebit` for y. Its
     methods and further options are in docs/onebit.md.
 
-    >>> G, A = Generator.gaussian([2, 20, 50]), np.random.default_rng(0).normal(size=(10, 50))
-    >>> solve(A, A @ G([1, -2]), G).point.round(6)
+    >>> G, A = pc.Generator.gaussian([2, 20, 50]), np.random.default_rng(0).normal(size=(10, 50))
+    >>> pc.solve(A, A @ G([1, -2]), G).point.round(6)
     array([ 1., -2.])
     """
     job = _job(method := loss_named(model).method(method), effort, seed, device, progress)
@@ -124,8 +124,8 @@ def solve_many(
 
     The solves share `jobs` CPU threads, by default one per core, or with device="cuda" one GPU.
 
-    >>> G = Generator.gaussian([2, 20, 50])
-    >>> [found.status for found in solve_many(np.eye(50), G([[1, 0], [0, 1]]), G)]
+    >>> G = pc.Generator.gaussian([2, 20, 50])
+    >>> [found.status for found in pc.solve_many(np.eye(50), G([[1, 0], [0, 1]]), G)]
     ['converged', 'converged']
     """
     rows, stacked = list(real_array("ys", ys, 2)), np.ndim(A) == 3

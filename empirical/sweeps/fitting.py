@@ -232,6 +232,12 @@ def fit_constant(
 
     Unless `trials` is given, there are 200 at each size, then 800 and 3,200 while growth is
     undecided. It is judged as for a claim with `sizes=`; see docs/growth.md.
+
+    >>> def error(rng, n):
+    ...     return abs(rng.normal(size=n).mean())
+    >>> found = pc.fit_constant(error, lambda n: n**-0.5, {"n": [100]}, trials=400, jobs=1)
+    >>> found.low < 1.96 < found.high
+    True
     """
     rate = positive("failure_rate", failure_rate, 1)
     first = STAGES[0] if trials is None else whole("trials", trials)

@@ -30,7 +30,6 @@ from priorcheck.kernels.reals.numbers import (
     Truth,
     Whole,
     from_float,
-    is_short,
     number,
 )
 from priorcheck.kernels.reals.state import current
@@ -85,10 +84,8 @@ def _code(code: types.CodeType) -> types.CodeType:
 def _outside(x: Any) -> Any:
     state, lifted = current(), lift(x)
     exact = isinstance(x, Fraction | arb | fmpq | fmpz | types.ModuleType | str | None)
-    plain = type(x) is int or (type(x) is float and (is_short(x) or x in _CONSTANTS))
-    state.borrowed |= not (exact or plain or callable(x))
-    if isinstance(lifted, Scalar):
-        state.outside.append(lifted)
+    constant = type(x) is float and x in _CONSTANTS
+    state.borrowed |= not (exact or constant or callable(x))
     return lifted
 
 

@@ -37,7 +37,7 @@ class Evaluation:
     borrowed: bool = False  # it read data from an enclosing scope, where anything may have made it
     sampled: bool = False  # it drew random numbers
     singular: bool = False  # it divided by 0, or left a function's domain
-    outside: list[Any] = field(default_factory=list)  # numbers read from enclosing scopes
+    outside: list[Any] = field(default_factory=list)  # numbers that it was called with
     lifted: dict[int, tuple[Any, Any]] = field(default_factory=dict)  # by id: original and copy
 
     def spend(self, work: int) -> None:

@@ -77,10 +77,10 @@ def test_solve_overwrites_nobody_elses_files(cli, files):
 
 
 def test_the_work_covers_every_rate_and_method_and_can_be_pickled():
-    calls = pickle.loads(
-        pickle.dumps(reproduction.work([ZERO], [samples.portrait()], 10, "normal", 0))
+    tasks = pickle.loads(
+        pickle.dumps(experiments.tasks([ZERO], [samples.portrait()], 10, "normal", 0))
     )
-    parts = [call.args[0].part for call in calls if call.func is experiments.perform]
+    parts = [task.part for task in tasks]
     assert (parts.count("1c"), parts.count("2c"), parts.count("table")) == (240, 180, 40)
 
 

@@ -22,7 +22,7 @@ def test_slots_follow_exact_cross_products(rng):
 
 def test_whitening_resolves_columns_that_differ_by_one_ulp():
     columns = np.array([[1, 1], [1, 1 + 2**-52], [0, 0]])
-    basis, change = exact.whiten(exact.rational(columns))
+    basis, change = exact.whiten(exact.rationals(columns))
     np.testing.assert_allclose(basis, np.array([[1, -1], [1, 1], [0, 0]]) / np.sqrt(2), atol=1e-15)
     assert change[0, 1] < 0 < change[1, 1]
-    assert exact.whiten(exact.rational(np.array([[1.0, 3], [2, 6]]))) is None
+    assert exact.whiten(exact.rationals(np.array([[1.0, 3], [2, 6]]))) is None

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import priorcheck as pc
+from priorcheck.empirical.measurements.losses import LOSSES
 from priorcheck.empirical.runtime import devices
 from priorcheck.empirical.solvers.problem import problems_of
-from priorcheck.empirical.solvers.runs import Runs, random_start
+from priorcheck.empirical.solvers.runs import Runs
 from priorcheck.empirical.solvers.stepper import Stepper
 
 SMALL = pc.Decoder.for_image((6, 6), channels=(4, 4))
@@ -33,16 +34,18 @@ def test_rounds_in_step_match_each_problem_alone(cupy, rng, model, stacked, offs
         pc.Generator.gaussian([3, 20, 36]),
         offset + rng.normal(size=(3, 20, 36) if stacked else (20, 36)),
     )
-    problems = problems_of(A, measured(A, images(3), model), model, 36)
+    ys, gpu = measured(A, images(3), model), devices.require_device("cuda")
+    pairs = zip(A, zip(ys), strict=True) if stacked else [(A, ys)]
+    problems = [p for pair in pairs for p in problems_of(*pair, LOSSES[model], 36)]
     starts, schedule = (
-        [random_start(D, rng, 2.0) for _ in range(4)],
+        [D.start_near(rng, 2.0) for _ in range(4)],
         (np.ones(40), np.full(40, 0.003), 2),
     )
-    together = Stepper(problems, 0.4, step, cupy).advance(
-        Runs.at(D, starts, cupy), [0, 2], *schedule
-    )
+    together = Stepper(problems, 0.4, step, gpu).advance(Runs.at(D, starts, gpu), [0, 2], *schedule)
     alone = [
-        Stepper([problems[i]], 0.4, step, np).advance(Runs.at(D, starts[i : i + 2]), [0], *schedule)
+        Stepper([problems[i]], 0.4, step, devices.CPU).advance(
+            Runs.at(D, starts[i : i + 2]), [0], *schedule
+        )
         for i in (0, 2)
     ]
     np.testing.assert_allclose(together, np.hstack(alone), rtol=1e-9)

@@ -5,8 +5,8 @@ import pytest
 from emulator import cupy as stand_in
 
 import priorcheck as pc
+from priorcheck.empirical.solvers.runs import approach
 from priorcheck.kernels.cuda import image_decoder as cuda
-from priorcheck.kernels.reference import image_decoder as reference
 
 BARRIERS = [
     number for number, line in enumerate(cuda.source().splitlines(), 1) if "__syncthreads()" in line
@@ -28,7 +28,7 @@ def worst_error(cupy, shape, channels=None, runs=2, steps=4):
         np.linspace(2e-3, 1e-3, steps),
     )
     found = [*cuda.descend(D.layout, D.latent, *there, 3, rates), *there[:2]]
-    expected = [*reference.descend(D.layout, D.latent, *state, 3, rates), *state[:2]]
+    expected = [*approach(D, *state, 3, rates), *state[:2]]
     return np.max(
         [
             np.abs(a.get() - b).max() / np.abs(b).max()

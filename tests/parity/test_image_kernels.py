@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 
 import priorcheck as pc
+from priorcheck.empirical.measurements.losses import LOSSES
+from priorcheck.empirical.measurements.operators import Dense
+from priorcheck.empirical.solvers.problem import Problem
+from priorcheck.empirical.solvers.runs import approach as reference
 from priorcheck.kernels.jit import image_decoder as fused
 from priorcheck.kernels.jit import misfit as fused_misfit
-from priorcheck.kernels.reference import image_decoder as reference
-from priorcheck.kernels.reference import misfit
 
 NETWORKS = [
     ((28, 28), None),
@@ -29,7 +31,7 @@ def test_the_gradient_matches_finite_differences(shape, channels, rng):
     decoder = pc.Decoder.for_image(shape, channels)
     flat, cotangent = generic(decoder, rng), rng.normal(size=decoder.output_dim)
     gradient = decoder.linearise(flat)[1](cotangent)
-    for part in reference.split(decoder.layout, np.arange(len(flat))):
+    for part in decoder.unflatten(np.arange(len(flat))):
         direction = np.zeros(len(flat))
         direction[part] = rng.normal(size=part.shape)
         up, down = (decoder.linearise(flat + t * direction)[0] for t in (1e-9, -1e-9))
@@ -50,7 +52,10 @@ def run(kernel, dtype, decoder, weights, targets, rates, pieces=1):
     moments, done = np.zeros((len(weights), 2, weights.shape[1]), dtype), 0
     for part in np.array_split(rates, pieces):
         arguments = weights, moments, targets, done, part
-        images, losses = kernel.descend(decoder.layout, decoder.latent, *arguments)
+        if kernel is fused:
+            images, losses = fused.descend(decoder.layout, decoder.latent, *arguments)
+        else:
+            images, losses = reference(decoder, *arguments)
         done += len(part)
     return images, losses, moments
 
@@ -106,7 +111,9 @@ def test_the_twin_refuses_arrays_of_the_wrong_size(rng):
 @pytest.mark.parametrize("shape", [(1, 1), (7, 33), (40, 100)])
 def test_the_fused_misfit_matches_the_reference(shape, magnitudes, rng):
     A, y, x = (rng.normal(size=size).astype("f") for size in (shape, shape[0], (3, shape[1])))
-    ours, theirs = (kernel.misfit(A, abs(y), magnitudes, x) for kernel in (fused_misfit, misfit))
+    loss = LOSSES["magnitude" if magnitudes else "linear"]
+    ours = fused_misfit.misfit(A, abs(y), magnitudes, x)
+    theirs = Problem(Dense(A.astype(float)), abs(y), loss, 1).gradient(x)
     for mine, wanted in zip(ours, theirs, strict=True):
         assert mine == pytest.approx(wanted, abs=1e-5 * float(abs(wanted).max()))
 
@@ -114,7 +121,8 @@ def test_the_fused_misfit_matches_the_reference(shape, magnitudes, rng):
 def test_the_misfit_of_magnitudes_is_a_gradient(rng):
     A, y, (x, direction) = rng.normal(size=(9, 5)), rng.random(9), rng.normal(size=(2, 5))
     up, down = (np.sum((abs(A @ (x + t * direction)) - y) ** 2) / 2 for t in (1e-6, -1e-6))
-    assert misfit.misfit(A, y, True, x[None])[1][0] @ direction == pytest.approx((up - down) / 2e-6)
+    gradient = Problem(Dense(A), y, LOSSES["magnitude"], 1).gradient(x)[1]
+    assert gradient @ direction == pytest.approx((up - down) / 2e-6)
 
 
 def test_the_papers_networks_have_its_channels():

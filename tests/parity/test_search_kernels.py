@@ -6,7 +6,7 @@ from oracles import central_difference, q_matrix
 
 from priorcheck.empirical.geometry.arrangement import arrangement_of
 from priorcheck.kernels import jit, reference
-from priorcheck.kernels.exact import EPS, rational, whiten
+from priorcheck.kernels.exact import EPS, rationals, whiten
 from priorcheck.kernels.reference.boxes import roots
 
 
@@ -76,7 +76,7 @@ def test_the_screen_covers_a_face_of_two_thin_tiles(rng, kernels):
         A = unit(rng.normal(size=(4, 4)), None)
         gram, form = rays.T @ rays, (A @ rays).T @ (A @ rays)
         reach, sure = kernels.screen_faces(gram, form, errors, tiles, faces, 4, 0, np.full(2, -2.0))
-        gains = np.linalg.svd(A @ whiten(rational(rays))[0], compute_uv=False) ** 2
+        gains = np.linalg.svd(A @ whiten(rationals(rays))[0], compute_uv=False) ** 2
         assert (sure <= [-gains[-1], gains[0]]).all()
         assert (reach >= [-gains[-1], gains[0]]).all()
 

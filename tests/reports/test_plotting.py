@@ -4,7 +4,6 @@ from matplotlib.figure import Figure
 
 import priorcheck as pc
 from priorcheck.empirical.landscapes.surface import surface
-from priorcheck.empirical.solvers.onebit import solve_streamed
 from priorcheck.reports.style import render
 
 
@@ -62,7 +61,7 @@ def test_every_view_of_nothing_and_of_a_biased_network(rng):
 def test_other_results_and_panels():
     G = pc.Generator.gaussian([2, 10, 20])
     data = pc.onebit(G([1, 1]), 500)
-    solution, bracket = solve_streamed(data, G), pc.Bracket(0.2, 0.5)
+    solution, bracket = pc.solve(None, data, G, "onebit"), pc.Bracket(0.2, 0.5)
 
     @pc.claim("draft.square", cases=[{"t": t} for t in (0.1, 0.5, 0.9)])
     def square(t):

@@ -272,7 +272,7 @@ def small_step(cosine: float, eta: float) -> Comparison:
     and from the wrong line a short step is projected straight back. The proof needs $\eta$ large
     enough too, as its own $\nu < 1$ shows. Theorem 2 uses the same words.
     """
-    assume(0 <= cosine < 1 and 0 < eta <= 1 / 3)  # the steps that the family's proof covers
+    assume(0 <= cosine < 1 and 0 < eta <= 0.5)  # a longer step is not "small"
     D, truth, start = traces.two_lines(cosine, cosine)
     return at_most(_left_after(D, truth, start, eta), 0.5, "‖h‖/‖h⁰‖ after 10/η steps")
 

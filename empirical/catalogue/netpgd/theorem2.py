@@ -173,7 +173,10 @@ def theorem2_repaired(seed: int, rows: int, radius: float, eta: float, lines: bo
         D, _, start = traces.slowest_start(SHORT)
         A, w_true = math.sqrt(SHORT / eta) * np.eye(2), [np.ones((1, 1))] * 2
         instance = {"A": A, "D": D, "w_true": w_true, "start": start}
-    truth, run = instance["D"](instance["w_true"]), _run(**instance, eta=eta, steps=10)
+    truth, run = (
+        instance["D"](instance["w_true"]),
+        _run(**instance, eta=eta, steps=1 if lines else 10),
+    )
     assume(traces.projected_well(run, truth))
     errors = traces.errors(run, truth)
     rates = [theory.phase_rate(eta, *pair) for pair in _premises(instance["A"], truth, run)]

@@ -75,8 +75,8 @@ def phase_error(
     the phase error is ε_p = Aᵀu; `adjoint=False` measures ‖u‖ instead. The witness holds the
     "weights" of x (a generator's "x").
 
-    >>> G = Generator([[[1, 0], [0, 1]]], output="linear")
-    >>> round(phase_error([[0, 1]], G, [1, 0.05]).lower, 6)
+    >>> G = pc.Generator([[[1, 0], [0, 1]]], output="linear")
+    >>> round(pc.phase_error([[0, 1]], G, [1, 0.05]).lower, 6)
     2.0
     """
     matrix = sensing_matrix(matrix, prior)

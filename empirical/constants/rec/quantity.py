@@ -114,7 +114,7 @@ def rec(
     sizes that grow with `effort`. Otherwise the upper end comes from a subspace that holds the
     range.
 
-    >>> found = rec([[1, 0], [0, 0.5]], Generator([[[1, 0], [0, 1]]]))
+    >>> found = pc.rec([[1, 0], [0, 0.5]], pc.Generator([[[1, 0], [0, 1]]]))
     >>> found.lower, found.gamma.upper, found.exact
     (0.75, 0.25, True)
     """

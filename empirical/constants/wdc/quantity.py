@@ -134,7 +134,7 @@ def wdc_at(weights: Any, x: ArrayLike, z: ArrayLike, *, after: Generator | None 
 
     With `after`, x and z are two latents, and the error is the range-restricted one of `wdc`.
 
-    >>> wdc_at([[1, 0], [0, 1]], [1, 1], [1, 1])
+    >>> pc.wdc_at([[1, 0], [0, 1]], [1, 1], [1, 1])
     0.5
     """
     if (error := _quantity(weights, after).value({"x": x, "z": z, "s": x, "t": z})) < 0:
@@ -164,7 +164,7 @@ def wdc(
     The witness holds "s" and "t". The bracket is narrow if G has no biases and at most two inputs;
     otherwise its upper end is max(‖W‖², ½).
 
-    >>> found = wdc([[1], [-0.5]])
+    >>> found = pc.wdc([[1], [-0.5]])
     >>> found.lower, found.exact
     (0.5, True)
     """

@@ -26,18 +26,30 @@ def _sizes(sizes: Sequence[Size]) -> st.SearchStrategy[tuple[int, ...]]:
 
 
 def rngs() -> st.SearchStrategy[np.random.Generator]:
-    """NumPy generators. A witness file cannot hold one, so in a claim map it to what you draw."""
+    """NumPy generators. A witness file cannot hold one, so in a claim map it to what you draw.
+
+    >>> from hypothesis import find
+    >>> _ = find(pc.testing.rngs(), lambda rng: rng.random() > 0.5)
+    """
     return SEEDS.map(np.random.default_rng)
 
 
 def sensing_matrices(rows: Size, columns: Size) -> st.SearchStrategy[Array]:
-    """N(0, 1/rows) entries."""
+    """N(0, 1/rows) entries.
+
+    >>> from hypothesis import find
+    >>> _ = find(pc.testing.sensing_matrices(3, 5), lambda A: A.shape == (3, 5))
+    """
     return st.builds(gaussian_matrix, rngs(), _size(rows), _size(columns))
 
 
 @st.composite
 def layers(draw: st.DrawFn, rows: Size, columns: Size, *, degenerate: bool = False) -> Array:
-    """N(0, 1/rows) entries. With `degenerate`, some rows are zero, parallel, opposite or heavy."""
+    """N(0, 1/rows) entries. With `degenerate`, some rows are zero, parallel, opposite or heavy.
+
+    >>> from hypothesis import find
+    >>> _ = find(pc.testing.layers(4, 2, degenerate=True), lambda W: not W[0].any())
+    """
     matrix = draw(sensing_matrices(rows, columns))
     if degenerate:
         row = st.integers(0, len(matrix) - 1)
@@ -48,14 +60,22 @@ def layers(draw: st.DrawFn, rows: Size, columns: Size, *, degenerate: bool = Fal
 
 
 def generators(widths: Sequence[Size]) -> st.SearchStrategy[Generator]:
-    """Gaussian networks with the sizes k, d_1, …, d_n."""
+    """Gaussian networks with the sizes k, d_1, …, d_n.
+
+    >>> from hypothesis import find
+    >>> _ = find(pc.testing.generators([2, 9]), lambda G: G.depth == 1)
+    """
     return st.builds(Generator.gaussian, _sizes(widths), SEEDS)
 
 
 def decoders(
     latent_rows: Size, channels: Sequence[Size], pixels: Size
 ) -> st.SearchStrategy[Decoder]:
-    """Decoders with a uniform Z, as from `Decoder.random`."""
+    """Decoders with a uniform Z, as from `Decoder.random`.
+
+    >>> from hypothesis import find
+    >>> _ = find(pc.testing.decoders(4, [2, 1], 16), lambda D: D.output_dim == 16)
+    """
     return st.builds(Decoder.random, _size(latent_rows), _sizes(channels), _size(pixels), SEEDS)
 
 
@@ -64,6 +84,9 @@ def hard_pairs(draw: st.DrawFn, dim: Size, layer: Array | None = None) -> tuple[
     """Two unit vectors: unrelated, or equal or opposite, exactly or to between 1e-1 and 1e-15.
 
     With a `layer`, the first often lies on the kink of one of its rows.
+
+    >>> from hypothesis import find
+    >>> _ = find(pc.testing.hard_pairs(3), lambda pair: pair[0] @ pair[1] < -0.99)
     """
     x, other = draw(rngs()).normal(size=(2, draw(_size(dim))))
     if layer is not None and len(x) > 1 and draw(st.booleans()):

@@ -151,7 +151,7 @@ def test_rounding_is_no_failure_of_a_random_claim():
     assert finding.verdict == "supported"
 
 
-COUNT, COUNTS, LAYER = 0, [0, 0], np.eye(2)
+EXACT, COUNT, COUNTS, LAYER = Fraction(0), 0, [0, 0], np.eye(2)
 
 
 @pytest.mark.parametrize(
@@ -165,6 +165,8 @@ COUNT, COUNTS, LAYER = 0, [0, 0], np.eye(2)
         (lambda: pc.at_most(replace(pc.wdc(LAYER), lower=0, upper=0), 0.1), "supported"),
         (lambda: pc.at_most(pc.Bracket(0.1, 0.1), 0.2), "supported"),
         (lambda: pc.at_most(COUNT, 0), "supported"),
+        (lambda: pc.at_most(2 * COUNT, 0), "supported"),
+        (lambda: pc.at_most(EXACT, 0), "proved"),
         (lambda: pc.at_most(sum(COUNTS), 0), "supported"),
         (lambda: pc.at_most(5, math.inf), "supported"),
         (

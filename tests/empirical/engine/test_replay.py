@@ -9,8 +9,6 @@ from hypothesis import strategies as st
 
 import priorcheck as pc
 from priorcheck.empirical.catalogue import catalogue, select
-from priorcheck.empirical.constants.phase_error import search as phase_search
-from priorcheck.empirical.constants.rec import search as rec_search
 from priorcheck.empirical.constants.wdc import search as wdc_search
 from priorcheck.empirical.engine import witnesses
 from priorcheck.kernels import jit
@@ -81,8 +79,9 @@ def test_replay_uses_stored_witnesses_and_no_search_or_fast_kernel(rng, monkeypa
 
     limit = 0.9 * pc.wdc(W).lower
     witness = pc.check(inner).witness
-    for module in (wdc_search, rec_search, phase_search):
-        monkeypatch.delattr(module, "search")
+    monkeypatch.delattr(wdc_search, "search")
+    for name in ("rec", "phase_error"):
+        monkeypatch.delattr(f"priorcheck.empirical.constants.{name}.quantity.search")
     for name in jit.__all__:
         monkeypatch.delattr(jit, name)
     assert pc.replay(witness, inner)
@@ -100,7 +99,11 @@ def test_every_kind_of_value_survives_the_file():
             np.float32([0.1]),
             np.array([True]),
         ],
-        "priors": [pc.Generator([np.eye(2)], [[1, 2]], "tanh"), pc.Decoder.random(2, [2, 1], 3)],
+        "priors": [
+            pc.Generator([np.eye(2)], [[1, 2]], "tanh"),
+            pc.Decoder.random(2, [2, 1], 3),
+            pc.Decoder.for_image((4, 4), (2, 2)),
+        ],
     }
     text = witnesses.Witness("a", "", [witnesses.Case(instance, [])]).dumps()
     again = witnesses.loads(text)
@@ -190,8 +193,8 @@ def test_replay_runs_no_solver_and_no_search_of_a_landscape(rng, monkeypatch):
         return pc.at_most(np.linalg.norm(found.signal) - lowest.minimum, 0)
 
     witness = witnesses.loads(pc.check(solved).witness.dumps())
-    monkeypatch.delattr("priorcheck.empirical.solvers.descent.descend")
-    monkeypatch.delattr("priorcheck.empirical.landscapes.landscape.descend")
+    monkeypatch.delattr("priorcheck.empirical.solvers.descent._search")
+    monkeypatch.delattr("priorcheck.empirical.landscapes.landscape.minimise")
     result = pc.replay(witness, solved)
     assert result
     assert any("taken from the file" in note for note in result.notes)

@@ -6,7 +6,6 @@ import pytest
 import priorcheck as pc
 from priorcheck.empirical.catalogue import catalogue
 from priorcheck.empirical.catalogue.onebit.recovery import log_slope, problem, recovery_error, rms
-from priorcheck.empirical.solvers.onebit import solve_streamed
 
 CLAIMS = {claim.id: claim for claim in catalogue()}
 
@@ -52,6 +51,9 @@ def test_the_error_has_the_predicted_slope_and_size(rng):
 def test_the_short_descent_does_not_flatter_the_error(rng):
     """Stopping early keeps x̂ from fitting the noise, which would hide growth in k."""
     drawn = [problem(rng, [48, 240, 480], 10_000) for _ in range(4)]
-    full = [solve_streamed(one["b"], one["G"], restarts=0, effort="quick").signal for one in drawn]
+    full = [
+        pc.solve(None, one["b"], one["G"], "onebit", restarts=0, effort="quick").signal
+        for one in drawn
+    ]
     errors = [np.linalg.norm(s - one["G"](one["x0"])) for s, one in zip(full, drawn, strict=True)]
     assert rms([recovery_error(**one) for one in drawn]) == pytest.approx(rms(errors), rel=0.02)

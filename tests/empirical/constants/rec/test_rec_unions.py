@@ -108,9 +108,9 @@ def test_tiles_cover_a_neuron_and_hold_their_own_faces(rng, family, channels):
 )
 def test_a_replay_proves_the_same_bracket(rng, prior):
     A = gaussian_matrix(rng, 8, 12)
-    with tape.running() as entries:
+    with tape.running(written := tape.Tape()):
         found = pc.rec(A, prior, "differences")
-    with tape.running(entries):
+    with tape.running(tape.Tape([*written.entries])):
         again = pc.rec(A, prior, "differences")
     assert again.exact
     assert again.upper == pytest.approx(found.upper, rel=1e-10)

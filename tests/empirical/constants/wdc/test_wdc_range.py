@@ -6,7 +6,6 @@ from scipy.linalg import orth
 
 import priorcheck as pc
 from priorcheck.empirical.constants.wdc import on_range as wdc_range
-from priorcheck.empirical.geometry.sectors import sectors_of
 from priorcheck.empirical.runtime import tape
 
 
@@ -107,11 +106,11 @@ def test_other_generators_get_an_open_bracket_that_says_why(rng, G, cause):
 @pytest.mark.parametrize("latent_dim", [2, 3])
 def test_a_replay_takes_the_stored_latents(monkeypatch, latent_dim):
     W, G = split([latent_dim, 6, 9])
-    with tape.running() as entries:
+    with tape.running(written := tape.Tape()):
         found = pc.wdc(W, after=G, effort="quick")
     monkeypatch.delattr(wdc_range, "search")
-    entries[0]["witness"]["t"] = -found.witness["s"]
-    with tape.running(entries):
+    written.entries[0]["witness"]["t"] = -found.witness["s"]
+    with tape.running(tape.Tape([*written.entries])):
         again = pc.wdc(W, after=G, effort="quick")
     assert again.upper == found.upper
     assert again.lower == pc.wdc_at(W, found.witness["s"], -found.witness["s"], after=G)
@@ -130,22 +129,3 @@ def test_a_replay_takes_the_stored_latents(monkeypatch, latent_dim):
 def test_bad_generators_are_refused(G, cause):
     with pytest.raises(ValueError, match=cause):
         pc.wdc(np.eye(2), after=G)
-
-
-@pytest.mark.parametrize("family", AWKWARD)
-def test_sectors_tile_the_plane_and_match_the_network(family):
-    rng = np.random.default_rng(2)
-    G = pc.Generator([AWKWARD[family](rng, *shape) for shape in [(6, 2), (8, 6), (7, 8)]])
-    sectors = sectors_of(G.weights, "relu", 1000)
-    ends = np.array([[sector.start, sector.stop] for sector in sectors])
-    assert (ends[:, 1] == np.roll(ends[:, 0], -1, axis=0)).all()
-    assert (ends[:, 0, 0] * ends[:, 1, 1] > ends[:, 0, 1] * ends[:, 1, 0]).all()
-    whole = [np.frompyfunc(lambda x: int(x * 2**200), 1, 1)(w) for w in G.weights]
-    for sector in sectors:
-        for latent in (sector.start, sector.start + 3 * sector.stop, sector.stop):
-            x, ours = latent, sector.jacobian @ latent
-            for matrix in whole:
-                x = np.maximum(matrix @ x, 0)
-            assert (x * ours.sum() == ours * x.sum()).all()
-            assert x.any() == ours.any()
-    assert sectors_of(G.weights, "relu", len(sectors) - 1) is None

@@ -86,14 +86,14 @@ def test_more_effort_narrows_the_bracket(rng):
 
 def test_a_replay_proves_the_bound_again_and_distrusts_its_recipe(rng):
     W = gaussian_matrix(rng, 30, 3)
-    with tape.running() as entries:
+    with tape.running(written := tape.Tape()):
         found = pc.wdc(W, effort="quick")
-    with tape.running(entries):
+    with tape.running(tape.Tape([*written.entries])):
         again = pc.wdc(W, effort="quick")
     assert (again.lower, again.upper) == pytest.approx((found.lower, found.upper), rel=1e-12)
     for forged in ([0.0, 1e-9], [0.0, 0.2], [-1.0, -1.0], [0.9 * found.lower, 1e9]):
-        entries[0]["witness"] |= {"recipe": forged, "x": np.ones(3), "z": -np.ones(3)}
-        with tape.running(entries):
+        written.entries[0]["witness"] |= {"recipe": forged, "x": np.ones(3), "z": -np.ones(3)}
+        with tape.running(tape.Tape([*written.entries])):
             assert pc.wdc(W, effort="quick").upper >= found.lower
 
 

@@ -84,10 +84,8 @@ def check_gradient(
             np.array([np.asarray(function(x + t * direction)).item() for t in side])
             for side in (steps, -steps)
         )
-        slopes, bends = (
-            (ahead - behind) / (2 * steps),
-            np.abs(ahead + behind - 2 * centre.item()) / steps,
-        )
+        slopes = (ahead - behind) / (2 * steps)
+        bends = np.abs(ahead + behind - 2 * centre.item()) / steps
         # What rounding, of the values and of the points, and the step's own length can do.
         doubts = (
             4 * eps * (np.abs(ahead) + np.abs(behind) + norm * (bends + np.abs(slopes))) / steps

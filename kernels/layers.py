@@ -67,7 +67,13 @@ class Dense(Layer):
         return not self.bias.any()
 
     def linearise(self, x: Array, *weights: Array) -> tuple[Array, PullBack]:
-        return times(x, self.weight.T) + self.bias, lambda back: (back @ self.weight,)
+        return self.forward(x), self._pull_back
+
+    def forward(self, x: Array, *weights: Array) -> Array:
+        return times(x, self.weight.T) + self.bias
+
+    def _pull_back(self, back: Array) -> tuple[Array]:
+        return (back @ self.weight,)
 
     def push_forward(self, x: Array, columns: Array) -> Array:
         return self.weight @ columns

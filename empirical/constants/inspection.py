@@ -85,10 +85,8 @@ def _at_most(
 def _cuts(matrix: Array, found: Bracket) -> Iterator[tuple[float, float]]:
     """Pairs (a, q) such that the error of √t·W is at least |t·a − q|, for every t."""
     x, z = found.witness["x"], found.witness["z"]
-    shared, expected = (
-        matrix[active_rows(matrix, x) & active_rows(matrix, z)],
-        theory.wdc_matrix(x, z),
-    )
+    shared = matrix[active_rows(matrix, x) & active_rows(matrix, z)]
+    expected = theory.wdc_matrix(x, z)
     for v in np.linalg.eigh(shared.T @ shared - expected)[1].T[[0, -1]]:
         yield float(np.sum((shared @ v) ** 2)), float(v @ expected @ v)
 
@@ -157,10 +155,8 @@ def _generator(network: Generator, effort: Effort, seed: int) -> Inspection:
         Hypothesis("One-bit 2.2, 2.3", "two layers or more", depth > 1, str(depth)),
     ]
     if depth > 1:
-        low, high = (
-            max(layer.floor for layer in layers),
-            max(layer.rescaled.upper for layer in layers),
-        )
+        low = max(layer.floor for layer in layers)
+        high = max(layer.rescaled.upper for layer in layers)
         found = f"{Bracket(low, high)} at the best scales"
         limits = {
             "2.2": theory.descent_wdc_limit(depth),

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from inspect import isfunction
 from typing import Any
 
 import numpy as np
@@ -118,12 +119,8 @@ class Recheck:
         def call() -> Any:
             arguments = {name: self._argument(name, x) for name, x in trial.instance.items()}
             state.outside += [x for x in arguments.values() if isinstance(x, Scalar)]
-            body = self.claim.body
-            return (
-                lift_function(body)
-                if hasattr(body, "__closure__") and not hasattr(body, "__self__")
-                else lift(body)
-            )(**arguments)
+            body = self.claim.body  # which is lifted even if it lies in an installed package
+            return (lift_function(body) if isfunction(body) else lift(body))(**arguments)
 
         result, obstacle = None, ""
         with evaluation(bits, nudge) as state:
@@ -168,10 +165,8 @@ class Recheck:
     def _without_balls(self, trial: Trial, grounds: Grounds) -> Trial:
         if trial.error:
             raise trial.error
-        status, infinite = (
-            trial.status,
-            any(abs(c.limit.best - c.measured.best) == math.inf for c in trial.comparisons),
-        )
+        status = trial.status
+        infinite = any(abs(c.limit.best - c.measured.best) == math.inf for c in trial.comparisons)
         if status == "fails" and not self._steady_in_floats(trial):
             status = "tied"
         elif status == "fails" and (grounds.bits or infinite):  # balls could not decide a branch

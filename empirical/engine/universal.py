@@ -47,10 +47,8 @@ def _conclude(attempts: Attempts, enough: int, method: str) -> Finding:
     witness = None
     if extreme and counts["violations"]:
         near = extreme.worst.relative_excess < 1e-4
-        verdict, summary = (
-            "refuted",
-            f"Counterexample{_at(extreme, 17 if near else 6)}: {extreme.worst}.",
-        )
+        verdict = "refuted"
+        summary = f"Counterexample{_at(extreme, 17 if near else 6)}: {extreme.worst}."
         witness = Witness(claim.id, claim.digest, [case_of(claim, extreme)])
         method += f" The violation was confirmed {extreme.grounds}."
     elif counts["nan"]:

@@ -159,7 +159,7 @@ def _decode(record: dict[str, Any]) -> Any:
         case "fraction":
             return Fraction(*record["value"])
         case str(kind) if kind in PRIORS:
-            return PRIORS[kind](*record["value"])
+            return getattr(PRIORS[kind], "plain", PRIORS[kind])(*record["value"])
     raise ValueError(f"unknown kind of value {record['$']!r}")
 
 

@@ -58,13 +58,25 @@ def cross(first: Numbers, second: Numbers) -> Numbers:
     return first[..., 0] * second[..., 1] - first[..., 1] * second[..., 0]
 
 
+def _next_normals(columns: Numbers, matrix: Numbers) -> Numbers:
+    """Across most kinks only one unit changes, which saves nearly all of the work on integers."""
+    if matrix.dtype == object:
+        steps = np.diff(columns, axis=0, prepend=0 * columns[:1])
+        if (moved := (steps != 0).any(axis=1)).mean() < 0.1:
+            changes = [
+                step[:, units] @ matrix.T[units] for step, units in zip(steps, moved, strict=True)
+            ]
+            return np.cumsum(changes, axis=0)
+    return times(columns.reshape(2 * len(columns), -1), matrix.T).reshape(len(columns), 2, -1)
+
+
 def cut(fan: Fan, matrix: Numbers, mark: int, width: int = 0) -> Iterator[Fan]:
     """The parts into which one more layer cuts a fan, in fans that suit a next layer's `width`.
 
     The new rays get the `mark`. If it is 0, the layer is linear, and all its units stay active.
     """
     exact, count = matrix.dtype == object, len(fan.starts)
-    normals = times(fan.columns.reshape(2 * count, -1), matrix.T).reshape(count, 2, -1)
+    normals = _next_normals(fan.columns, matrix)
     first, last = (normals[:, 0] * u[:, :1] + normals[:, 1] * u[:, 1:] for u in fan[:2])
     on, off = first > 0, first < 0
     sector, unit = np.nonzero((on & (last < 0)) | (off & (ends_on := last > 0)))
@@ -87,10 +99,8 @@ def cut(fan: Fan, matrix: Numbers, mark: int, width: int = 0) -> Iterator[Fan]:
     switches[sector[cutting], unit[cutting]] = (np.cumsum(kept) - 1)[new & early]
 
     starts, parents = np.vstack([fan.starts, cuts])[order[kept]], parents[kept]
-    stops, marks = (
-        np.vstack([starts[1:], fan.stops[-1:]]),
-        np.where(new[kept], mark, fan.marks[parents]),
-    )
+    stops = np.vstack([starts[1:], fan.stops[-1:]])
+    marks = np.where(new[kept], mark, fan.marks[parents])
     initial, step = on | (~off & ends_on), max(BLOCK // max(len(matrix), width), 1)
     for rows in np.split(np.arange(len(starts)), range(step, len(starts), step)):
         own = parents[rows]
@@ -124,11 +134,10 @@ def exact_fans(generator: Generator, most: int) -> list[Fan] | None:
     """With each layer scaled to integers; None if there are more than `most` sectors."""
     weights, fans = [integers(matrix) for matrix in generator.weights], []
     last = weights.pop() if generator.output == "linear" else None
-    for fan in split_plane(
-        weights or [AXES[: generator.latent_dim, : generator.latent_dim]], bool(weights), AXES
-    ):
+    identity = AXES[: generator.latent_dim, : generator.latent_dim]
+    for fan in split_plane(weights or [identity], bool(weights), AXES):
         if last is not None:  # its zeros do not matter here, and would only add faces
-            normals = times(fan.columns, last.T)
+            normals = _next_normals(fan.columns, last)
             every = np.ones((len(normals), len(last)), bool)
             fan = fan._replace(active=every, parents=np.arange(len(normals)), normals=normals)
         fans.append(fan)

@@ -42,24 +42,12 @@ class Decoder(Untrained):
 
     for_image = staticmethod(for_image)
 
-    def __init__(
-        self, latent: ArrayLike, widths: Sequence[int], upsamplers: Sequence[ArrayLike]
-    ) -> None:
-        if np.ndim(widths) != 1 or not len(widths) or len(widths) != len(upsamplers):
-            raise ValueError("widths and upsamplers must be lists with one entry per hidden layer")
-        latent = real_array("Z", latent, 2).copy()
-        self.widths = tuple(whole("each width", k) for k in widths)
-        self.channels = (latent.shape[1], *self.widths)
-        self.upsamplers = tuple(
-            real_array(f"U{i}", U, 2).copy() for i, U in enumerate(upsamplers, 1)
-        )
+    def __init__(self, latent: Array, widths: Sequence[int], upsamplers: Sequence[Array]) -> None:
+        self.widths, self.upsamplers = tuple(widths), tuple(upsamplers)
+        self.channels = (latent.shape[1], *widths)
         layers: list[Layer] = [Mix(*self.channels[:2])]
-        for i, (below, U) in enumerate(pairwise([latent, *self.upsamplers]), 1):
-            if U.shape[1] != len(below):
-                raise ValueError(
-                    f"U{i} has {U.shape[1]} columns but its input has {len(below)} rows"
-                )
-            layers += Relu(), Mix(self.channels[i], (*self.channels, 1)[i + 1], U)
+        for shape, U in zip(pairwise([*widths, 1]), upsamplers, strict=True):
+            layers += Relu(), Mix(*shape, U)
         super().__init__(latent, [*layers, Flatten()], (len(U),))
 
     @classmethod
@@ -67,7 +55,14 @@ class Decoder(Untrained):
         cls, latent: ArrayLike, widths: Sequence[int], upsamplers: Sequence[ArrayLike]
     ) -> "Decoder":
         """From Z_1 (d_1 × k_1), the widths k_2 … k_L, and U_1 … U_{L−1} (each d_{l+1} × d_l)."""
-        return cls(latent, widths, upsamplers)
+        if np.ndim(widths) != 1 or not len(widths) or len(widths) != len(upsamplers):
+            raise ValueError("widths and upsamplers must be lists with one entry per hidden layer")
+        Z = real_array("Z", latent, 2).copy()
+        matrices = [real_array(f"U{i}", U, 2).copy() for i, U in enumerate(upsamplers, 1)]
+        for i, (below, U) in enumerate(pairwise([Z, *matrices]), 1):
+            if U.shape[1] != (rows := len(below)):
+                raise ValueError(f"U{i} has {U.shape[1]} columns but its input has {rows} rows")
+        return cls(Z, [whole("each width", k) for k in widths], matrices)
 
     @classmethod
     def random(
@@ -85,7 +80,7 @@ class Decoder(Untrained):
         sizes: list[Any] = [(round(side),) * 2 if square else round(side) for side in sides]
         shape = latent_rows, whole("each channel count", channels[0])
         latent = stream(seed, "decoder").random(shape)
-        return cls(latent, channels[1:], [upsampler(*pair) for pair in pairwise(sizes)])
+        return cls.plain(latent, channels[1:], [upsampler(*pair) for pair in pairwise(sizes)])
 
     def __repr__(self) -> str:
         rows = " → ".join(str(len(matrix)) for matrix in (self.latent, *self.upsamplers))

@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, islice
+from itertools import accumulate, islice, repeat
 from typing import Any, Self
 
 import numpy as np
@@ -47,7 +47,7 @@ class Prior:
 
     def _inputs(self, flat: Array) -> tuple[Array, Iterator[tuple[Layer, Sequence[Array]]]]:
         """The first layer's input, and each layer with its free weights."""
-        return flat, ((layer, ()) for layer in self.layers)
+        return flat, zip(self.layers, repeat(()))
 
     @property
     def output_dim(self) -> int:
@@ -76,7 +76,8 @@ class Prior:
             batch, parts = back.shape[:-1], list[Array]()
             for pull_back in reversed(pull_backs):
                 back, *own = pull_back(back)
-                parts[:0] = [part.reshape(*batch, -1) for part in own]
+                if own:
+                    parts[:0] = [part.reshape(*batch, -1) for part in own]
             return np.concatenate(parts, axis=-1) if parts else back
 
         return x, gradient

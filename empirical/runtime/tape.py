@@ -1,7 +1,7 @@
 """Lets a claim be evaluated again without its searches.
 
-While a claim runs, each constant that it measures leaves its witness on a tape, and each solver its
-result. On replay a constant takes its witness back instead of searching, and proves its upper
+While a claim runs, each constant that it measures adds its witness to a list, the tape, and each
+solver its result. On replay a constant takes its witness back instead of searching, and proves its upper
 bound afresh on the NumPy kernels.
 """
 

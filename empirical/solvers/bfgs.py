@@ -88,8 +88,8 @@ def minimise(generator: Generator, b: Array, x: Array, steps: int) -> Descent:
     def probe(point: Array) -> tuple[float, Array]:
         # L + ‖b‖², which keeps its digits when the fit is close.
         signal, pull_back = generator.linearise(point)
-        seen.append((point, pull_back(2 * (signal - b))))
-        return float((signal - b) @ (signal - b)), seen[-1][1]
+        seen.append((point, 2 * pull_back(residual := signal - b)))
+        return float(residual @ residual), seen[-1][1]
 
     (value, gradient), offset = probe(x), float(b @ b)
     history, columns = [value], generator.jacobian(x)
@@ -107,9 +107,9 @@ def minimise(generator: Generator, b: Array, x: Array, steps: int) -> Descent:
         history.append(value)
         if value <= 1e-30 * unit:
             break
-        if (curvature := move @ change) > 1e-14 * np.linalg.norm(move) * np.linalg.norm(change):
+        if (curvature := move @ change) > 1e-14 * (move @ move) ** 0.5 * (change @ change) ** 0.5:
             bent = inverse @ change / curvature
-            inverse = inverse - np.outer(move, bent) - np.outer(bent, move)
+            inverse = inverse - (update := move[:, None] * bent) - update.T
             inverse += (1 + change @ bent) / curvature * np.outer(move, move)
 
     exhausted = len(history) > steps
@@ -117,11 +117,12 @@ def minimise(generator: Generator, b: Array, x: Array, steps: int) -> Descent:
     if np.abs(settled).max() < RUNAWAY and (there := probe(settled)[0]) <= value * (1 + 1e-13):
         x, history[-1] = settled, there
     probe(x)
-    near = [g for point, g in seen if np.linalg.norm(point - x) <= NEARBY * np.linalg.norm(x)]
+    points, gradients = map(np.array, zip(*seen, strict=True))
+    near = gradients[np.linalg.norm(points - x, axis=1) <= NEARBY * np.linalg.norm(x)]
     scale = np.linalg.norm(generator.jacobian(x)) * (np.linalg.norm(b) + np.sqrt(history[-1]))
     fits = history[-1] <= 1e-20 * unit
     status: Status = "budget" if exhausted else "stalled"
-    if fits or (scale > 0 and _shortest_mean(np.array(near), float(scale)) <= STATIONARY):
+    if fits or (scale > 0 and _shortest_mean(near, float(scale)) <= STATIONARY):
         status = "converged"
     return Descent(x, [entry - offset for entry in history], status)
 

@@ -116,7 +116,8 @@ def fit_many(
 ) -> list[Solution]:
     """`fit` for each image, on `jobs` CPU threads, or with device="cuda" all at once on a GPU.
 
-    >>> [found.signal.round(6) for found in pc.fit_many(pc.Generator([[[1], [1]]]), [[1, 3], [4, 4]])]
+    >>> G = pc.Generator([[[1], [1]]])
+    >>> [found.signal.round(6) for found in pc.fit_many(G, [[1, 3], [4, 4]])]
     [array([2., 2.]), array([4., 4.])]
     """
     targets = np.array([_target(check_prior(prior), image) for image in images])

@@ -101,7 +101,8 @@ def iterate(
     Levenberg–Marquardt ("lm") or 200 steps of Adam. By default `init` is random.
 
     >>> D = pc.Decoder.plain([[1], [-1]], [1], [np.eye(2)])
-    >>> [now.loss for now in pc.iterate(np.eye(2), [1, 0], D, init=[[[1]], [[3]]], step=0.5, steps=2)]
+    >>> run = pc.iterate(np.eye(2), [1, 0], D, init=[[[1]], [[3]]], step=0.5, steps=2)
+    >>> [now.loss for now in run]
     [4.0, 1.0, 0.25]
     """
     if "printed" not in (loss := loss_named(model)).methods:

@@ -158,10 +158,8 @@ def _by_bisection(
             )
             if status == "nan":
                 raise ValueError(f"a trial at {cell} gave NaN")
-            failures, unsure = (
-                failures + (status not in ("holds", "open")),
-                unsure + (status == "open"),
-            )
+            failures = failures + (status not in ("holds", "open"))
+            unsure = unsure + (status == "open")
         return failures, unsure
 
     def first(allowed: float, start: int) -> int:
@@ -171,10 +169,8 @@ def _by_bisection(
     best = first(trials * rate, 0)
     if best > MOST_RUNGS:
         raise ValueError(f"at {cell}, no C up to {LADDER**MOST_RUNGS:.0f} works")
-    low, high = (
-        first(failures.isf(misses[0] / LOOKS), best) - 1,
-        first(failures.ppf(misses[1] / LOOKS) - 1, best),
-    )
+    low = first(failures.isf(misses[0] / LOOKS), best) - 1
+    high = first(failures.ppf(misses[1] / LOOKS) - 1, best)
     amounts = [math.ceil(LADDER**rung * form) for rung in (best, low, high)]
     return CellFit(
         cell,

@@ -1,4 +1,4 @@
-// Twin of reference.image_decoder.descend: one block per run, with the optimiser loop inside.
+// Adam on an image decoder: one block per run, with the optimiser loop inside.
 //
 // Planes are stored channel by channel. Each convolution comes before its enlargement, with which
 // it commutes, and so runs on a quarter of the pixels. Every stage ends in a barrier.

@@ -56,11 +56,9 @@ def _backward(
     for number in range(len(blocks) - 1, -1, -1):
         b = blocks[number]
         small, wide, narrower = at(memory, b.small), at(memory, b.wide), at(memory, b.narrower)
-        large, shorter, pixels = (
-            at(memory, b.next_hidden),
-            at(memory, b.shorter),
-            b.height * b.width,
-        )
+        large = at(memory, b.next_hidden)
+        shorter = at(memory, b.shorter)
+        pixels = b.height * b.width
         if number < len(blocks) - 1:
             stages.shrink(wide, large, shorter, 1, b.height, b.next_height, b.next_width * b.pitch)
             stages.shrink(small, wide, narrower, b.height, b.width, b.next_width, b.pitch)

@@ -349,4 +349,4 @@ def _array_ufunc(self: Any, ufunc: np.ufunc, method: str, *inputs: Any, **option
 
 
 Scalar.attribute = staticmethod(_attribute)
-Scalar.__array_ufunc__ = Reals.__array_ufunc__ = _array_ufunc  # type: ignore[method-assign]
+Scalar.__array_ufunc__ = Reals.__array_ufunc__ = _array_ufunc

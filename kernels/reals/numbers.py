@@ -53,7 +53,7 @@ def from_float(x: float, origin: Origin = "written") -> Value:
     return uncertain(x, max(ROUNDING * abs(x), 2 * cancelled))
 
 
-def value_of(x: Any) -> Value | None:
+def value_of(x: Any) -> Value:
     """None if it is no number."""
     if type(x) is Real:
         return x.value

@@ -37,7 +37,7 @@ def _is_boolean(x: Any) -> bool:
 LOGICAL = "convolve diff dot einsum inner kron matrix_power outer tensordot vdot".split()
 
 
-def or_logical(ours: Callable[..., Any], theirs: Callable[..., Any]) -> Callable[..., Any]:
+def or_logical(ours: Callable[..., Any], theirs: Any) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
         operands = args[1:] if theirs is np.einsum else args[:2]
         if theirs in (np.diff, np.linalg.matrix_power):
@@ -72,7 +72,7 @@ def ufunc_call(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> An
     if method == "__call__" and all(isinstance(x, Scalar) for x in inputs):
         return number(function(*inputs))
     if method in ("reduce", "accumulate") and len(inputs) == 2:
-        inputs, options = inputs[:1], {**options, "axis": inputs[1]}
+        options["axis"], inputs = inputs[-1], inputs[:1]
     arrays = [*map(_objects, inputs)]
     current().spend(20 + sum(array.size for array in arrays) // 2)
     elementwise = np.frompyfunc(function, ufunc.nin, 1, identity=_IDENTITIES.get(name))

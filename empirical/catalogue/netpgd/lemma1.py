@@ -96,7 +96,9 @@ def lemma1_explicit(A: Array, D: Decoder) -> Comparison:
     $k_1 k_2 \log d$ exceeds $d$ itself in both of the paper's experiments. Tested at
     $\delta = 0.1$, $d_1 = 16$, $k_1 = k_2 = 8$ and $n = 400$.
     """
-    bound = theory.decoder_distortion(len(A), len(D.latent), *D.shapes[0], failure=0.1)
+    bound = theory.decoder_distortion(
+        len(A), len(D.latent), D.channels[0], D.widths[0], failure=0.1
+    )
     return at_most(rec(A, D, effort="quick"), bound, "α")
 
 

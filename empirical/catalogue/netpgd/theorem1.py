@@ -284,11 +284,9 @@ def _over_steps_and_rates(rng: np.random.Generator) -> Exhibit:
     shares, windows = np.zeros((len(etas), len(rows))), []
     for column, n in enumerate(rows.tolist()):
         for _ in range(6):
-            A, truth, start = (
-                gaussian_matrix(rng, n, D.output_dim),
-                D(weights(rng, D)),
-                weights(rng, D),
-            )
+            A = gaussian_matrix(rng, n, D.output_dim)
+            truth = D(weights(rng, D))
+            start = weights(rng, D)
             ends = [
                 traces.trace(A, D, truth, start, "linear", eta, 100, project)[-1] for eta in etas
             ]

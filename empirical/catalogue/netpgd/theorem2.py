@@ -44,7 +44,7 @@ def _premises(A: Array, truth: Array, run: list[Iterate]) -> Array:
     for now, after in pairwise(run):
         both = np.array([now.signal - truth, after.signal - truth])
         sizes = np.linalg.norm(both, axis=1)
-        basis = orth(both[sizes > 0].T / sizes[sizes > 0])
+        basis = orth(both[sizes > 0].T / sizes[sizes > 0], rcond=1e-6)  # on a line, not a plane
         alpha = np.abs(np.linalg.eigvalsh((A @ basis).T @ (A @ basis)) - 1).max()
         u = clean - np.abs(clean) * np.where(A @ now.signal < 0, -1, 1)
         found.append((alpha, np.linalg.norm(u) / sizes[0]))
@@ -173,10 +173,8 @@ def theorem2_repaired(seed: int, rows: int, radius: float, eta: float, lines: bo
         D, _, start = traces.slowest_start(SHORT)
         A, w_true = math.sqrt(SHORT / eta) * np.eye(2), [np.ones((1, 1))] * 2
         instance = {"A": A, "D": D, "w_true": w_true, "start": start}
-    truth, run = (
-        instance["D"](instance["w_true"]),
-        _run(**instance, eta=eta, steps=1 if lines else 10),
-    )
+    truth = instance["D"](instance["w_true"])
+    run = _run(**instance, eta=eta, steps=1 if lines else 10)
     assume(traces.projected_well(run, truth))
     errors = traces.errors(run, truth)
     rates = [theory.phase_rate(eta, *pair) for pair in _premises(instance["A"], truth, run)]

@@ -73,10 +73,8 @@ class Gain(Quantity):
 def _gains(matrix: Array, prior: Prior, terms: int, radius: float | None, job: Job) -> list[Gain]:
     span = span_of(prior.span())
     least, greatest, error = span.gains(matrix)
-    bounds, margin = (
-        [-(max(least - error, 0) ** 2), (greatest + error) ** 2],
-        error * (2 * greatest + error),
-    )
+    bounds = [-(max(least - error, 0) ** 2), (greatest + error) ** 2]
+    margin = error * (2 * greatest + error)
     method = "singular values on a subspace that holds the range"
     candidates: list[list[list[Array]]] = [[], []]
     if union := union_of(prior, terms, job.effort):

@@ -51,11 +51,9 @@ def _listed(values: Any) -> nodes.Listed:
 
 
 def _floats(strategy: Any, bits: int) -> Numbers:
-    low, high, smallest = (
-        strategy.min_value,
-        strategy.max_value,
-        strategy.smallest_nonzero_magnitude,
-    )
+    low = strategy.min_value
+    high = strategy.max_value
+    smallest = strategy.smallest_nonzero_magnitude
     return Numbers(low, high, False, bits, smallest, strategy.allow_nan)
 
 

@@ -1,0 +1,53 @@
+"""Every layer against finite differences and against balls."""
+
+import numpy as np
+import pytest
+from flint import ctx
+from oracles import central_difference
+
+from priorcheck.kernels.activations import ACTIVATIONS
+from priorcheck.kernels.exact import balls
+from priorcheck.kernels.layers import BatchNorm, Bilinear, Dense, Flatten, Mix, interpolation
+
+RNG = np.random.default_rng(0)
+LAYERS = {
+    **{name: (layer, (6,)) for name, layer in ACTIVATIONS.items()},
+    "dense": (Dense(RNG.normal(size=(4, 6)), RNG.normal(size=4)), (6,)),
+    "mix": (Mix(2, 3, RNG.normal(size=(7, 6))), (6, 2)),
+    "bilinear": (Mix(2, 3, Bilinear(interpolation(2, 4), interpolation(3, 5))), (6, 2)),
+    "batch norm": (BatchNorm(2), (6, 2)),
+    "flatten": (Flatten(), (6, 2)),
+}
+
+
+@pytest.fixture(params=LAYERS)
+def case(request, rng):
+    layer, shape = LAYERS[request.param]
+    return layer, [rng.normal(size=size) for size in (shape, *layer.shapes)]
+
+
+def test_the_pull_back_is_the_gradient(case, rng):
+    layer, arguments = case
+    output, pull_back = layer.linearise(*arguments)
+    cotangent = rng.normal(size=output.shape)
+    for i, gradient in enumerate(pull_back(cotangent)):
+
+        def value(flat, i=i):
+            moved = [*arguments[:i], flat.reshape(arguments[i].shape), *arguments[i + 1 :]]
+            return np.sum(cotangent * layer.forward(*moved))
+
+        expected = central_difference(value, arguments[i].ravel())
+        np.testing.assert_allclose(gradient.ravel(), expected, atol=1e-7)
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1, 1e6])
+@pytest.mark.parametrize("size", [0, 1e-9, 1e-2, 3])
+def test_no_point_of_a_box_leaves_its_bound(case, rng, scale, size):
+    layer, (x, *weights) = case
+    x, radius = scale * x, scale * size * rng.random(x.shape)
+    centre, bound = layer.forward(x, *weights), layer.bound(x, radius, *weights)
+    with ctx.workprec(200):
+        for _ in range(10):
+            point = balls(x) + balls(radius) * rng.choice([-1, 1], x.shape)
+            errors = abs(layer.enclose(point, *map(balls, weights)) - centre)
+            assert (errors.astype(float) <= bound * (1 + 1e-12)).all()

@@ -8,7 +8,7 @@ import math
 from typing import Any
 
 import numpy as np
-from flint import arb, fmpq, fmpq_mat, fmpz, fmpz_mat
+from flint import arb, arb_mat, fmpq, fmpq_mat, fmpz, fmpz_mat
 from numpy.typing import NDArray
 
 from priorcheck.theory.domains import Array
@@ -71,10 +71,13 @@ def _array(matrix: Any) -> Numbers:
 
 
 def times(left: Numbers, right: Numbers) -> Numbers:
-    """left @ right, which is exact if `right` is an exact matrix."""
-    if right.dtype != object:
+    """left @ right, which is exact if `right` is an exact matrix, and encloses if `left` is balls."""
+    if right.dtype == object:
+        product = _flint(left.reshape(-1, len(right))) * _flint(right)
+    elif left.dtype == object and arb in map(type, left.flat):
+        product = arb_mat(left.reshape(-1, len(right)).tolist()) * arb_mat(right.tolist())
+    else:
         return left @ right
-    product = _flint(left.reshape(-1, len(right))) * _flint(right)
     return _array(product).reshape(*left.shape[:-1], -1)
 
 

@@ -27,6 +27,11 @@ class Layer:
         return []
 
     @property
+    def kinked(self) -> Any:
+        """Whether it has a kink at 0, with slope 1 to the right; or that for each entry."""
+        return False
+
+    @property
     def homogeneous(self) -> bool:
         """Whether scaling the input by t > 0 scales the output by t."""
         return True
@@ -56,31 +61,57 @@ class Layer:
 
 
 @dataclass(frozen=True, eq=False)
-class Dense(Layer):
-    """W·x + b, for a fixed W of shape (out, in)."""
+class Linear(Layer):
+    """A fixed matrix, held in whatever form suits it, and a bias for each output."""
 
     weight: Array
     bias: Array
+
+    def apply(self, x: Array) -> Array:
+        raise NotImplementedError
+
+    def adjoint(self, back: Array) -> Array:
+        raise NotImplementedError
+
+    @property
+    def terms(self) -> int:
+        """The most products that one output sums."""
+        raise NotImplementedError
 
     @property
     def homogeneous(self) -> bool:
         return not self.bias.any()
 
-    def linearise(self, x: Array, *weights: Array) -> tuple[Array, PullBack]:
-        return self.forward(x), self._pull_back
-
     def forward(self, x: Array, *weights: Array) -> Array:
-        return times(x, self.weight.T) + self.bias
+        return self.apply(x) + self.bias
 
-    def _pull_back(self, back: Array) -> tuple[Array]:
-        return (back @ self.weight,)
+    def linearise(self, x: Array, *weights: Array) -> tuple[Array, PullBack]:
+        return self.forward(x), lambda back: (self.adjoint(back),)
 
     def push_forward(self, x: Array, columns: Array) -> Array:
-        return self.weight @ columns
+        return self.apply(columns.T).T
 
     def bound(self, x: Array, radius: Array, *weights: Array) -> Array:
-        unit = (self.weight.shape[1] + 2) * EPS
-        return (radius + unit * np.abs(x)) @ np.abs(self.weight.T) + unit * np.abs(self.bias)
+        unit = (self.terms + 2) * EPS
+        return self.weighted(np.abs)(radius + unit * np.abs(x)) + unit * np.abs(self.bias)
+
+    def weighted(self, change: Callable[[Array], Array]) -> Callable[[Array], Array]:
+        """`apply`, with a function of each weight in its place."""
+        return replace(self, weight=change(self.weight)).apply
+
+
+class Dense(Linear):
+    """W·x + b, for W of shape (out, in)."""
+
+    def apply(self, x: Array) -> Array:
+        return times(x, self.weight.T)
+
+    def adjoint(self, back: Array) -> Array:
+        return back @ self.weight
+
+    @property
+    def terms(self) -> int:
+        return int(self.weight.shape[1])
 
 
 def interpolation(source: int, target: int) -> Array:

@@ -12,6 +12,7 @@ from matplotlib.patches import Circle
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from priorcheck import theory
+from priorcheck.empirical.geometry.kinks import find_kinks
 from priorcheck.empirical.landscapes.radii import stuck_radii, stuck_set
 from priorcheck.empirical.landscapes.surface import Surface
 from priorcheck.empirical.runtime import Array
@@ -37,7 +38,7 @@ def _landmarks(surface: Surface, found: bool = True) -> dict[str, list[Array]]:
     land, marks = surface.land, dict[str, list[Array]]()
     if land.x0 is not None:
         marks["$x_0$"] = [land.x0]
-        if land.generator.is_cone and land.generator.output == "relu":
+        if land.generator.is_relu_throughout:
             marks[r"$-\rho_n x_0$"] = [-theory.rho(land.generator.depth) * land.x0]
     if found:
         marks["global minimum" if land.certified else "lowest found"] = [land.minimiser]
@@ -166,9 +167,10 @@ def sectors(surface: Surface, ax: Axes) -> None:
         }
         lines = {n: np.stack([0 * ends, ends], axis=1) for n, ends in kinks.items() if len(ends)}
     else:  # deeper kinks are bent, but the first layer's are lines in any plane
-        normals = generator.weights[0] @ surface.basis.T @ [1, 1j]
-        live = normals != 0
-        feet = -generator.biases[0][live] / normals[live].conj()
+        first = find_kinks(generator, np.zeros(generator.latent_dim), 0)[1][0]
+        normals = first.push(surface.basis.T) @ [1, 1j]
+        live = (normals != 0) & generator.layers[len(first.before) % len(generator.layers)].kinked
+        feet = -first.inputs[live] / normals[live].conj()
         reach = 2j * surface.ticks[-1] * normals[live] / np.abs(normals[live])
         lines = {1: np.c_[feet - reach, feet + reach].view(float).reshape(-1, 2, 2)}
     for layer, segments in lines.items():

@@ -50,7 +50,7 @@ def _landscape_panels(
     if land.generator.latent_dim == 1:
         return [_Panel(partial(landscape_views.line, sampled), caveat, "line")]
     if "all" in views:
-        comparable = land.generator.is_cone and land.generator.output == "relu"
+        comparable = land.generator.is_relu_throughout
         applies = {
             "expected": comparable and land.x0 is not None and land.x0.any(),
             "profile": land.sectors is not None,

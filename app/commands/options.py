@@ -51,6 +51,9 @@ class Stored:
 
     layers: Layers = None
     output: Annotated[str | None, option("Last activation: relu, linear, sigmoid or tanh.")] = None
+    hidden: Annotated[
+        str | None, option("The other activations, such as relu or leaky_relu:0.2.")
+    ] = None
     widths: Annotated[
         str | None, option("k2,…: a stored decoder's widths, if it has no weights.")
     ] = None
@@ -60,7 +63,7 @@ class Stored:
         from priorcheck.empirical.readers import load_prior
 
         widths = sizes("--widths", self.widths) if self.widths else None
-        return load_prior(path, widths, self.output, self.layers)
+        return load_prior(path, widths, self.output, self.layers, self.hidden)
 
 
 def with_groups(command: Callable[..., Any]) -> Callable[..., Any]:

@@ -144,7 +144,8 @@ def layer_norms(generator: Generator, b: Array) -> list[tuple[float, float]]:
 def why_uncertified(generator: Generator) -> str:
     """Why no certificate covers this generator; empty if one does."""
     reasons = {
-        "it has biases": any(bias.any() for bias in generator.biases),
+        "it has biases": generator.has_biases,
+        "it is not dense layers with ReLUs between": not generator.is_relu,
         f"it ends in a {generator.output}": generator.output not in ("relu", "linear"),
         f"it has more than {MAX_LATENT_DIM} inputs": generator.latent_dim > MAX_LATENT_DIM,
     }

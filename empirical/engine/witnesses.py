@@ -4,7 +4,7 @@ import json
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -17,9 +17,19 @@ from priorcheck.empirical.engine.trials import Trial
 from priorcheck.empirical.priors import Decoder, Generator, ImageDecoder, Prior
 from priorcheck.empirical.runtime.files import write_atomically
 from priorcheck.empirical.runtime.tape import Entry, Tape
+from priorcheck.kernels.activations import Activation, activation
+from priorcheck.kernels.convolution import Convolution
+from priorcheck.kernels.layers import Dense, Layer
+from priorcheck.kernels.wiring import Beside, Taps
 
 FORMAT = 2
 PRIORS: dict[str, Any] = {"generator": Generator, "decoder": Decoder, "image decoder": ImageDecoder}
+LAYERS: dict[str, Any] = {
+    "dense": Dense,
+    "convolution": Convolution,
+    "taps": Taps,
+    "beside": Beside,
+}
 MAX_BYTES = 1 << 30
 MOST_BUILT = 1 << 20  # entries of one array that a claim builds, for it to be stored
 
@@ -140,7 +150,14 @@ def _encode(value: Any) -> Any:
             return {"$": "fraction", "value": [value.numerator, value.denominator]}
         case Prior():
             kind = next(name for name, cls in PRIORS.items() if type(value) is cls)
-            return {"$": kind, "value": _encode(value.arguments())}
+            arguments = value.arguments()
+            layered = isinstance(arguments[0], tuple) and isinstance(arguments[0][0], Layer)
+            return {"$": "network" if layered else kind, "value": _encode(arguments)}
+        case Activation():
+            return {"$": "activation", "value": str(value)}
+        case Layer():
+            kind = next(name for name, cls in LAYERS.items() if type(value) is cls)
+            return {"$": kind, "value": [_encode(getattr(value, f.name)) for f in fields(value)]}
     raise ValueError(f"a witness file cannot hold a value of type {type(value).__name__}")
 
 
@@ -158,6 +175,12 @@ def _decode(record: dict[str, Any]) -> Any:
             return tuple(record["value"])
         case "fraction":
             return Fraction(*record["value"])
+        case "activation":
+            return activation(record["value"])
+        case "network":
+            return Generator.of_layers(*record["value"])
+        case str(kind) if kind in LAYERS:
+            return LAYERS[kind](*record["value"])
         case str(kind) if kind in PRIORS:
             return getattr(PRIORS[kind], "plain", PRIORS[kind])(*record["value"])
     raise ValueError(f"unknown kind of value {record['$']!r}")

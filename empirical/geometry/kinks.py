@@ -1,6 +1,7 @@
 """Which units of a generator sit on their kinks."""
 
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,15 +9,30 @@ from numpy.typing import NDArray
 from priorcheck.empirical.priors import Generator
 from priorcheck.empirical.runtime import Array
 from priorcheck.kernels.exact import EPS
+from priorcheck.kernels.layers import Dense, Layer, Linear
+from priorcheck.kernels.wiring import Beside, unwrapped
 
 
 class Units(NamedTuple):
-    """One layer at a point. A unit that is `kinked` counts as off."""
+    """One activation at a point. A unit that is `kinked` has the slope of its left side."""
 
-    weight: Array
+    before: list[tuple[Layer, Array]]  # the linear layers since the last one, with their inputs
     inputs: Array
     slopes: Array
     kinked: NDArray[np.bool_]
+
+    def push(self, columns: Array) -> Array:
+        """From changes in the last activation's outputs to those in this one's inputs."""
+        for layer, x in self.before:
+            columns = layer.push_forward(x, columns)
+        return columns
+
+
+def _with(layer: Any, change: Any, share: float) -> Layer:
+    """With that function of each weight, and this share of the size of each bias."""
+    if isinstance(layer, Beside):
+        return replace(layer, layer=_with(layer.layer, change, share))
+    return replace(layer, weight=change(layer.weight), bias=share * np.abs(layer.bias))
 
 
 def find_kinks(
@@ -29,17 +45,26 @@ def find_kinks(
     squares: the worst case would soon cover real inputs too.
     """
     if size is None:  # each coordinate as uncertain as the largest, in the units of its column
-        units = np.abs(generator.weights[0]).max(axis=0)
+        first = generator.layers[0]
+        units = np.abs(first.weight).max(axis=0) if isinstance(first, Dense) else np.ones(len(x))
         size = (np.abs(x) * units).max() / np.where(units, units, 1)
-    layers, noise = [], np.zeros(len(x))
-    for dense, activation in generator.blocks:
-        inputs, terms = dense.forward(x), np.abs(dense.weight) @ size + np.abs(dense.bias)
-        noise = (len(x) + 2) * EPS * terms + np.sqrt(dense.weight**2 @ noise**2)
-        kinked = (np.abs(inputs) <= tolerance * terms + noise) & activation.kinked
-        x = activation.value(settled := np.where(kinked, 0, inputs))
-        layers.append(Units(dense.weight, inputs, activation.slope(settled, x), kinked))
-        size, noise = np.abs(x), noise * layers[-1].slopes
-    return x, layers
+    found, before, noise = [], list[tuple[Layer, Array]](), np.zeros(len(x))
+    for layer in generator.layers:
+        if isinstance(linear := unwrapped(layer), Linear):
+            before.append((layer, x))
+            x, size = layer.forward(x), _with(layer, np.abs, 1).forward(size)
+            inherited = np.sqrt(_with(layer, np.square, 0).forward(noise**2))
+            noise = (linear.terms + 2) * EPS * size + inherited
+            continue
+        kinked = (np.abs(x) <= tolerance * size + noise) & layer.kinked
+        settled = np.where(kinked, 0, x)
+        slopes = layer.push_forward(settled, np.ones((len(x), 1)))[:, 0]
+        found.append(Units(before, x, slopes, kinked))
+        x = layer.forward(settled)
+        before, size, noise = [], np.abs(x), noise * np.abs(slopes)
+    if before:
+        found.append(Units(before, x, np.ones(len(x)), np.zeros(len(x), bool)))
+    return x, found
 
 
 def lost_in_rounding(generator: Generator, x: Array) -> bool:

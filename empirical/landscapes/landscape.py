@@ -123,7 +123,7 @@ def _search(generator: Generator, b: Array, job: Job) -> tuple[list[Stationary],
 
 def _trivial_bracket(generator: Generator, b: Array, x: Array) -> Bracket:
     """L = ‖G − b‖² − ‖b‖², and the last activation confines G to a box."""
-    nearest, value = b.clip(*generator.blocks[-1][1].limits), float(risk(generator, b, x))
+    nearest, value = b.clip(*generator.limits), float(risk(generator, b, x))
     bound = min(nearest @ (nearest - 2 * b), value) - rounding_unit(len(b)) * (b @ b)
     return Bracket(float(bound), value, {"x": x}, infimum=True)
 

@@ -58,11 +58,11 @@ def _cells(
     if not layers:
         yield jacobian, walls
         return
-    (matrix, _, slope, kinked), *rest = layers
-    normals, slope = matrix @ jacobian, slope.copy()
-    kinked = kinked & normals.any(axis=1)
+    units, *rest = layers
+    normals, slope = units.push(jacobian), units.slopes.copy()
+    kinked = units.kinked & normals.any(axis=1)
     for gates, cone in _patterns(normals[kinked], walls, tests):
-        slope[kinked] = gates
+        slope[kinked] = np.where(gates, 1, units.slopes[kinked])
         yield from _cells(rest, slope[:, None] * normals, cone, tests)
 
 

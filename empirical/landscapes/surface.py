@@ -74,8 +74,10 @@ class Surface:
     def expected(self) -> Array:
         """L for infinitely wide Gaussian layers and b = G(x0), scaled to agree at x0."""
         generator, x0 = self.land.generator, self.land.x0
-        if x0 is None or not x0.any() or not generator.is_cone or generator.output != "relu":
-            raise ValueError("the expected landscape needs x0 ≠ 0, no biases and a ReLU output")
+        if x0 is None or not x0.any() or not generator.is_relu_throughout:
+            raise ValueError(
+                "the expected landscape needs x0 ≠ 0, no biases, dense layers and ReLUs"
+            )
         places = (self.grid @ [1, 1j]) / (self.basis @ x0 @ [1, 1j])
         angles = np.linspace(0, np.pi, 721)
         cosines = np.cos([theory.angle_after(generator.depth, angle) for angle in angles])

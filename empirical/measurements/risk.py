@@ -52,7 +52,7 @@ def directional_derivative(
     """
     x, change = generator.flatten(x), generator.latents(unit_vector("v", v), "v")
     signal, layers = find_kinks(generator, x, 0, np.abs(x))
-    for units, (_, activation) in zip(layers, generator.blocks, strict=True):
-        change = units.weight @ change
-        change = np.where(units.kinked, activation.value(change), units.slopes * change)
+    for units in layers:
+        change = units.push(change[:, None])[:, 0]
+        change = np.where(units.kinked & (change > 0), 1, units.slopes) * change
     return float(2 * (signal - target(b, generator)) @ change)

@@ -15,7 +15,7 @@ from priorcheck.empirical.runtime import Array, real_array, stream
 from priorcheck.kernels.exact import Numbers, balls
 from priorcheck.kernels.layers import Layer
 
-BITS = 600  # for signals that cancel in float64
+BITS = (128, 600)  # for signals that cancel in float64
 JACOBIAN_BLOCK = 1 << 22  # pixels × cotangents at once
 
 
@@ -83,7 +83,8 @@ class Prior:
         return x, gradient
 
     def as_signal(self, name: str, value: ArrayLike) -> Array:
-        signal = real_array(name, value, None if self.is_image else 1).ravel()
+        shaped = self.is_image or np.shape(value) == self.shape
+        signal = real_array(name, value, None if shaped else 1).ravel()
         if len(signal) != self.output_dim:
             raise ValueError(
                 f"{name} has {len(signal)} entries but G has {self.output_dim} outputs"
@@ -112,11 +113,13 @@ class Prior:
         signal = np.subtract.reduce([self.signal(point) for point in points])
         if sum(map(self.rounding, points)) <= 1e-10 * norm(signal):
             return signal
-        with ctx.workprec(BITS):
-            enclosure = np.subtract.reduce([self.enclose(point) for point in points])
-        signal = enclosure.astype(float)
-        resolved = max(float(entry.rad()) for entry in enclosure) <= 1e-16 * np.abs(signal).max()
-        return signal if resolved else np.zeros_like(signal)
+        for bits in BITS:
+            with ctx.workprec(bits):
+                enclosure = np.subtract.reduce([self.enclose(point) for point in points])
+            signal = enclosure.astype(float)
+            if max(float(entry.rad()) for entry in enclosure) <= 1e-16 * np.abs(signal).max():
+                return signal
+        return np.zeros_like(signal)
 
     def span(self) -> Array | None:
         """A matrix whose range holds every signal; None if only the whole space is known to."""

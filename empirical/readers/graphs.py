@@ -1,88 +1,99 @@
 """A generator from a file that records its operations."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
-
-from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.readers.layers import Layer, generator, matching, undecided, unmodelled
+from priorcheck.empirical.priors.tracing.chains import Chain, chain
+from priorcheck.empirical.priors.tracing.tensors import Node, Unmodelled, size_of
+from priorcheck.empirical.readers.layers import Layer, matching, undecided
 from priorcheck.empirical.readers.limits import Refusal
 
 
 @dataclass(frozen=True)
-class Node:
-    """`op` is "dense" (with `layer`), "bias" (with `bias`), an activation, "linear" for anything
-    that changes no value, or else the file's own name for the operation."""
+class Step:
+    """One operation. A dense layer or a convolution has a `layer`, and a model's input a `shape`."""
 
     name: str
-    op: str
     inputs: Sequence[str]
+    run: Callable[..., Any]
     layer: Layer | None = None
-    bias: np.ndarray | None = None
+    shape: Sequence[int | None] | None = None  # with the batch first
+    reads_values: bool = True  # not only their shape
 
 
-def _path(nodes: Sequence[Node], chosen: list[Layer], everything: list[Layer]) -> list[Node]:
-    """The nodes from the first chosen layer to the last, and on through its activation."""
-    by_name = {node.name: node for node in nodes}
-    first, last = (
-        next(node for node in nodes if node.layer is layer) for layer in (chosen[0], chosen[-1])
-    )
-    path = [last]
-    while path[0] is not first:
-        if len(path[0].inputs) > 1:
-            raise unmodelled(path[0].name, f"{path[0].op} of several branches")
-        if not path[0].inputs or path[0].inputs[0] not in by_name or len(path) > len(nodes):
-            raise undecided(everything, f"{last.name} does not follow from {first.name}")
-        path.insert(0, by_name[path[0].inputs[0]])
-    if [node.layer.name for node in path if node.layer] != [layer.name for layer in chosen]:
-        raise undecided(everything, "the layers do not form one chain")
-    while after := [node for node in nodes if path[-1].name in node.inputs and not node.layer]:
-        if len(after) > 1 or len(path) > len(nodes):
-            raise Refusal(f"the network branches after {path[-1].name}")
-        path += after
-    return path
+def _start(steps: dict[str, Step], first: Step) -> Step:
+    """The model's input, if no other layer lies between it and the first one chosen."""
+    step = first
+    for _ in steps:
+        if not step.inputs or (step := steps[step.inputs[0]]).layer:
+            break
+        if step.shape is not None:
+            return step
+        if len(step.inputs) > 1 and steps[step.inputs[1]].inputs:
+            break
+    return first
 
 
-def trace(nodes: Sequence[Node], wanted: Sequence[str] | None, output: str | None) -> Generator:
-    """`nodes` are in an order in which they can be computed."""
-    everything = [node.layer for node in nodes if node.layer]
-    known = ("dense", "bias", "linear", "relu", "sigmoid", "tanh")
-    if wanted is None and (other := next((node for node in nodes if node.op not in known), None)):
-        raise undecided(everything, str(unmodelled(other.name, other.op)))
-    chosen = (
-        everything
-        if wanted is None
-        else [x for pattern in wanted for x in matching(everything, pattern)]
-    )
-    if not chosen:
-        raise Refusal("it has no dense layers")
-    path = _path(nodes, chosen, everything)
-    on_path = {node.name for node in path}
-    if wanted is None and (
-        other := next((n for n in nodes if n.op != "linear" and n.name not in on_path), None)
-    ):
-        raise undecided(
-            everything, str(unmodelled(other.name, f"{other.op} outside the chain of layers"))
-        )
+def _end(steps: dict[str, Step], last: Step, wanted: Sequence[str]) -> Step:
+    """Through whatever follows the last chosen layer, up to another dense layer or model."""
+    for _ in steps:
+        after = [s for s in steps.values() if last.name in s.inputs and s.reads_values]
+        after = [s for s in after if s.shape is None and not (s.layer and s.layer.is_dense)]
+        if not after or (last.name in wanted and not last.layer):
+            break
+        if len(after) > 1:
+            raise Refusal(f"the network branches after {last.name}")
+        if (last := after[0]).layer:
+            raise Refusal(f"the network goes on into {last.layer}, which was not chosen")
+    return last
 
-    layers, activation = list[Layer](), "relu"
-    for node in path:
-        if node.layer:
-            if activation != "relu":
-                raise unmodelled(f"the activation before {node.name}", activation)
-            layers.append(node.layer)
-            activation = "linear"
-        elif node.bias is not None and activation == "linear":
-            layer = layers[-1]
-            bias = np.broadcast_to(node.bias.ravel(), len(layer.weight)).astype(float)
-            layers[-1] = replace(layer, bias=bias if layer.bias is None else layer.bias + bias)
-        elif node.op in known[3:] and activation == "linear":
-            activation = node.op
-        elif node.op != "linear":
-            raise unmodelled(
-                node.name, node.op if activation == "linear" else f"{node.op} after {activation}"
-            )
-    if output not in (None, activation):
-        raise Refusal(f"it records that the last activation is {activation}, not {output}")
-    return generator(layers, activation)
+
+def _needed(steps: dict[str, Step], end: Step, start: Step | None) -> list[Step]:
+    names = {end.name}
+    for step in reversed(steps.values()):
+        if step.name in names:
+            names.update(step.inputs[1:] if step is start else step.inputs)
+    return [step for step in steps.values() if step.name in names]
+
+
+def _latent_shape(start: Step, needed: Sequence[Step]) -> tuple[Any, ...]:
+    if start.shape and (len(start.shape) > 1 or start.shape[0]) and all(start.shape[1:]):
+        return (1, *start.shape[1:]) if len(start.shape) > 1 else tuple(start.shape)
+    layer = next((step.layer for step in needed if step.layer), None)
+    if not layer or not layer.is_dense:
+        raise Refusal(f"it does not record the shape of the input of {start.name}")
+    return 1, layer.weight.shape[1]
+
+
+def trace(graph: Sequence[Step], outputs: Sequence[str], wanted: Sequence[str] | None) -> Chain:
+    """The whole `graph`, which is in an order that computes it, or its `wanted` layers."""
+    steps, layers = {step.name: step for step in graph}, [s.layer for s in graph if s.layer]
+    if wanted is None:
+        needed = _needed(steps, steps[outputs[0]], None)
+        start, *others = [step for step in needed if step.shape is not None and not step.inputs]
+        if others or outputs[1:]:
+            names = ", ".join([step.name for step in (start, *others)] if others else outputs)
+            raise undecided(layers, f"it has several {'in' if others else 'out'}puts: {names}")
+    else:
+        chosen = [layer for pattern in wanted for layer in matching(layers, pattern)]
+        first, last = (next(s for s in graph if s.layer is x) for x in (chosen[0], chosen[-1]))
+        start = _start(steps, first)
+        needed = _needed(steps, _end(steps, last, wanted), start)
+        if {s.layer.name for s in needed if s.layer} != {layer.name for layer in chosen}:
+            raise undecided(layers, "the layers do not form one chain")
+    shape = _latent_shape(start, needed)
+    latent, values = Node(size_of(shape)).output(*shape), dict[str, Any]()
+    for step in needed:
+        if step is not start and step.shape is not None and not step.inputs:
+            values[step.name] = Node(size_of(own := _latent_shape(step, needed))).output(*own)
+            continue
+        given = [
+            latent if step is start and not i else values[x] for i, x in enumerate(step.inputs)
+        ]
+        try:
+            values[step.name] = step.run(*given or [latent] * (step is start))
+        except Unmodelled as error:
+            named = error.named(step.name)
+            raise (named if wanted else undecided(layers, str(named))) from None
+    return chain(latent, values[needed[-1].name])

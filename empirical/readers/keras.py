@@ -1,128 +1,158 @@
-"""Keras HDF5 files: whole models, Keras 2 weights, and Keras 3's .weights.h5."""
+"""Keras models, whole or as weights alone. Every layer and every variable is accounted for."""
 
-import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from functools import partial
 from typing import Any
 
-import numpy as np
-
 from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.readers.arrays import Arrays, hdf5_datasets
-from priorcheck.empirical.readers.graphs import Node, trace
-from priorcheck.empirical.readers.layers import Layer, generator, unmodelled
-from priorcheck.empirical.readers.weights import choose_layers, find_layers
-from priorcheck.empirical.runtime.extras import require
+from priorcheck.empirical.priors.tracing.chains import Chain
+from priorcheck.empirical.priors.tracing.tensors import Tensor, Unmodelled
+from priorcheck.empirical.readers.arrays import Arrays
+from priorcheck.empirical.readers.graphs import Step, trace
+from priorcheck.empirical.readers.keras_files import Saved
+from priorcheck.empirical.readers.keras_layers import Config, apply, variables_of
+from priorcheck.empirical.readers.layers import Layer
+from priorcheck.empirical.readers.weights import choose_layers, generator, needs_a_graph
 
-_INERT = ("InputLayer", "Dropout", "GaussianNoise", "Flatten", "Reshape", "Identity")
-# In a file of weights, the default name of a layer without any is all that shows it.
-_TELLING = re.compile(
-    r"(leaky_re_lu|elu|softmax|add|subtract|multiply|concatenate|lambda|rescaling)(_\d+)?"
+# In a file of weights, its name is all that shows what a layer without any does.
+_INERT = re.compile(
+    r"(\w*input\w*|\w*dropout|drop|gaussian_noise|flatten|reshape|identity|activation|act)[_\d]*"
 )
 
 
-def _names(group: Any, attribute: str) -> list[str]:
-    return [
-        name.decode() if isinstance(name, bytes) else str(name)
-        for name in group.attrs.get(attribute, [])
-    ]
+def _squashed(name: str) -> str:
+    return re.sub(r"_\d+$|_", "", name).lower()
 
 
-def _listed_weights(root: Any) -> tuple[Arrays, list[str]]:
-    """Arrays named model.layer.kernel, in the network's order, and the layers that have none."""
-    arrays, weightless = {}, []
-    for top in _names(root, "layer_names"):
-        if not (names := _names(root[top], "weight_names")):
-            weightless.append(top)
-        for name in names:
-            *scopes, kind = name.partition(":")[0].split("/")
-            own = not scopes or re.fullmatch(rf"{re.escape(top)}(_\d+)?", scopes[-1])
-            arrays[f"{top}.{kind}" if own else f"{top}.{scopes[-1]}.{kind}"] = np.asarray(
-                root[top][name]
-            )
-    return arrays, weightless
-
-
-def _numbered_weights(root: Any, datasets: dict[str, Any]) -> tuple[Arrays, list[str]]:
-    """The same for Keras 3, which names a layer by its class and numbers its variables."""
-    groups: list[str] = []
-    root.visit(groups.append)
-    arrays = {}
-    for path, item in datasets.items():
-        *scopes, last = [part for part in path.split("/") if part not in ("layers", "vars")]
-        if "/vars/" in path and scopes and re.fullmatch(r"dense(_\d+)?", scopes[-1]):
-            last = {"0": "kernel", "1": "bias"}.get(last, last)
-        arrays[".".join([*scopes, last])] = np.asarray(item)
-    return arrays, [group.removeprefix("layers/").replace("/layers/", ".") for group in groups]
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
+def _leaves(value: Any) -> Iterator[Any]:
+    """The layers that a call names, and the numbers among its arguments."""
+    if isinstance(value, dict) and value.get("class_name") == "__keras_tensor__":
+        value = value["config"]["keras_history"]
+    if isinstance(value, list) and value and isinstance(value[0], str):
+        yield value[0] if not value[2] else f"{value[0]}[{value[2]}]"
     elif isinstance(value, list | dict):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
+            yield from _leaves(item)
+    elif type(value) in (int, float):
+        yield value
 
 
-def _activation(value: Any) -> str:
-    plain = isinstance(value, str) and value in ("linear", "relu", "sigmoid", "tanh")
-    return (
-        value
-        if plain
-        else f"the activation {value if isinstance(value, str) else value.get('class_name')}"
-    )
+def _run(entry: Config, variables: Arrays, arguments: list[Any], *inputs: Tensor) -> Tensor:
+    kind, calls = entry["class_name"], entry.get("inbound_nodes", [])
+    if not (entry.get("module") or "keras").startswith(("keras", "tf_keras", "tensorflow")):
+        raise Unmodelled(f"a layer of your own class {kind}")
+    if len(calls) > 1:
+        raise Unmodelled("a layer applied more than once")
+    if "'training': True" in str(calls) and variables_of(kind, entry["config"])[:1] != ["kernel"]:
+        raise Unmodelled(f"a {kind} called in training mode")
+    expected = variables_of(kind, entry["config"])
+    names = dict(zip(map(str, range(len(expected))), expected, strict=True))
+    weights = {names.get(name, name): array for name, array in variables.items()}
+    given, odd = iter(inputs), sorted(weights.keys() ^ set(expected))
+    odd += [f"{name} in {x.dtype}" for name, x in weights.items() if x.dtype.kind != "f"]
+    if odd:
+        raise Unmodelled(f"a {kind} with other variables than usual ({', '.join(odd)})")
+    values = [next(given) if isinstance(x, str) else x for x in arguments]
+    return apply(kind, entry["config"], weights, *values or inputs)
 
 
-def _nodes(model: Any, prefix: str, inputs: list[str], dense: dict[str, Layer]) -> Iterator[Node]:
-    entries = model if isinstance(model, list) else model["layers"]
-    siblings = {entry["config"]["name"] for entry in entries}
-    previous = inputs
+def _stored_as(saved: Saved, entry: Config, place: str, seen: Counter[str]) -> str:
+    if saved.listed:
+        name = entry["config"]["name"]
+        name = f"{place.partition('.')[0]}.{name}" if place else name
+        again = [x for x in saved.variables if re.fullmatch(rf"{re.escape(name)}(_\d+)+", x)]
+        return again[0] if place and name not in saved.variables and len(again) == 1 else name
+    # The n-th layer of a class has the n-th group of that name, however they are numbered.
+    kind = _squashed(entry["class_name"]).replace("model", "functional")
+    paths = {
+        x.removeprefix(place).partition(".")[0] for x in saved.variables if x.startswith(place)
+    }
+    same = sorted((x for x in paths if _squashed(x) == kind), key=lambda x: (len(x), x))
+    seen[kind] += 1
+    return place + [*same[seen[kind] - 1 :], "?"][0]
+
+
+def _steps(
+    saved: Saved, model: Config, prefix: str, place: str, outer: list[str]
+) -> Iterator[Step]:
+    """`prefix` starts the names of a nested model's layers, and `place` their paths in the file."""
+    entries, seen = model["layers"], Counter[str]()
+    if entries[0]["class_name"] != "InputLayer":
+        shape = entries[0]["config"].get("batch_input_shape") or model.get("build_input_shape")
+        entries = [
+            {"class_name": "InputLayer", "config": {"name": "input", "batch_shape": shape}},
+            *entries,
+        ]
+    given = [*_leaves(model.get("input_layers", [[entries[0]["config"]["name"], 0, 0]]))]
+    previous: list[Any] = []
     for entry in entries:
-        kind, config = entry["class_name"], entry["config"]
-        name = prefix + config["name"]
-        if "inbound_nodes" in entry:
-            previous = [
-                prefix + s for s in _strings(entry["inbound_nodes"][:1]) if s in siblings
-            ] or inputs
-        if len(entry.get("inbound_nodes", [])) > 1 and "layers" not in config:
-            raise unmodelled(name, "applied more than once")
-        if "layers" in config:
-            yield from _nodes(config, f"{name}.", previous, dense)
-            ends = list(_strings(config.get("output_layers", []))) or [
-                config["layers"][-1]["config"]["name"]
-            ]
-            yield Node(name, "linear", [f"{name}.{end}" for end in ends])
-        elif kind == "Dense":
-            parts = name.split(".")
-            layer = dense.get(name) or dense[f"{parts[0]}.{parts[-1]}"]
-            yield Node(f"{name}.kernel", "dense", previous, layer)
-            yield Node(name, _activation(config["activation"]), [f"{name}.kernel"])
-        elif kind == "Activation":
-            yield Node(name, _activation(config["activation"]), previous)
-        elif (
-            kind == "ReLU"
-            and config.get("max_value") is None
-            and not (config.get("negative_slope") or config.get("threshold"))
-        ):
-            yield Node(name, "relu", previous)
+        config, stored = entry["config"], _stored_as(saved, entry, place, seen)
+        own, calls = entry.get("name") or config["name"], entry.get("inbound_nodes")
+        name, arguments = prefix + own, [*_leaves(calls[0])] if calls else previous
+        inputs = [prefix + x for x in arguments if isinstance(x, str)]
+        if entry["class_name"] == "InputLayer":
+            shape = config.get("batch_shape") or config.get("batch_input_shape")
+            shape = shape if isinstance(shape, list) else (shape or {}).get("items", [])
+            yield Step(name, outer[given.index(own) :][:1], lambda x: x, shape=shape)
+        elif "layers" in config:
+            yield from _steps(saved, config, f"{name}.", f"{stored}.", inputs)
+            for i, end in enumerate(_ends(config)):
+                yield Step(f"{name}[{i}]" if i else name, [f"{name}.{end}"], lambda x: x)
         else:
-            yield Node(name, "linear" if kind in _INERT else f"a layer of class {kind}", previous)
-        previous = [name]
+            variables = saved.variables.get(stored, {})
+            kernel = variables.get("kernel", variables.get("0"))
+            layer = Layer(name, kernel.T) if kernel is not None and kernel.ndim > 1 else None
+            layer = layer if "kernel" in variables_of(entry["class_name"], config) else None
+            yield Step(name, inputs, partial(_run, entry, variables, arguments), layer)
+        previous = [own]
 
 
-def read_keras(path: Path, wanted: Sequence[str] | None, output: str | None) -> Generator:
-    with require("h5py", f"reading {path}").File(path) as file:
-        root, config = file.get("model_weights", file), file.attrs.get("model_config")
-        datasets, listed = hdf5_datasets(path, root), "layer_names" in root.attrs
-        arrays, weightless = _listed_weights(root) if listed else _numbered_weights(root, datasets)
-    if config is not None:
-        dense = {layer.name: layer for layer in find_layers(arrays)[0]}
-        return trace(list(_nodes(json.loads(config)["config"], "", [], dense)), wanted, output)
-    layers = choose_layers(arrays, wanted, stored_in_order=listed)
+def _ends(model: Config) -> list[str]:
+    return [*_leaves(model.get("output_layers", []))] or [model["layers"][-1]["config"]["name"]]
+
+
+def whole_model(saved: Saved, wanted: Sequence[str] | None) -> Chain:
+    assert saved.config
+    return trace([*_steps(saved, saved.config, "", "", [])], _ends(saved.config), wanted)
+
+
+def _named(saved: Saved) -> Arrays:
+    """Where variables are numbered, a matrix and perhaps a vector to fit it are a dense layer."""
+    arrays = {}
+    for layer, variables in saved.variables.items():
+        shapes = [x.shape for x in variables.values()]
+        fits = shapes and len(shapes[0]) > 1 and "embedding" not in layer
+        names = {"0": "kernel", "1": "bias"} if fits else {}
+        arrays |= {f"{layer}.{names.get(k, k)}".lstrip("."): x for k, x in variables.items()}
+    return {
+        name: x for name, x in arrays.items() if not re.search(r"metric|seed_gen|_tracker", name)
+    }
+
+
+def weights_alone(
+    saved: Saved, wanted: Sequence[str] | None, output: str | None, hidden: str | None
+) -> Generator:
+    layers = choose_layers(_named(saved), wanted, stored_in_order=saved.listed)
+    network, paths = generator(layers, output, hidden), list(saved.variables)
     parents = {layer.name.rpartition(".")[0] for layer in layers}
-    for parent, _, name in (full.rpartition(".") for full in weightless):
-        # A VAE's sampling layer lies before the decoder that was asked for.
-        if parent in parents and _TELLING.fullmatch(name) and not (wanted and "lambda" in name):
-            raise unmodelled(name, "by its name neither a dense layer nor a ReLU")
-    return generator(layers, output)
+    known = {_squashed(name.partition(":")[0]) for name in (*network.hidden, network.output)}
+    if saved.listed and wanted:  # what precedes the chosen layers is no part of them
+        paths = paths[paths.index(layers[0].name) :]
+    for path in paths:
+        parent, _, name = path.rpartition(".")
+        empty = name and not any(
+            f"{x}.".startswith(f"{path}.") and v for x, v in saved.variables.items()
+        )
+        said = _INERT.fullmatch(name) or _squashed(name).rstrip("0123456789") in known
+        if (
+            empty
+            and parent in parents
+            and not said
+            and not re.search("optim|metric|seed_gen", name)
+        ):
+            raise needs_a_graph(
+                name, f"a layer without weights, and by its name no {' or '.join(sorted(known))}"
+            )
+    return network

@@ -1,37 +1,56 @@
 """Generators and decoders from files. docs/files.md gives the rules."""
 
 from collections.abc import Sequence
+from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
 
 from priorcheck.empirical.priors import Decoder, Generator, Prior
+from priorcheck.empirical.priors.tracing.chains import Chain
+from priorcheck.empirical.readers import keras
 from priorcheck.empirical.readers.arrays import Arrays, read_arrays
-from priorcheck.empirical.readers.graphs import trace
-from priorcheck.empirical.readers.keras import read_keras
-from priorcheck.empirical.readers.layers import generator
+from priorcheck.empirical.readers.keras_files import read_saved
 from priorcheck.empirical.readers.limits import FilePath, Refusal, reading
-from priorcheck.empirical.readers.onnx import read_graph
-from priorcheck.empirical.readers.weights import choose_layers, find_layers
+from priorcheck.empirical.readers.onnx import read_onnx
+from priorcheck.empirical.readers.weights import choose_layers, find_layers, generator
 from priorcheck.empirical.runtime import Array, real_array
+from priorcheck.kernels.activations import activation
 
-_MODELS = (".onnx", ".h5", ".hdf5")
+_MODELS = (".onnx", ".h5", ".hdf5", ".keras")
 
 
 def holds_network(path: FilePath) -> bool:
     if Path(path).suffix.lower() in _MODELS:
         return True
     arrays = read_arrays(path)
-    return "Z" in arrays or bool(find_layers(arrays)[0])
+    return "Z" in arrays or bool(find_layers(arrays)[0]) or any(".weight" in x for x in arrays)
+
+
+def _recorded(found: Chain, output: str | None, hidden: str | None) -> Generator:
+    """What the user says of the activations must agree with the graph."""
+    network = Generator.of_layers(*found)
+    claims = [("the last activation", network.output, output)]
+    claims += [("a hidden activation", name, hidden) for name in network.hidden]
+    for which, name, said in claims:
+        ours, theirs = activation(name), activation(said or name)
+        if ours.name != theirs.name or not np.allclose(astuple(ours), astuple(theirs)):
+            raise Refusal(f"it records that {which} is {name}, not {said}")
+    return network
 
 
 def load_generator(
-    path: FilePath, layers: str | Sequence[str] | None = None, output: str | None = None
+    path: FilePath,
+    layers: str | Sequence[str] | None = None,
+    output: str | None = None,
+    hidden: str | None = None,
 ) -> Generator:
-    """The dense ReLU network in a .npz, .mat, .safetensors, PyTorch, Keras .h5 or ONNX file.
+    """The network in an ONNX, Keras, PyTorch, .safetensors, .npz or .mat file.
 
     `layers` names the layers in order, or their group such as "decoder", where the file holds more
-    than one network. `output` is the last activation, where the file does not record it.
+    than one network. A file of weights alone gives dense layers, and needs their activations:
+    `output` for the last and `hidden` for the rest, such as "relu" or "leaky_relu:0.2". Only the
+    layout W1, W2, … is taken to have ReLUs between.
 
     >>> np.savez("network.npz", W1=np.ones((5, 2)), W2=np.ones((9, 5)))
     >>> pc.load_generator("network.npz", output="sigmoid")
@@ -41,10 +60,12 @@ def load_generator(
     with reading(path):
         try:
             if path.suffix.lower() == ".onnx":
-                return trace(read_graph(path), wanted, output)
-            if path.suffix.lower() in _MODELS:
-                return read_keras(path, wanted, output)
-            return generator(choose_layers(read_arrays(path), wanted), output)
+                return _recorded(read_onnx(path, wanted), output, hidden)
+            if path.suffix.lower() not in _MODELS:
+                return generator(choose_layers(read_arrays(path), wanted), output, hidden)
+            if (saved := read_saved(path)).config:
+                return _recorded(keras.whole_model(saved, wanted), output, hidden)
+            return keras.weights_alone(saved, wanted, output, hidden)
         except ValueError as error:
             raise Refusal(str(error) if str(path) in str(error) else f"{path}: {error}") from error
 
@@ -62,13 +83,13 @@ def load_prior(
     widths: Sequence[int] | None = None,
     output: str | None = None,
     layers: str | Sequence[str] | None = None,
+    hidden: str | None = None,
 ) -> tuple[Prior, list[Array] | Array | None]:
     """The decoder or generator in a file, and its point if the file has one."""
     arrays = read_arrays(path) if Path(path).suffix.lower() in (".npz", ".mat") else {}
     if "Z" not in arrays:
-        return load_generator(path, layers, output), np.ravel(
-            arrays["x"]
-        ) if "x" in arrays else None
+        point = np.ravel(arrays["x"]) if "x" in arrays else None
+        return load_generator(path, layers, output, hidden), point
     weights = _numbered(arrays, "W")
     if not (upsamplers := _numbered(arrays, "U") or ([arrays["U"]] if "U" in arrays else [])):
         raise ValueError(f"{path} has a latent Z but no upsampler U1")

@@ -1,69 +1,129 @@
-"""ONNX graphs."""
+"""ONNX files. Arithmetic on shapes and constants is done as they are read."""
 
+import inspect
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from priorcheck.empirical.readers.graphs import Node
+from priorcheck.empirical.priors.tracing.chains import Chain, compare
+from priorcheck.empirical.priors.tracing.tensors import Tensor, Unmodelled
+from priorcheck.empirical.readers.graphs import Step, trace
 from priorcheck.empirical.readers.layers import Layer
 from priorcheck.empirical.readers.limits import check_size
+from priorcheck.empirical.readers.onnx_operators import MOVES, RULES, move
 from priorcheck.empirical.runtime.extras import require
 
-_OPS = {"Relu": "relu", "Sigmoid": "sigmoid", "Tanh": "tanh"}
-_OPS |= dict.fromkeys(
-    ["Identity", "Dropout", "Flatten", "Reshape", "Squeeze", "Unsqueeze"], "linear"
-)
+_NEVER_CONSTANT = ("Random", "Bernoulli", "Multinomial", "Loop", "Scan", "If")
 
 
-def _node(
-    name: str, op: str, inputs: list[str], options: dict[str, Any], constants: dict[str, np.ndarray]
-) -> Node:
-    fixed = [constants.get(value) for value in inputs]
-    flowing = [value for value in inputs if value and value not in constants]
-    if op in ("Gemm", "MatMul") and flowing == inputs[:1] and not options.get("transA"):
-        matrix = np.asarray(fixed[1], dtype=float)
-        if matrix.ndim == 2:
-            weight = options.get("alpha", 1) * (matrix if options.get("transB") else matrix.T)
-            bias = fixed[2] if len(fixed) > 2 else None
-            if bias is not None:
-                bias = options.get("beta", 1) * np.broadcast_to(bias.ravel(), len(weight)).astype(
-                    float
-                )
-            return Node(
-                name, "dense", flowing, Layer(inputs[1].removesuffix(".weight"), weight, bias)
-            )
-    if op == "Add" and len(flowing) == 1:
-        return Node(name, "bias", flowing, bias=next(value for value in fixed if value is not None))
-    return Node(name, _OPS.get(op, f"the operator {op}"), flowing[:1] if op in _OPS else flowing)
+def _evaluate(node: Any, opsets: dict[str, int], which: int, *values: Any) -> Any:
+    """One output of one node, on arrays, by ONNX's own reference code."""
+    from onnx import helper
+    from onnx.reference import ReferenceEvaluator
+
+    names = [f"in{i}" * (value is not None) for i, value in enumerate(values)]
+    alone = helper.make_node(node.op_type, names, node.output)
+    alone.attribute.extend(node.attribute)
+    given = {name: np.asarray(value) for name, value in zip(names, values, strict=True) if name}
+    ends = [[*map(helper.make_empty_tensor_value_info, x)] for x in (given, [node.output[which]])]
+    graph = helper.make_graph([alone], "node", *ends)
+    return ReferenceEvaluator(graph, opsets=opsets).run(None, given)[0]  # type: ignore[index]
 
 
-def read_graph(path: Path) -> list[Node]:
+def _run(node: Any, opsets: dict[str, int], batch: int, which: int, *given: Any) -> Any:
+    from onnx.helper import get_attribute_value
+
+    op = node.op_type if node.domain in ("", "ai.onnx") else f"{node.domain}.{node.op_type}"
+    present, evaluate = iter(given), partial(_evaluate, node, opsets, which)
+    values = [next(present) if name else None for name in node.input]
+    options = {option.name: get_attribute_value(option) for option in node.attribute}
+    options = {k: v.decode() if isinstance(v, bytes) else v for k, v in options.items()}
+    if op in ("Shape", "Size") or (op == "CastLike" and not isinstance(values[0], Tensor)):
+        values = [np.broadcast_to(0.0, x.shape) if isinstance(x, Tensor) else x for x in values]
+    if op.startswith(_NEVER_CONSTANT) or "." in op:
+        raise Unmodelled(f"the operator {op}")
+    if not any(isinstance(value, Tensor) for value in values):
+        return evaluate(*values)
+    if op in ("Reshape", "Expand") and batch > 1 and values[1][0] == batch:
+        values[1] = np.r_[1, values[1][1:]]  # one latent is traced, whatever batch was exported
+    if op in MOVES:
+        return move(op, evaluate, values, options)
+    if op not in RULES or which:
+        raise Unmodelled(f"the operator {op}")
+    try:
+        inspect.signature(RULES[op]).bind(*values, **options)
+    except TypeError:
+        raise Unmodelled(f"a {op} of {len(values)} inputs with {sorted(options)}") from None
+    return RULES[op](*values, **options)
+
+
+def _layer(node: Any, constants: dict[str, Any]) -> Layer | None:
+    name = next((name for name in node.input[:2] if name in constants), None)
+    if node.op_type not in ("Gemm", "MatMul", "Conv", "ConvTranspose") or name is None:
+        return None
+    turned = name == node.input[0] or any(a.name == "transB" and a.i for a in node.attribute)
+    return Layer(name.removesuffix(".weight"), constants[name] if turned else constants[name].T)
+
+
+def _shape(value: Any) -> list[int | None]:
+    return [side.dim_value or None for side in value.type.tensor_type.shape.dim]
+
+
+def _steps(onnx: Any, model: Any, inputs: Sequence[Any]) -> Iterator[Step]:
+    constants = {x.name: onnx.numpy_helper.to_array(x) for x in model.graph.initializer}
+    opsets = {
+        opset.domain.replace("ai.onnx", ""): opset.version for opset in model.opset_import[::-1]
+    }
+    batch = (_shape(inputs[0])[:-1] or [1])[0] or 1
+    yield from (Step(name, [], partial(np.asarray, value)) for name, value in constants.items())
+    yield from (Step(x.name, [], lambda latent: latent, shape=_shape(x)) for x in inputs)
+    for node in model.graph.node:
+        names = [name for name in node.input if name]
+        for which, name in enumerate(node.output):
+            run = partial(_run, node, opsets, batch, which)
+            if node.op_type in ("Constant", "Identity", "Transpose") and constants.keys() >= {
+                *names
+            }:
+                constants[name] = run(*map(constants.get, names))
+                yield Step(name, [], partial(np.asarray, constants[name]))
+            elif name:
+                layer = _layer(node, constants)
+                yield Step(name, names, run, layer, reads_values=node.op_type != "Shape")
+
+
+def _compare(found: Chain, model: Any, latent: Any, kind: Any) -> None:
+    runtime = require("onnxruntime", "reading ONNX")
+    options = runtime.SessionOptions()
+    options.log_severity_level, options.intra_op_num_threads = 4, 1
+    try:
+        session = runtime.InferenceSession(
+            model.SerializeToString(), options, ["CPUExecutionProvider"]
+        )
+    except Exception:  # it lacks some operators in float64, and the newest versions of the format
+        return
+    sides = _shape(latent) or [1, None]
+    shape = [side or (1 if not i and sides[1:] else found[1]) for i, side in enumerate(sides)]
+
+    def source(x: Any) -> Any:
+        batch = np.resize(x, shape).astype(kind)
+        output = session.run(None, {latent.name: batch})[0].astype(float)
+        return output.reshape(batch.size // x.size, -1)[0]
+
+    compare(found, source, float(np.finfo(kind).eps))
+
+
+def read_onnx(path: Path, wanted: Sequence[str] | None) -> Chain:
     onnx = require("onnx", f"reading {path}")
     model = onnx.load(path, load_external_data=False)
-    check_size(
-        path, sum(8 * np.prod(tensor.dims, dtype=float) for tensor in model.graph.initializer)
-    )
+    check_size(path, sum(8 * np.prod(x.dims, dtype=float) for x in model.graph.initializer))
     onnx.load_external_data_for_model(model, str(path.parent))
-    constants = {
-        tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in model.graph.initializer
-    }
-    nodes = []
-    for node in model.graph.node:
-        options = {
-            option.name: onnx.helper.get_attribute_value(option) for option in node.attribute
-        }
-        op = node.op_type if node.domain in ("", "ai.onnx") else f"{node.domain}.{node.op_type}"
-        name, inputs = node.output[0], list(node.input)
-        if op == "Constant" and "value" in options:
-            constants[name] = onnx.numpy_helper.to_array(options["value"])
-        elif op in ("Identity", "Transpose") and inputs[0] in constants:
-            value = constants[inputs[0]]
-            constants[name] = value if op == "Identity" else value.transpose(options.get("perm"))
-        else:
-            nodes.append(_node(name, op, inputs, options, constants))
-    # What only computes a shape for a Reshape takes no part in the values.
-    needed = {output.name for output in model.graph.output}
-    for node in reversed(nodes):
-        needed.update(node.inputs if node.name in needed else ())
-    return [node for node in nodes if node.name in needed]
+    stored = {x.name for x in model.graph.initializer}
+    inputs = [x for x in model.graph.input if x.name not in stored]
+    found = trace([*_steps(onnx, model, inputs)], [x.name for x in model.graph.output], wanted)
+    if wanted is None and len(inputs) == 1:
+        kind = onnx.helper.tensor_dtype_to_np_dtype(inputs[0].type.tensor_type.elem_type)
+        _compare(found, model, inputs[0], kind)
+    return found

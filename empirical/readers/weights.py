@@ -2,26 +2,33 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate, islice
+from itertools import accumulate, islice, pairwise
 
 import numpy as np
 
-from priorcheck.empirical.readers.layers import (
-    Layer,
-    chains,
-    matching,
-    undecided,
-    unmodelled,
-    within,
-)
+from priorcheck.empirical.priors import Generator
+from priorcheck.empirical.readers.layers import Layer, matching, undecided, within
 from priorcheck.empirical.readers.limits import Refusal
+from priorcheck.empirical.readers.reparametrised import plain_weights
 
 MOST_UNNUMBERED = 8  # layers whose orders are tried
 
 _NAMED = re.compile(r"(?:(?P<layer>.*)[./])?(?P<kind>weight|kernel)")
-_NUMBERED = re.compile(r"(?P<group>(?:.*\.)?)[Ww](?P<number>_?\d+)")
-# Stored beside a network without being part of it.
-_DATA = re.compile(r"(?:.*\.)?(A|x|x0|y|epoch|step|\w*loss|num_batches_tracked)|.*optim.*")
+_NUMBERED = re.compile(r"(?P<group>(?:.*\.)?)(?:[Ww]s?|[Ww]eights?)(?P<number>_?\d+)")
+_BIASES = ("b", "B", "bs", "bias", "biases")
+# Stored beside a network without being part of it. An optimiser's state shows by its form.
+_DATA = re.compile(
+    r"(?:.*\.)?(A|x|x0|y|epoch|step|\w*loss|num_batches_tracked|\w*rng_state|fixed_(noise|z)"
+    r"|state\.\d+\.\w+|param_groups\W.*)|.*optim.*"
+)
+_ANOTHER_NETWORK = re.compile(r"(?i)(?:^|[._])(enc|disc|critic|classif|(net_?)?d(\.|_state))")
+
+
+def needs_a_graph(name: str, kind: str) -> Refusal:
+    return Refusal(
+        f"{name} is {kind}, which weights alone do not describe. Load them into their module and "
+        "call Generator.from_torch(module, latent_shape), or save the whole model as ONNX or .keras"
+    )
 
 
 def _take(arrays: dict[str, np.ndarray], *names: str) -> np.ndarray | None:
@@ -30,24 +37,27 @@ def _take(arrays: dict[str, np.ndarray], *names: str) -> np.ndarray | None:
 
 def find_layers(arrays: Mapping[str, np.ndarray]) -> tuple[list[Layer], dict[str, np.ndarray]]:
     """The layers X.weight (out, in), X.kernel (in, out) and W1 (out, in), and the other arrays."""
-    layers, rest = [], dict(arrays)
-    for name, array in arrays.items():
+    layers, rest = [], plain_weights(arrays)
+    for name, array in list(rest.items()):
         if array.ndim != 2:
             continue
-        if match := _NAMED.fullmatch(name):
+        if (match := _NAMED.fullmatch(name)) and array.dtype.itemsize > 1:  # else it is quantised
             weight = array.T if match["kind"] == "kernel" else array
-            layers.append(
-                Layer(
-                    match["layer"] or name, weight, _take(rest, name[:-6] + "bias", name[:-6] + "b")
-                )
-            )
+            bias = _take(rest, name[:-6] + "bias", name[:-6] + "b")
+            layers.append(Layer(match["layer"] or name, weight, bias))
         elif match := _NUMBERED.fullmatch(name):
-            biases = (match["group"] + stem + match["number"] for stem in ("b", "B", "bias"))
-            layers.append(Layer(name, array, _take(rest, *biases)))
+            biases = (match["group"] + stem + match["number"] for stem in _BIASES)
+            layers.append(Layer(name, array, _take(rest, *biases), ours=True))
         else:
             continue
         del rest[name]
     return layers, {name: a for name, a in rest.items() if not _DATA.fullmatch(name)}
+
+
+def _chains(layers: Sequence[Layer]) -> bool:
+    return all(
+        first.weight.shape[0] == second.weight.shape[1] for first, second in pairwise(layers)
+    )
 
 
 def _parent(name: str) -> str:
@@ -58,7 +68,7 @@ def _orders(layers: list[Layer], done: list[Layer]) -> Iterator[list[Layer]]:
     if not layers:
         yield done
     for i, layer in enumerate(layers):
-        if chains([*done[-1:], layer]):
+        if _chains([*done[-1:], layer]):
             yield from _orders(layers[:i] + layers[i + 1 :], [*done, layer])
 
 
@@ -80,75 +90,89 @@ def _in_order(layers: list[Layer], everything: list[Layer], stored_in_order: boo
         )
     if len(orders) > 1:
         raise undecided(everything, "it does not record the order of its layers")
-    if not orders or not chains(orders[0]):
+    if not orders or not _chains(orders[0]):
         raise undecided(
             everything, "its layers do not form one chain, with weights read as (out, in)"
         )
     return orders[0]
 
 
+def _is_kernel(name: str, array: np.ndarray) -> bool:
+    return array.ndim > 2 and bool(re.search(r"(?i)weight|kernel|filter|conv|\bw_?\d", name))
+
+
 def _describe(name: str, array: np.ndarray) -> Refusal:
     if re.search(r"running_|moving_|batch_?norm", name):
-        return unmodelled(name, "part of a batch normalisation")
-    return unmodelled(
-        name,
-        "a convolution" if array.ndim > 2 else f"an array of shape {array.shape} outside any layer",
-    )
+        return needs_a_graph(name, "part of a batch normalisation")
+    other = f"an array of {array.dtype}, of shape {array.shape}, outside any dense layer"
+    return needs_a_graph(name, "a convolution" if _is_kernel(name, array) else other)
 
 
-def _may_act(
-    name: str,
-    array: np.ndarray,
-    wanted: Sequence[str],
-    chosen: list[Layer],
-    spare: Mapping[str, np.ndarray],
+def _is_apart(
+    name: str, array: np.ndarray, wanted: Sequence[str], chosen: list[Layer], spare: list[Layer]
 ) -> bool:
-    """Whether an array outside the chosen layers may belong to their network all the same."""
-    if any(name.startswith(f"{layer.name}.") for layer in chosen) or any(
-        within(name, w) for w in wanted
-    ):
+    """Whether an array outside the chosen layers is known to be no part of their network."""
+    if any(name.startswith(f"{x.name}.") for x in chosen) or any(within(name, w) for w in wanted):
+        return False
+    if _ANOTHER_NETWORK.search(name) and not any(_ANOTHER_NETWORK.search(x.name) for x in chosen):
         return True
-    groups = accumulate(f"{part}." for part in _parent(name).split("."))
-    if any(
-        any(other.startswith(group) for other in spare)
-        and not any(c.name.startswith(group) for c in chosen)
-        for group in groups
-    ):
-        return False  # it lies with the layers of another network
+    if any(name == f"{layer.name}.weight" for layer in spare):
+        return True
+    if _is_kernel(name, array):
+        return False
+    for group in accumulate(f"{part}." for part in _parent(name).split(".")):
+        theirs, ours = (any(f"{x.name}.".startswith(group) for x in xs) for xs in (spare, chosen))
+        if theirs and not ours:
+            return True
+    if any(not x.ours and name.startswith(_parent(x.name)) for x in chosen):
+        return False  # all that a framework stores of a module is part of it
     if array.size == 1:
-        return bool(re.search(r"weight|scale|slope|alpha|gamma", name))
-    return array.size in array.shape and any(array.size == len(layer.weight) for layer in chosen)
+        return not re.search(r"weight|scale|slope|alpha|gamma", name)
+    return not (array.size in array.shape and any(array.size == x.weight.shape[0] for x in chosen))
 
 
 def choose_layers(
     arrays: Mapping[str, np.ndarray], wanted: Sequence[str] | None, stored_in_order: bool = False
 ) -> list[Layer]:
-    """All the layers, or those `wanted`. Any other array that may act between them is refused."""
+    """All the layers, or those `wanted`. Any other array that may belong with them is refused."""
     layers, rest = find_layers(arrays)
     if wanted is None:
-        suspects = rest
         chosen = _in_order(layers, layers, stored_in_order) if layers and not rest else layers
     else:
-        chosen = [
-            layer
-            for pattern in wanted
-            for layer in _in_order(matching(layers, pattern), layers, stored_in_order)
-        ]
-        spare = {
-            f"{layer.name}.weight": layer.weight
-            for layer in layers
-            if all(layer is not c for c in chosen)
-        }
-        suspects = {
-            n: a for n, a in (rest | spare).items() if _may_act(n, a, wanted, chosen, spare)
-        }
-    if suspects and (layers or any(array.ndim > 2 for array in suspects.values())):
+        groups = [matching(layers, pattern) for pattern in wanted]
+        chosen = [x for group in groups for x in _in_order(group, layers, stored_in_order)]
+        spare = [layer for layer in layers if all(layer is not other for other in chosen)]
+        rest |= {f"{layer.name}.weight": layer.weight for layer in spare}
+        rest = {n: a for n, a in rest.items() if not _is_apart(n, a, wanted, chosen, spare)}
+    if rest and (
+        layers or any(_is_kernel(*pair) or _NAMED.fullmatch(pair[0]) for pair in rest.items())
+    ):
         # The most telling array first: a convolution's kernel, or a normalisation's statistics.
-        name = max(suspects, key=lambda name: (suspects[name].ndim > 2, "_mean" in name))
-        error = _describe(name, suspects[name])
-        raise error if wanted or not layers else undecided(layers, str(error))
+        name = max(rest, key=lambda name: (_is_kernel(name, rest[name]), "_mean" in name))
+        error, ours = _describe(name, rest[name]), layers and all(layer.ours for layer in layers)
+        choice_helps = layers and not wanted and (ours or _ANOTHER_NETWORK.search(name))
+        raise undecided(layers, str(error)) if choice_helps else error
     if not chosen:
         raise Refusal(
             "it has no layers named like W1, fc.weight or dense/kernel; for a matrix, give --key"
         )
     return chosen
+
+
+def generator(layers: Sequence[Layer], output: str | None, hidden: str | None) -> Generator:
+    found, missing = ", ".join(map(str, layers)), []
+    if not _chains(layers):
+        raise Refusal(f"these layers do not fit together, with weights read as (out, in): {found}")
+    if hidden is None and layers[1:] and not all(layer.ours for layer in layers):
+        missing.append("--hidden (hidden=) for those between, such as relu or leaky_relu:0.2")
+    if output is None:
+        missing.append("--output (output=) for the last, such as relu, linear, sigmoid or tanh")
+    if missing or output is None:
+        raise Refusal(
+            f"it has {found} but does not record their activations; give {', and '.join(missing)}"
+        )
+    # MATLAB has no vectors, only rows and columns.
+    biases = [
+        b.ravel() if b is not None and b.size in b.shape else b for b in (x.bias for x in layers)
+    ]
+    return Generator([layer.weight for layer in layers], biases, output, hidden or "relu")

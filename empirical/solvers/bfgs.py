@@ -65,7 +65,7 @@ def _settle(generator: Generator, b: Array, x: Array) -> Array:
     """One Gauss–Newton step onto the kinks that x has all but reached, and along them."""
     columns, walls, inputs = np.eye(len(x)), [], []
     for units in find_kinks(generator, x, 1e-8)[1]:
-        columns = units.weight @ columns
+        columns = units.push(columns)
         walls.append(columns[units.kinked])
         inputs.append(units.inputs[units.kinked])
         columns = units.slopes[:, None] * columns

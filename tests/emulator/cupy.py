@@ -17,9 +17,9 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 # Each is in CuPy too; test_cuda_kernel.py checks that where CuPy is installed.
 FUNCTIONS = (
     "absolute add arccos bitwise_and argmin argsort array ascontiguousarray asarray clip "
-    "concatenate divide einsum empty empty_like equal exp full_like greater greater_equal less "
+    "concatenate divide einsum empty empty_like equal exp expm1 full_like greater greater_equal less "
     "less_equal logaddexp matmul maximum minimum multiply nan_to_num negative not_equal "
-    "ones_like power sign sqrt stack subtract tanh where zeros zeros_like "
+    "ones_like power sign sqrt stack subtract take tanh where zeros zeros_like "
 ).split()
 ATTRIBUTES = (
     "T any argmax argmin astype clip copy dtype flags max mean min ndim ravel repeat reshape "

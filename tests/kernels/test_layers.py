@@ -1,17 +1,28 @@
 """Every layer against finite differences and against balls."""
 
+from dataclasses import fields
+
 import numpy as np
 import pytest
 from flint import ctx
 from oracles import central_difference
+from scipy import sparse
 
-from priorcheck.kernels.activations import ACTIVATIONS
+from priorcheck.kernels.activations import ACTIVATIONS, activation
+from priorcheck.kernels.convolution import Convolution
 from priorcheck.kernels.exact import balls
 from priorcheck.kernels.layers import BatchNorm, Bilinear, Dense, Flatten, Mix, interpolation
+from priorcheck.kernels.wiring import Beside, Taps
 
 RNG = np.random.default_rng(0)
+KERNEL, SIZES = RNG.normal(size=(2, 3, 2, 2, 2)), [(5, 4), (2, 2), (2, 3), (1, 2), (1, 0)]
 LAYERS = {
-    **{name: (layer, (6,)) for name, layer in ACTIVATIONS.items()},
+    **{name: (kind(*[0.2] * len(fields(kind))), (6,)) for name, kind in ACTIVATIONS.items()},
+    "steep leak": (activation("leaky_relu:-3"), (6,)),
+    "convolution": (Convolution(KERNEL, RNG.normal(size=16), *SIZES, False), (80,)),
+    "transposed": (Convolution(KERNEL, RNG.normal(size=80), *SIZES, True), (16,)),
+    "taps": (Taps.of(sparse.random_array((9, 6), density=0.4, rng=RNG), RNG.normal(size=9)), (6,)),
+    "beside": (Beside(Dense(RNG.normal(size=(3, 4)), RNG.normal(size=3)), 4, 2), (6,)),
     "dense": (Dense(RNG.normal(size=(4, 6)), RNG.normal(size=4)), (6,)),
     "mix": (Mix(2, 3, RNG.normal(size=(7, 6))), (6, 2)),
     "bilinear": (Mix(2, 3, Bilinear(interpolation(2, 4), interpolation(3, 5))), (6, 2)),

@@ -64,8 +64,8 @@ class Network:
     def of(cls, matrix: Array, generator: Generator) -> "Network":
         if not isinstance(generator, Generator):
             raise ValueError(f"after must be a Generator, got {type(generator).__name__}")
-        if generator.output != "relu":
-            raise ValueError(f"after must end in a ReLU, as hidden layers do; got {generator}")
+        if generator.output != "relu" or not generator.is_relu:
+            raise ValueError(f"after must be dense ReLU layers that end in a ReLU; got {generator}")
         if generator.output_dim != matrix.shape[1]:
             raise ValueError(f"W has {matrix.shape[1]} columns but comes after {generator}")
         layers = [

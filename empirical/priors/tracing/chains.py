@@ -1,0 +1,80 @@
+"""From a traced output to a chain of layers, and the check of that chain against its source."""
+
+from collections.abc import Callable, Sequence
+from graphlib import TopologicalSorter
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from priorcheck.empirical.priors.tracing.operations import folded
+from priorcheck.empirical.priors.tracing.tensors import Node, Tensor
+from priorcheck.empirical.runtime import Array, stream
+from priorcheck.kernels.activations import Activation, Identity
+from priorcheck.kernels.layers import Dense, Layer, Linear
+from priorcheck.kernels.wiring import Beside, Taps, unwrapped
+
+Chain = tuple[list[Layer], int, tuple[int, ...]]  # with its inputs, and its output's shape
+
+
+def _in_order(output: Tensor) -> list[Node]:
+    needs, waiting = dict[Node, list[Node]](), list(output.parts)
+    while waiting:
+        if (node := waiting.pop()) not in needs:
+            needs[node] = list(node.input.parts) if node.input else []
+            waiting += needs[node]
+    return list(TopologicalSorter(needs).static_order())
+
+
+def _wiring(state: Sequence[Node], wanted: Sequence[Tensor]) -> list[Layer]:
+    """From the nodes of the `state`, end to end, to the `wanted` values, end to end."""
+    blocks = [[x.parts.get(n, sparse.csr_array((x.size, n.size))) for n in state] for x in wanted]
+    matrix, shift = sparse.block_array(blocks, format="csr"), np.hstack([x.shift for x in wanted])
+    square = matrix.shape[0] == matrix.shape[1] and not shift.any()
+    idle = square and not (matrix != sparse.eye_array(len(shift))).nnz
+    return [] if idle else [Taps.of(matrix, shift)]
+
+
+def chain(latent: Tensor, output: Any) -> Chain:
+    """A value that a later layer needs travels beside those between."""
+    if not isinstance(output, Tensor) or not output.parts:
+        raise ValueError("the output does not depend on the latent")
+    nodes = _in_order(output := folded(output))
+    if [node for node in nodes if not node.layer] != list(latent.parts):
+        raise ValueError("the output depends on more than one input")
+    inputs: Any = [node.input for node in nodes[1:]] + [output]
+    last_use = {source: i for i, x in enumerate(inputs) for source in x.parts}
+    layers, state = list[Layer](), nodes[:1]
+    for i, node in enumerate(nodes[1:]):
+        kept, layer = [source for source in state if last_use[source] > i], node.layer
+        assert layer
+        layers += _wiring(state, [inputs[i], *(source.output() for source in kept)])
+        if layers and isinstance(layers[-1], Dense) and not isinstance(layer, Activation):
+            layers += [Identity()] * isinstance(layer, Dense)
+        passing = sum(source.size for source in kept)
+        layers.append(Beside(layer, inputs[i].size, passing) if kept else layer)
+        state = [node, *kept]
+    layers += _wiring(state, [output])
+    if not layers or isinstance(layers[-1], Dense):
+        layers.append(Identity())
+    for linear in (x for x in map(unwrapped, layers) if isinstance(x, Linear)):
+        if not (np.isfinite(linear.weight).all() and np.isfinite(linear.bias).all()):
+            raise ValueError("its weights hold NaN or infinity, or divide by zero")
+    return layers, latent.size, output.shape[output.ndim > 1 and output.shape[0] == 1 :]
+
+
+def compare(found: Chain, source: Callable[[Array], Any], eps: float) -> None:
+    """Refuse a chain that differs from its source by more than the source's own rounding."""
+    layers, inputs, _ = found
+    latents = stream(0, "comparison").normal(size=(4, inputs)) * [[1], [1], [0.3], [3]]
+    ours = latents = np.round(latents * 16) / 16  # exact in any float type
+    for layer in layers:
+        ours = layer.forward(ours)
+    theirs = [np.ravel(source(latent)) for latent in latents]
+    same_size = all(len(x) == ours.shape[1] for x in theirs)
+    error = np.abs(ours - theirs).max() if same_size else np.inf
+    if not error <= eps**0.5 * np.ptp(ours, axis=0).max() + eps**0.75 * np.abs(ours).max():
+        raise ValueError(
+            f"its outputs differ by up to {error:.2g} from those of the layers that were read, on "
+            f"a scale of {np.abs(ours).max():.2g}: it does something that they do not show"
+        )

@@ -12,6 +12,7 @@ from priorcheck.commands.options import (
     Key,
     Search,
     Stored,
+    Table,
     argument,
     option,
     print_json,
@@ -38,6 +39,7 @@ class Instance:
     file: Annotated[Path | None, argument("The matrix A.")] = None
     prior: Annotated[Path | None, option("A file with a decoder or generator.")] = None
     key: Key = None
+    table: Table
     stored: Stored
     rows: Rows = None
     channels: Annotated[str | None, option("k1,k2,…: a decoder's channels.", RANDOM)] = None
@@ -53,7 +55,9 @@ class Instance:
         if not self.file and not self.rows:
             raise ValueError("give a file with the matrix A, or --rows for a Gaussian one")
         refuse_with(self.file, rows=self.file and self.rows)
-        matrix = pc.load_matrix(self.file, self.key) if self.file else None
+        if not self.file:
+            refuse_with("a Gaussian matrix", **vars(self.table))
+        matrix = pc.load_matrix(self.file, self.key, **vars(self.table)) if self.file else None
         decoder = {name: vars(self)[name] for name in ("channels", "latent_rows", "pixels")}
         pixels = self.pixels or (None if matrix is None else matrix.shape[1])
         if self.prior:
@@ -104,6 +108,7 @@ def wdc(
     *,
     file: Annotated[Path | None, argument("The layer W, of shape (out, in).")] = None,
     key: Key = None,
+    table: Table,
     after: Annotated[Path | None, option("The layers before W: measure on their range.")] = None,
     layers: options.Layers = None,
     rows: Rows = None,
@@ -115,8 +120,9 @@ def wdc(
     """Bracket a layer's error in the weight distribution condition."""
     if file:
         refuse_with(file, rows=rows, columns=columns)
-        matrix = pc.load_matrix(file, key)
+        matrix = pc.load_matrix(file, key, **vars(table))
     elif rows and columns:
+        refuse_with("a Gaussian matrix", **vars(table))
         matrix = _gaussian(rows, columns, search.seed)
     else:
         raise ValueError("give a file with the layer, or --rows and --columns for a Gaussian one")
@@ -168,15 +174,19 @@ def phase_error(
             f"{instance.prior} has no x*: store a decoder's W1, W2, … or a generator's x"
         )
     found = pc.phase_error(matrix, prior, point, radius, adjoint=adjoint, **vars(search))
-    subject = f"A is {len(matrix)} × {matrix.shape[1]}, within {radius:g}·‖x*‖ of x* in {prior}."
+    subject = (
+        f"A is {matrix.shape[0]} × {matrix.shape[1]}, within {radius:g}·‖x*‖ of x* in {prior}."
+    )
     name = "‖Aᵀu‖/‖x − x*‖" if adjoint else "‖u‖/‖x − x*‖"
     _report(subject, {name: found}, as_json, radius=radius, adjoint=adjoint, seed=search.seed)
 
 
 def inspect(
+    *,
     file: Annotated[Path, argument("A network, or a sensing matrix.")],
     stored: Stored,
     key: Key = None,
+    table: Table,
     prior: Annotated[Path | None, option("For a matrix: the prior to measure α on.")] = None,
     effort: options.Effort = "quick",
     seed: options.Seed = 0,
@@ -185,9 +195,13 @@ def inspect(
     """Tell which hypotheses a network or a matrix meets, and by what factor it misses the rest."""
     from priorcheck.empirical.readers.networks import holds_network
 
-    if prior is None and key is None and (any(vars(stored).values()) or holds_network(file)):
+    matrix = prior or key is not None or table.given
+    if not matrix and (any(vars(stored).values()) or holds_network(file)):
         subjects = [stored.load(file)[0]]
     else:
-        subjects = [pc.load_matrix(file, key), stored.load(prior)[0] if prior else None]
+        subjects = [
+            pc.load_matrix(file, key, **vars(table)),
+            stored.load(prior)[0] if prior else None,
+        ]
     result = pc.inspect(*subjects, effort=effort, seed=seed)
     print_json(asdict(result)) if as_json else terminal.show_inspection(result)

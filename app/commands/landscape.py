@@ -65,6 +65,7 @@ def landscape(
     generator: Annotated[str | None, option("k,d1,…: a random one; by default 2,50,200.")] = None,
     x0: Annotated[str | None, option("The true latent, as 1,-0.5; by default random.")] = None,
     b: Annotated[Path | None, option("A file with your own b = (λ/m)·Aᵀy.", None, "--b")] = None,
+    table: options.Table,
     measurements: Annotated[int | None, option("Bits; without, b = G(x0).", SENSING, min=1)] = None,
     sensing: Sensing,
     out: Annotated[Path | None, option("A .png, .svg or .pdf file to draw in.", PICTURE)] = None,
@@ -79,6 +80,7 @@ def landscape(
 ) -> None:
     """List the stationary points of the one-bit risk, certify its minimum, and draw it."""
     from priorcheck.empirical.readers.arrays import load_named
+    from priorcheck.empirical.readers.labels import Layout
     from priorcheck.empirical.runtime import devices, files, stream
 
     devices.require_device(device)
@@ -100,6 +102,9 @@ def landscape(
         prior, point, shape = None, None, sizes("--generator", generator or "2,50,200")
     if b:
         refuse_with("--b", measurements=measurements, over=over, **vars(sensing))
+    else:
+        refuse_with("a simulated b", **vars(table))
+    own = load_named(b, None, "b", layout=Layout(**vars(table))).ravel() if b else None
 
     lands, records, seed = {}, [], search.seed
     for title, (widths, bits) in _variants(over, shape, measurements).items():
@@ -108,7 +113,7 @@ def landscape(
         if truth is None and not b:
             truth = G.start(stream(seed, "x0"))
         facts: dict[str, Any] = {"generator": repr(G), "measurements": bits, "seed": seed}
-        data: Any = load_named(b, None, "b").ravel() if b else G(G.latents(truth, "x0"))
+        data: Any = own if b else G(G.latents(truth, "x0"))
         if bits:
             data = sensing.measure(data, bits, seed=seed, device=device)
             facts |= {"dither": data.dither, "clipped": data.clipped, "clips": data.clips}

@@ -37,6 +37,21 @@ class Search:
     seed: Seed = 0
 
 
+TEXT = "Text that can be read two ways"
+Decimal = Literal[".", ","] | None
+
+
+@dataclass
+class Table:
+    header: Annotated[bool | None, option("Whether the first row is labels.", TEXT)] = None
+    index: Annotated[bool | None, option("Whether the first column is labels.", TEXT)] = None
+    decimal: Annotated[Decimal, option("The decimal mark.", TEXT)] = None
+
+    @property
+    def given(self) -> bool:
+        return self != Table()
+
+
 @dataclass
 class Workers:
     jobs: Annotated[int | None, option("Processes; by default one per core.", min=1)] = None

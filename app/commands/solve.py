@@ -9,13 +9,13 @@ from typing import Annotated, Any, Literal
 
 import priorcheck as pc
 from priorcheck.commands import options
-from priorcheck.commands.options import Search, Stored, argument, option, refuse_with, sizes
+from priorcheck.commands.options import TEXT, Search, Stored, argument, option, refuse_with, sizes
 
 SIMULATED, MEASURED, PRIOR = "Simulating from an image", "Your own measurements", "The prior"
 METHODS = "net-pgd (the default), net-gd, printed, lasso, tv or sparta; for bits, exact or descent."
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Data:
     """Where A and y come from."""
 
@@ -32,12 +32,17 @@ class Data:
     measurements: Annotated[Path | None, option("A file with y, for no image.", MEASURED)] = None
     key: options.Key = None
     y_key: Annotated[str | None, option("Which array is y, if not 'y'.", MEASURED)] = None
+    table: options.Table
+    y_header: Annotated[bool | None, option("As --header, for y.", TEXT)] = None
+    y_index: Annotated[bool | None, option("As --index, for y.", TEXT)] = None
+    y_decimal: Annotated[options.Decimal, option("As --decimal, for y.", TEXT)] = None
 
     def load(self, model: str, dither: float | None, seed: int) -> tuple[Any, Any, Any]:
         """The measurements, the true image if there is one, and the image's shape if it is known."""
         from priorcheck.empirical.measurements.simulation import Measurements, simulate
         from priorcheck.empirical.readers.arrays import load_named
         from priorcheck.empirical.readers.images import load_truth
+        from priorcheck.empirical.readers.labels import Layout
 
         if (self.image is None) == (self.measurements is None) or not (self.image or self.matrix):
             raise ValueError("give an image, or else both --matrix and --measurements")
@@ -45,19 +50,21 @@ class Data:
         if grid and (len(grid) < 2 or grid[2:] not in ((), (3,)) or min(grid) < 1):
             raise ValueError(f"--shape takes height,width or height,width,3, got {self.shape!r}")
         truth = load_truth(self.image, grid) if self.image else None
-        refuse_with("an image", y_key=self.image and self.y_key)
+        if self.image:
+            refuse_with("an image", **{k: v for k, v in vars(self).items() if k.startswith("y_")})
         if not self.matrix:
-            refuse_with("a simulated A", key=self.key)
+            refuse_with("a simulated A", key=self.key, **vars(self.table))
             return simulate(truth, model, self.rate, self.sensing, dither, seed), truth, truth.shape  # type: ignore[union-attr]
         refuse_with("--matrix", rate=self.rate, sensing=self.sensing)
-        A = pc.load_matrix(self.matrix, self.key)
+        A = pc.load_matrix(self.matrix, self.key, **vars(self.table))
         side = math.isqrt(pixels := A.shape[1])
         grid = truth.shape if truth is not None else grid or ((side, side) * (side**2 == pixels))
         if grid and math.prod(grid) != pixels:
             raise ValueError(
                 f"A has {pixels:,} columns, but the image has shape {grid}; give a --shape with that many entries"
             )
-        y = load_named(self.measurements, self.y_key, "y", "--y-key") if self.measurements else None
+        file, layout = self.measurements, Layout(self.y_header, self.y_index, self.y_decimal, "y-")
+        y = load_named(file, self.y_key, "y", "--y-key", layout) if file else None
         return Measurements.of(A, y, truth, model, self.matrix.name, dither), truth, grid
 
 

@@ -7,13 +7,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from priorcheck.empirical.readers.hdf5 import hdf5_datasets
+from priorcheck.empirical.readers.labels import Layout
 from priorcheck.empirical.readers.limits import FilePath, Refusal, check_size, reading
+from priorcheck.empirical.readers.matlab import MatlabObject, as_layers, read_matlab
 from priorcheck.empirical.readers.tables import read_table
-from priorcheck.empirical.runtime import Array, real_array
+from priorcheck.empirical.runtime import real_array
 from priorcheck.empirical.runtime.extras import require
 
 Arrays = dict[str, np.ndarray]
+Entries = dict[str, Any]  # arrays, sparse matrices and MATLAB's objects
 
 
 def _check_archive(path: Path) -> None:
@@ -22,81 +27,21 @@ def _check_archive(path: Path) -> None:
             check_size(path, sum(member.file_size for member in archive.infolist()))
 
 
-def _numpy(path: Path) -> Arrays:
+def _numpy(path: Path) -> Entries:
     _check_archive(path)
     # Mapping first checks the header's shape against the file before anything is allocated.
     loaded = np.load(path, mmap_mode="r", allow_pickle=False)
     if isinstance(loaded, np.ndarray):
         return {"": np.array(loaded)}
     with loaded:
+        if {"format", "shape", "data"} <= set(loaded) and loaded["format"].dtype.kind in "SU":
+            return {"": sparse.load_npz(path)}
         return {name: np.asarray(loaded[name]) for name in loaded.files}
-
-
-def hdf5_datasets(path: Path, root: Any) -> dict[str, Any]:
-    """The datasets under an open group, by path, once their total size has been checked."""
-    h5py, found = require("h5py", f"reading {path}"), dict[str, Any]()
-    root.visititems(found.__setitem__)
-    datasets = {name: item for name, item in found.items() if isinstance(item, h5py.Dataset)}
-    if any(item.external or item.is_virtual for item in datasets.values()):
-        raise Refusal(f"{path} keeps its data in other files, which are not followed")
-    check_size(path, sum(item.nbytes for item in datasets.values()))
-    return datasets
 
 
 def _hdf5(path: Path) -> Arrays:
     with require("h5py", f"reading {path}").File(path) as file:
         return {name: np.asarray(item) for name, item in hdf5_datasets(path, file).items()}
-
-
-def _matlab_hdf5(path: Path) -> Iterator[tuple[str, np.ndarray]]:
-    with require("h5py", f"reading {path}").File(path) as file:
-        for name, item in hdf5_datasets(path, file).items():
-            kind, name = item.attrs.get("MATLAB_class", b""), name.replace("/", ".")
-            if "MATLAB_sparse" in item.parent.attrs:
-                raise Refusal(
-                    f"{path} has the sparse matrix {item.parent.name[1:]}; save it with full() or -v7"
-                )
-            if name.startswith("#") or kind == b"char" or item.attrs.get("MATLAB_empty"):
-                continue
-            # MATLAB stores by columns.
-            if kind == b"cell":
-                yield from (
-                    (f"{name}{i}", file[link][()].T) for i, link in enumerate(item[()].ravel(), 1)
-                )
-            elif item.dtype.names == ("real", "imag"):
-                yield name, (item["real"] + 1j * item["imag"]).T
-            else:
-                yield name, np.asarray(item).T
-
-
-def _matlab_value(name: str, value: Any) -> Iterator[tuple[str, np.ndarray]]:
-    """A struct's field is s.field, and a cell W{1} is W1."""
-    if hasattr(value, "_fieldnames"):
-        for field in value._fieldnames:
-            yield from _matlab_value(f"{name}.{field}", getattr(value, field))
-    elif hasattr(value, "toarray"):
-        yield name, value.toarray()
-    elif isinstance(value, np.ndarray) and value.dtype == object:
-        for i, item in enumerate(value.ravel("F"), 1):
-            lone_struct = value.size == 1 and hasattr(item, "_fieldnames")
-            yield from _matlab_value(name if lone_struct else f"{name}{i}", item)
-    elif isinstance(value, np.ndarray) and value.dtype.kind != "U":
-        yield name, value
-
-
-def _matlab(path: Path) -> Arrays:
-    from scipy.io import matlab
-
-    if matlab.matfile_version(str(path))[0] == 2:
-        return dict(_matlab_hdf5(path))
-    check_size(path, sum(8 * math.prod(shape) for _, shape, _ in matlab.whosmat(path)))
-    variables = matlab.loadmat(path, struct_as_record=False)
-    return dict(
-        pair
-        for name in variables
-        if name[0] != "_"
-        for pair in _matlab_value(name, variables[name])
-    )
 
 
 def _safetensors(path: Path) -> Arrays:
@@ -126,58 +71,114 @@ def _torch(path: Path) -> Arrays:
     }
 
 
-_READERS: dict[str, Callable[[Path], Arrays]] = {
+_READERS: dict[str, Callable[[Path], Entries]] = {
     ".npy": _numpy,
     ".npz": _numpy,
-    ".mat": _matlab,
-    **dict.fromkeys([".csv", ".tsv", ".txt"], lambda path: {"": read_table(path)}),
+    ".mat": read_matlab,
     **dict.fromkeys([".h5", ".hdf5"], _hdf5),
     ".safetensors": _safetensors,
     **dict.fromkeys([".pt", ".pth", ".ckpt"], _torch),
 }
+_TEXT = (".csv", ".tsv", ".txt", ".dat")
+
+
+def _entries(path: Path, layout: Layout) -> Entries:
+    if layout.decimal not in (None, ".", ","):
+        raise ValueError(f"decimal must be '.' or ',', got {layout.decimal!r}")
+    if not all(isinstance(answer, bool | None) for answer in (layout.header, layout.index)):
+        # To pandas, header=0 means that there is one.
+        raise ValueError("header and index must be True, False or None")
+    with reading(path):
+        if (suffix := path.suffix.lower()) in _TEXT:
+            return {"": read_table(path, layout)}
+        if suffix not in _READERS:
+            formats = " ".join([*_READERS, *_TEXT])
+            raise Refusal(f"cannot read arrays from {path}; the formats are {formats}")
+        if layout != Layout(prefix=layout.prefix):
+            raise Refusal(f"header, index and decimal are for text files, not for {path}")
+        entries = _READERS[suffix](path)
+        for matrix in filter(sparse.issparse, entries.values()):
+            check_size(path, 8 * max(matrix.shape))
+            # SciPy's compiled loops trust the indices, so a damaged file would crash them.
+            if matrix.format in ("csr", "csc", "bsr"):
+                matrix.check_format()
+        return entries
+
+
+def _dense(path: Path, entries: Entries) -> Arrays:
+    shapes = [entry.shape for entry in entries.values() if sparse.issparse(entry)]
+    check_size(f"{path}, made dense,", 8 * sum(map(math.prod, shapes)))
+    return {name: x.toarray() if sparse.issparse(x) else x for name, x in entries.items()}
 
 
 def read_arrays(path: FilePath) -> Arrays:
-    """Every array of a file by its name. The only array of a .npy or .csv file is named ""."""
-    path = Path(path)
-    with reading(path):
-        if (reader := _READERS.get(path.suffix.lower())) is None:
-            raise Refusal(f"cannot read arrays from {path}; the formats are {' '.join(_READERS)}")
-        return reader(path)
+    """Every array of a file by its name, dense. The only array of a .npy or .csv file is named ""."""
+    entries = _entries(path := Path(path), Layout())
+    entries = as_layers(entries) if path.suffix.lower() == ".mat" else entries
+    return _dense(path, {k: x for k, x in entries.items() if not isinstance(x, MatlabObject)})
 
 
-def listing(arrays: Mapping[str, np.ndarray], most: int = 12) -> str:
-    names = [f"{name} {array.shape}".strip() for name, array in arrays.items()]
+def listing(arrays: Mapping[str, Any], most: int = 12) -> str:
+    names = [f"{name} {getattr(x, 'shape', x)}".strip() for name, x in arrays.items()]
     return (
         ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
         or "nothing"
     )
 
 
-def load_matrix(path: FilePath, key: str | None = None) -> Array:
-    """The matrix in a file. Where the file holds several, `key` names one.
+def _pick(path: FilePath, entries: Entries, key: str) -> Any:
+    if isinstance(entry := entries[key], MatlabObject):
+        raise ValueError(
+            f"{key} in {path} is a MATLAB {entry.kind}, which only MATLAB can read; "
+            "save its numbers as a matrix, with table2array or double"
+        )
+    return entry
+
+
+def load_matrix(
+    path: FilePath,
+    key: str | None = None,
+    *,
+    header: bool | None = None,
+    index: bool | None = None,
+    decimal: str | None = None,
+) -> Any:
+    """The matrix in a file: an array, or a SciPy `csr_array` if it was saved sparse.
+
+    Where the file holds several, `key` names one. Where text can be read two ways, `header` and
+    `index` tell whether its first row and column are labels, and `decimal` is "." or ",".
 
     >>> np.savez("matrices.npz", A=np.eye(2), B=np.ones((3, 2)))
     >>> pc.load_matrix("matrices.npz", key="B").shape
     (3, 2)
     """
-    arrays = read_arrays(path)
+    entries = _entries(Path(path), Layout(header, index, decimal))
     if key is None:
         # MATLAB gives scalars and vectors two axes too.
-        names = [name for name, array in arrays.items() if array.ndim == 2 and min(array.shape) > 1]
-        if len(names := names or list(arrays)) != 1:
-            raise ValueError(f"{path} holds {listing(arrays)}; name one matrix with --key or key=")
+        shapes = {name: getattr(entry, "shape", ()) for name, entry in entries.items()}
+        names = [name for name, shape in shapes.items() if len(shape) == 2 and min(shape) > 1]
+        if len(names := names or list(entries)) != 1:
+            raise ValueError(f"{path} holds {listing(entries)}; name one matrix with --key or key=")
         key = names[0]
-    if key not in arrays:
-        raise ValueError(f"{path} has no array {key!r}; it holds {listing(arrays)}")
-    return real_array(f"{key} in {path}" if key else str(path), arrays[key], 2)
+    if key not in entries:
+        raise ValueError(f"{path} has no array {key!r}; it holds {listing(entries)}")
+    name, matrix = f"{key} in {path}" if key else str(path), _pick(path, entries, key)
+    if not sparse.issparse(matrix):
+        return real_array(name, matrix, 2)
+    if matrix.ndim != 2 or 0 in matrix.shape:
+        raise ValueError(f"{name} must be a matrix with entries, got shape {matrix.shape}")
+    if (matrix := sparse.csr_array(matrix)).nnz:
+        real_array(f"the list of nonzeros of {name}", matrix.data)
+    return matrix.astype(float)
 
 
-def load_named(path: Path, key: str | None, usual: str, option: str = "") -> np.ndarray:
+def load_named(
+    path: Path, key: str | None, usual: str, option: str = "", layout: Layout | None = None
+) -> np.ndarray:
     """The array that `key` names, or else the file's only one, or else the one of the `usual` name."""
-    arrays = read_arrays(path)
-    key = key or (next(iter(arrays)) if len(arrays) == 1 else usual)
-    if key not in arrays:
-        advice = f"; name one of {list(arrays)} with {option}" if option else ", and not just one"
+    entries = _entries(path, layout or Layout())
+    key = key or (next(iter(entries)) if len(entries) == 1 else usual)
+    if key not in entries:
+        advice = f"; name one of {list(entries)} with {option}" if option else ", and not just one"
         raise ValueError(f"{path} has no array {key!r}{advice}")
-    return arrays[key]
+    return _dense(path, {key: _pick(path, entries, key)})[key]

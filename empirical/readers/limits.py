@@ -14,7 +14,7 @@ class Refusal(ValueError):
     """An error that already names its cause in the user's terms."""
 
 
-def check_size(path: Path, size: float, limit: int = 0) -> None:
+def check_size(path: FilePath, size: float, limit: int = 0) -> None:
     if size > (limit := limit or MAX_BYTES):
         raise Refusal(
             f"{path} takes {size / 2**20:,.0f} MiB, past the limit of {limit >> 20:,} MiB"

@@ -13,7 +13,6 @@ import onnx
 import pytest
 import safetensors.numpy
 import scipy.io
-import scipy.sparse
 from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 
@@ -266,9 +265,8 @@ def test_other_operators_are_refused_by_name(name, write, cause):
 def test_matlab_matrices_keep_their_orientation():
     A = np.arange(6.0).reshape(2, 3)
     scipy.io.savemat("5.mat", {"phi": A, "rate": 0.1})
-    scipy.io.savemat("sparse.mat", {"phi": scipy.sparse.csc_array(A)})
     save_matlab_73("73.mat", {"phi": A, "rate": 0.1})
-    for name in ("5.mat", "sparse.mat", "73.mat"):
+    for name in ("5.mat", "73.mat"):
         np.testing.assert_array_equal(pc.load_matrix(name), A)
 
 

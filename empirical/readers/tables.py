@@ -64,7 +64,7 @@ def read_table(path: Path, layout: Layout) -> Array:
         else:
             raise
         message = f"line {line}, column {column + labels} of {path} has {found}"
-        if line == start + 1 or not cell:
+        if (line == start + 1 or not cell) and (not names or column == 1):
             message += f"; {layout.option('header', True)} drops a row of labels"
             message += f", and {layout.option('index', True)} a column"
         raise Refusal(message) from error

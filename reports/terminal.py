@@ -49,7 +49,6 @@ def show_brackets(subject: str, brackets: Mapping[str, Any]) -> None:
 
 
 def show_inspection(result: Any) -> None:
-    from priorcheck.empirical.constants.inspection import LATENTS
     from priorcheck.empirical.runtime.digits import down, interval
 
     def ends(found: Any) -> str:
@@ -58,16 +57,17 @@ def show_inspection(result: Any) -> None:
     show(result.subject, "")
     if layers := result.layers:
         columns = {
-            "Layer": [f"{x.inputs} → {x.outputs}" for x in layers],
+            "Layer": [f"{x.inputs} → {x.outputs}{' conv' * (not x.stored)}" for x in layers],
             "Expansion": [f"{x.outputs / x.inputs:.3g}" for x in layers],
             "Dead": ["" if x.dead is None else str(x.dead) for x in layers],
             "WDC error": [ends(x.stored) for x in layers],
-            "Best scale": [f"{x.scale:.4g}" for x in layers],
+            "Best scale": [f"{x.scale:.4g}" if x.scale else "" for x in layers],
             "Error there": [ends(x.rescaled) for x in layers],
-            "No scale under": [down(x.floor) for x in layers],
+            "No scale under": ["" if x.floor is None else down(x.floor) for x in layers],
             "On its range": [ends(x.on_range) for x in layers],
         }
-        note = f"Dead is an estimate: never on in {LATENTS:,} Gaussian latents."
+        columns = {name: cells for name, cells in columns.items() if any(cells)}
+        note = f"Dead is an estimate: never on in {result.latents:,} Gaussian latents."
         show(table(list(columns), zip(*columns.values(), strict=True)), note, "")
     if result.gain is not None:
         show(f"Squared gain {result.gain:.4g}: the mean of ‖Ax‖²/‖x‖². The theorems assume 1.", "")

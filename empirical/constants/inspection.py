@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -13,11 +13,17 @@ from priorcheck.empirical.constants.rec.quantity import RecBracket, rec
 from priorcheck.empirical.constants.wdc.quantity import wdc, wdc_at
 from priorcheck.empirical.measurements.operators import entries
 from priorcheck.empirical.priors import Decoder, Generator, Prior
+from priorcheck.empirical.priors.prior import refuse_module
 from priorcheck.empirical.runtime import Array, Effort, one_thread, stream
 from priorcheck.empirical.runtime.digits import down
+from priorcheck.kernels.activations import Relu
+from priorcheck.kernels.convolution import Convolution
 from priorcheck.kernels.exact import active_rows
+from priorcheck.kernels.layers import Dense, Linear
+from priorcheck.kernels.wiring import Beside, unwrapped
 
 LATENTS = 4000  # standard Gaussian, on which a unit must stay off to be counted as dead
+MOST_PRODUCTS = 3e10  # a large convolutional network gets fewer latents
 
 
 @dataclass(frozen=True)
@@ -29,9 +35,12 @@ class Hypothesis:
     met: bool | None
     found: str
     factor: float | None = None
+    applies: bool = True  # if not, `found` says why
 
     @property
     def outcome(self) -> str:
+        if not self.applies:
+            return "cannot apply"
         if self.met is False:
             return f"unmet, {down(self.factor, 2)} times over or more" if self.factor else "unmet"
         return "met" if self.met else "undecided"
@@ -42,17 +51,18 @@ class LayerFacts:
     """`rescaled` is the WDC error of `scale`·W, and no scale gets under `floor`.
 
     `on_range` is the error at the usual scale, ‖W‖²_F = inputs, on the range of the layers before.
-    It is None for the first layer, and where its bracket could not be narrow.
+    It is None for the first layer, and where its bracket could not be narrow. A convolution has
+    no WDC error.
     """
 
     inputs: int
     outputs: int
     dead: int | None  # an estimate; None for a layer with no ReLU
-    stored: Bracket
-    scale: float
-    rescaled: Bracket
-    floor: float
-    on_range: Bracket | None
+    stored: Bracket | None = None
+    scale: float | None = None
+    rescaled: Bracket | None = None
+    floor: float | None = None
+    on_range: Bracket | None = None
 
 
 @dataclass(frozen=True)
@@ -72,6 +82,7 @@ class Inspection:
     layers: Sequence[LayerFacts] = ()
     gain: float | None = None  # the mean of ‖Ax‖² over unit x
     constants: Sequence[RecFacts] = ()
+    latents: int = 0  # on which dead units were looked for
 
 
 def _at_most(
@@ -123,26 +134,50 @@ def _best_scale(matrix: Array, effort: Effort, seed: int) -> tuple[float, Bracke
 
 
 def _on_range(network: Generator, index: int, effort: Effort, seed: int) -> Bracket | None:
-    matrix = network.weights[index]
-    if not index or network.latent_dim > 2 or any(bias.any() for bias in network.biases[:index]):
+    if not network.is_relu or not index or network.latent_dim > 2:
+        return None
+    before, matrix = Generator(network.weights[:index]), network.weights[index]
+    if any(bias.any() for bias in network.biases[:index]):
         return None
     scale = math.sqrt(matrix.shape[1]) / (float(np.linalg.norm(matrix)) or 1)
-    return wdc(scale * matrix, after=Generator(network.weights[:index]), effort=effort, seed=seed)
+    return wdc(scale * matrix, after=before, effort=effort, seed=seed)
+
+
+def _layers(network: Generator, latents: Array) -> list[tuple[Linear, int, int | None]]:
+    """Each dense layer or convolution, its inputs, and how many units its ReLU never turns on."""
+    sizes, alive = dict[int, int](), dict[int, Any]()
+    for x in np.array_split(latents, -(-len(latents) // 50)):
+        for i, layer in enumerate(network.layers):
+            own = slice(None, -layer.kept if isinstance(layer, Beside) else None)
+            size, x, kind = x[:, own].shape[1], layer.forward(x), unwrapped(layer)
+            if isinstance(kind, Dense | Convolution):
+                sizes[i] = size
+            elif isinstance(kind, Relu) and i - 1 in sizes:
+                alive[i - 1] = alive.get(i - 1, False) | x[:, own].any(axis=0)
+    dead = {i: int(np.sum(~on)) for i, on in alive.items()}
+    return [(cast(Linear, unwrapped(network.layers[i])), n, dead.get(i)) for i, n in sizes.items()]
 
 
 def _generator(network: Generator, effort: Effort, seed: int) -> Inspection:
-    hidden, layers = stream(seed, "inspect").normal(size=(LATENTS, network.latent_dim)), []
-    for index, (dense, activation) in enumerate(network.blocks):
-        on_range = _on_range(network, index, effort, seed) if hidden.any() else None
-        hidden, matrix = activation.forward(dense.forward(hidden)), dense.weight
-        dead = int(np.sum(~hidden.any(axis=0))) if activation.kinked else None
-        stored, best = wdc(matrix, effort=effort, seed=seed), _best_scale(matrix, effort, seed)
-        layers.append(LayerFacts(matrix.shape[1], len(matrix), dead, stored, *best, on_range))
+    convolutions = [x for x in map(unwrapped, network.layers) if isinstance(x, Convolution)]
+    products = sum(x.weight.size * math.prod(x.coarse) for x in convolutions)
+    count = int(np.clip(MOST_PRODUCTS / (products + 1), 100, LATENTS))
+    found = _layers(network, stream(seed, "inspect").normal(size=(count, network.latent_dim)))
+    layers, live = list[LayerFacts](), True
+    for index, (layer, inputs, dead) in enumerate(found):
+        measured: tuple[Any, ...] = ()
+        if isinstance(layer, Dense):
+            stored = wdc(layer.weight, effort=effort, seed=seed)
+            on_range = _on_range(network, index, effort, seed) if live else None
+            measured = stored, *_best_scale(layer.weight, effort, seed), on_range
+        layers.append(LayerFacts(inputs, len(layer.bias), dead, *measured))
+        live = dead != len(layer.bias)
 
-    depth, biased = network.depth, sum(bool(bias.any()) for bias in network.biases)
-    widest, everything = max(layer.outputs for layer in layers), "One-bit 2.1 to 2.3"
+    depth, biased = len(found), sum(not layer.homogeneous for layer, _, _ in found)
+    widest, everything = max((x.outputs for x in layers), default=0), "One-bit 2.1 to 2.3"
+    where = f"{biased} of {depth} layers have them"
     hypotheses = [
-        Hypothesis(everything, "no biases", not biased, f"{biased} of {depth} layers have them"),
+        Hypothesis(everything, "no biases", not network.has_biases, where),
         Hypothesis(everything, "a ReLU output", network.output == "relu", network.output),
         _at_most(
             everything,
@@ -154,19 +189,29 @@ def _generator(network: Generator, effort: Effort, seed: int) -> Inspection:
         ),
         Hypothesis("One-bit 2.2, 2.3", "two layers or more", depth > 1, str(depth)),
     ]
-    if depth > 1:
-        low = max(layer.floor for layer in layers)
-        high = max(layer.rescaled.upper for layer in layers)
-        found = f"{Bracket(low, high)} at the best scales"
+    others = [f"{len(convolutions)} of {depth} layers are convolutions"] * bool(convolutions)
+    others += ["it has skip links"] * any(isinstance(x, Beside) for x in network.layers)
+    others += [f"it has {name}" for name in dict.fromkeys(network.hidden) if name != "relu"]
+    if not network.is_relu:
+        why = ", ".join(others) or "it scales or moves values between its layers"
+        hypotheses.append(Hypothesis(everything, "dense layers with ReLUs between", False, why))
+        why = "the WDC is about dense ReLU layers"
+        hypotheses.append(
+            Hypothesis("One-bit 2.2, 2.3", "a small WDC error", None, why, None, False)
+        )
+    elif depth > 1:
+        low = max(x.floor or 0 for x in layers)
+        high = max(x.rescaled.upper for x in layers if x.rescaled)
+        text = f"{Bracket(low, high)} at the best scales"
         limits = {
             "2.2": theory.descent_wdc_limit(depth),
             "2.3, if c₁ = 1": theory.separation_wdc_limit(depth, 1),
         }
         for name, limit in limits.items():
             hypotheses.append(
-                _at_most(f"One-bit {name}", f"WDC error ≤ {limit:.3g}", low, high, limit, found)
+                _at_most(f"One-bit {name}", f"WDC error ≤ {limit:.3g}", low, high, limit, text)
             )
-    return Inspection(repr(network), hypotheses, layers)
+    return Inspection(repr(network), hypotheses, layers, latents=count)
 
 
 def _decoder(decoder: Prior) -> Inspection:
@@ -250,6 +295,7 @@ def inspect(
     """
     if isinstance(subject, Prior) and prior is not None:
         raise ValueError("a prior goes with a sensing matrix, not with a network")
+    refuse_module(subject)
     with one_thread():
         if isinstance(subject, Generator):
             return _generator(subject, effort, seed)

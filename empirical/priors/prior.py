@@ -204,7 +204,15 @@ class Untrained(Prior):
         return other
 
 
+def refuse_module(value: object) -> None:
+    if hasattr(value, "named_modules"):
+        raise ValueError(
+            "a PyTorch module does not know its input: pass Generator.from_torch(module, latent_shape)"
+        )
+
+
 def check_prior(prior: object) -> Prior:
+    refuse_module(prior)
     if not isinstance(prior, Prior):
         raise ValueError(f"the prior must be a Decoder or a Generator, got {type(prior).__name__}")
     return prior

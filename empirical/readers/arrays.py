@@ -12,7 +12,7 @@ from scipy import sparse
 from priorcheck.empirical.readers.hdf5 import hdf5_datasets
 from priorcheck.empirical.readers.labels import Layout
 from priorcheck.empirical.readers.limits import FilePath, Refusal, check_size, reading
-from priorcheck.empirical.readers.matlab import MatlabObject, as_layers, read_matlab
+from priorcheck.empirical.readers.matlab import MatlabObject, read_matlab
 from priorcheck.empirical.readers.tables import read_table
 from priorcheck.empirical.runtime import real_array
 from priorcheck.empirical.runtime.extras import require
@@ -114,7 +114,6 @@ def _dense(path: Path, entries: Entries) -> Arrays:
 def read_arrays(path: FilePath) -> Arrays:
     """Every array of a file by its name, dense. The only array of a .npy or .csv file is named ""."""
     entries = _entries(path := Path(path), Layout())
-    entries = as_layers(entries) if path.suffix.lower() == ".mat" else entries
     return _dense(path, {k: x for k, x in entries.items() if not isinstance(x, MatlabObject)})
 
 

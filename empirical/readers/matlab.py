@@ -1,6 +1,5 @@
 """MATLAB's files as named entries: a struct's field is s.field, and a cell W{1} is W1."""
 
-import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -110,19 +109,6 @@ def _variables(file: Any) -> Named:
     for name, value in matlab.loadmat(file, struct_as_record=False, spmatrix=False).items():
         if not name.startswith("_"):
             yield from _from_scipy(name, value)
-
-
-def as_layers(entries: dict[str, Any]) -> dict[str, Any]:
-    """With the cells weights{i} and biases{i} named as the layers of a state dict are."""
-
-    def renamed(name: str) -> str:
-        cell = re.fullmatch(r"(.*\.|)(weights|biases|bias|b)(\d+)", name)
-        if not cell or (layer := f"{cell[1]}weights{cell[3]}") not in entries:
-            return name
-        return f"{layer}.{'weight' if name == layer else 'bias'}"
-
-    layers = {renamed(name): entry for name, entry in entries.items()}
-    return layers if len(layers) == len(entries) else entries
 
 
 def read_matlab(path: Path) -> dict[str, Any]:

@@ -146,7 +146,7 @@ WRITERS = {
 @pytest.mark.parametrize("name", WRITERS)
 def test_every_format_gives_the_same_network_and_refuses_a_cut_file(name):
     WRITERS[name](name)
-    G = pc.load_generator(name, output="tanh")
+    G = pc.load_generator(name, output="tanh", hidden="relu")
     for found, expected in zip(G.weights + G.biases, WEIGHTS + BIASES, strict=True):
         np.testing.assert_array_equal(found, expected)
     if name in ("model.h5", "a.onnx"):
@@ -182,7 +182,7 @@ def test_an_autoencoder_lists_its_layers_and_yields_its_decoder():
         pc.load_generator("vae.h5", output="sigmoid")
     for layers in ("decoder", ["dense_14", "dense_15"]):
         assert (
-            repr(pc.load_generator("vae.h5", layers, "sigmoid"))
+            repr(pc.load_generator("vae.h5", layers, "sigmoid", "relu"))
             == "Generator(2 → 4 → 5, biases, output='sigmoid')"
         )
 
@@ -192,7 +192,7 @@ def test_shapes_give_the_order_where_only_one_fits():
         "a.npz",
         **{"last.weight": WEIGHTS[-1], "middle.weight": WEIGHTS[1], "start.weight": WEIGHTS[0]},
     )
-    assert [W.shape for W in pc.load_generator("a.npz", output="relu").weights] == [
+    assert [W.shape for W in pc.load_generator("a.npz", None, "relu", "relu").weights] == [
         (4, 2),
         (4, 4),
         (5, 4),
@@ -231,6 +231,9 @@ def test_shapes_give_the_order_where_only_one_fits():
             "batch normalisation",
         ),
         ({"fc.weight": (4, 2), "fc.lora_A.weight": (1, 2)}, "fc", "lora_A"),
+        ({"0.weight": (32, 2), "3.weight": (2, 1, 4, 4)}, "0", "convolution.*from_torch"),
+        ({"l1.0.weight": (32, 2), "blocks.2.weight": (2, 1, 3, 3)}, "l1", "convolution"),
+        ({"fc.weight": (32, 2), "position": (1, 5, 7)}, "fc", "position"),
         ({"W1": (4, 2)}, "W7", "no layer or group"),
         ({"A": (4, 2)}, None, "no layers"),
     ],
@@ -244,9 +247,9 @@ def test_nothing_is_guessed_or_dropped(shapes, layers, cause):
 @pytest.mark.parametrize(
     ("name", "write", "cause"),
     [
-        ("a.onnx", lambda path: save_onnx(path, "LeakyRelu"), "LeakyRelu"),
-        ("a.onnx", lambda path: save_onnx(path, "Identity"), "is linear"),
-        ("a.h5", lambda path: save_keras_model(path, "gelu"), "gelu"),
+        ("a.onnx", lambda path: save_onnx(path, "Softmax"), "Softmax"),
+        ("a.onnx", lambda path: save_onnx(path, "LeakyRelu"), "leaky_relu:0.01, not relu"),
+        ("a.h5", lambda path: save_keras_model(path, "mish"), "mish"),
         (
             "a.h5",
             lambda path: save_keras(
@@ -259,7 +262,7 @@ def test_nothing_is_guessed_or_dropped(shapes, layers, cause):
 def test_other_operators_are_refused_by_name(name, write, cause):
     write(name)
     with pytest.raises(ValueError, match=cause):
-        pc.load_generator(name, output="tanh")
+        pc.load_generator(name, output="tanh", hidden="relu")
 
 
 def test_matlab_matrices_keep_their_orientation():
@@ -317,3 +320,72 @@ def test_another_networks_normalisation_is_no_obstacle():
     assert (
         repr(pc.load_generator("a.npz", "dec", "relu")) == "Generator(2 → 4, biases, output='relu')"
     )
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_only_our_own_layout_is_taken_to_have_relus(name):
+    WRITERS[name](name)
+    if name in ("a.npz", "model.h5", "a.onnx") or name.endswith(".mat"):
+        assert set(pc.load_generator(name, output="tanh").hidden) == {"relu"}
+    else:
+        with pytest.raises(ValueError, match="--hidden"):
+            pc.load_generator(name, output="tanh")
+
+
+def test_a_slope_must_be_given():
+    np.savez("a.npz", **STATE)
+    with pytest.raises(ValueError, match="takes its slope"):
+        pc.load_generator("a.npz", output="tanh", hidden="leaky_relu")
+
+
+@pytest.mark.parametrize("norm", ["spectral_norm", "weight_norm", None])
+@pytest.mark.parametrize("parametrised", [False, True])
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_a_leaky_checkpoint_computes_what_its_module_does(norm, parametrised):
+    torch = pytest.importorskip("torch")
+    nn, _ = torch.nn, torch.manual_seed(0)
+    wrap = getattr(nn.utils.parametrizations if parametrised else nn.utils, norm or "", lambda x: x)
+    net = nn.Sequential(wrap(nn.Linear(2, 8)), nn.LeakyReLU(0.2), wrap(nn.Linear(8, 20)))
+    adam, z = torch.optim.Adam(net.parameters(), 0.1), torch.randn(5, 2)
+    net(z).square().sum().backward()
+    adam.step()
+    torch.save({"G": net.state_dict(), "g_opt": adam.state_dict()}, "a.pt")
+    G = pc.load_generator("a.pt", output="linear", hidden="leaky_relu:0.2")
+    np.testing.assert_allclose(G(z.numpy()), net.eval()(z).detach(), atol=1e-6)
+
+
+def small_onnx(shape, nodes):
+    sizes = {"A": (2, 6), "B": (6, 8), "At": (6, 2), "m": (2,), "S": (8, 8), "col": (6, 1)}
+    rng = np.random.default_rng(1)
+    arrays = [numpy_helper.from_array(rng.normal(size=s).astype("f"), k) for k, s in sizes.items()]
+    steps = [
+        helper.make_node(op, inputs, [output]) for op, *inputs, output in map(str.split, nodes)
+    ]
+    ends = [[helper.make_tensor_value_info(*x)] for x in (("z", 1, shape), ("y", 1, None))]
+    onnx.save(helper.make_model(helper.make_graph(steps, "g", *ends, arrays)), "a.onnx")
+
+
+@pytest.mark.parametrize(
+    ("shape", "nodes", "dense"),
+    [
+        ((1, 2), ["Sub z m c", "MatMul c A a", "Relu a h", "MatMul h B y"], True),
+        ((2,), ["MatMul At z a", "Relu a h", "MatMul h B y"], True),
+        ((1, 2), ["MatMul z A a", "Relu a h", "MatMul h B o", "MatMul o S y"], True),
+        ((1, 2), ["MatMul z A p", "Add p col a", "Relu a h", "MatMul h B y"], False),
+    ],
+)
+def test_shifts_products_and_broadcasts_are_folded(shape, nodes, dense):
+    small_onnx(shape, nodes)
+    G, z = pc.load_generator("a.onnx"), RNG.normal(size=shape).astype("f")
+    expected = ReferenceEvaluator("a.onnx").run(None, {"z": z})[0]
+    np.testing.assert_allclose(G(z.ravel()), expected.ravel(), atol=1e-5)
+    assert G.is_relu == dense
+
+
+@pytest.mark.parametrize("extra", ["kernel_scale", "lora_kernel_a"])
+@pytest.mark.parametrize("whole", [False, True])
+def test_no_variable_of_a_keras_layer_is_dropped(extra, whole):
+    config = [{"class_name": "Dense", "config": {"name": "a", "activation": "relu"}}]
+    save_keras("a.h5", {"a": dense(0, "a") | {f"a/{extra}": np.ones(4)}}, whole and config)
+    with pytest.raises(ValueError, match=extra):
+        pc.load_generator("a.h5", "a", "relu")

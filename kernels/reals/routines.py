@@ -3,6 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial, reduce
 from typing import Any
 
@@ -24,7 +25,7 @@ from priorcheck.kernels.reals.arrays import (
 )
 from priorcheck.kernels.reals.foreign import lower, original
 from priorcheck.kernels.reals.numbers import Real, Scalar, Truth, Whole, number, value_of
-from priorcheck.kernels.reals.state import current
+from priorcheck.kernels.reals.state import Undecided, current
 
 _IDENTITIES = {"add": Whole(0), "multiply": Whole(1), "logical_and": True, "logical_or": False}
 
@@ -147,6 +148,21 @@ def _on_signs(function: Callable[..., Any]) -> Callable[..., Any]:
     """For a function that asks only which entries are zero."""
     made = _exact(lambda *args, **kwargs: _as_arrays(function(*args, **kwargs)))
     return lambda a, *args, **kwargs: made(mask(a), *args, **kwargs)
+
+
+def _any(function: Callable[..., Any]) -> Callable[..., Any]:
+    """One entry that is surely not 0 settles it, whatever the others are."""
+    strict = _on_signs(function)
+
+    def made(a: Any, *args: Any, **kwargs: Any) -> Any:
+        if not (args or kwargs or _is_boolean(a)):
+            for entry in array(a).data.flat:
+                with suppress(Undecided):
+                    if entry != 0:
+                        return strict([True])
+        return strict(a, *args, **kwargs)
+
+    return made
 
 
 def _as_arrays(result: Any) -> Any:
@@ -283,7 +299,8 @@ ROUTINES: dict[str, Callable[..., Any]] = {
     **_named("diff argsort argmax argmin", partial(_on_objects, arrays=1)),
     **_named("outer inner kron cross tensordot polyval convolve", partial(_on_objects, arrays=2)),
     **_named("zeros ones eye identity tri triu_indices tril_indices diag_indices", _exact),
-    **_named("any all count_nonzero nonzero flatnonzero", _on_signs),
+    **_named("any", _any),
+    **_named("all count_nonzero nonzero flatnonzero", _on_signs),
     **{f.__name__: f for f in (array, astype, full, arange, linspace, mean, var, sort, median)},
     **{f.__name__: f for f in (clip, where, isclose, dot, fill_diagonal)},
     **{name: _entrywise(name) for name in ("real", "imag")},

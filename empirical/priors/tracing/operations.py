@@ -74,6 +74,8 @@ def leak(x: Tensor, slopes: Any) -> Tensor:
     first, *others = np.unique(slopes).astype(float)
     if others:
         return x * slopes + activate(x, "relu") * (1 - np.asarray(slopes, float))
+    if first == np.float32(first):  # files hold 0.2 as 0.20000000298
+        first = float(str(np.float32(first)))
     return activate(x, str(LeakyRelu(float(first))) if first else "relu")
 
 

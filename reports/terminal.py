@@ -49,34 +49,9 @@ def show_brackets(subject: str, brackets: Mapping[str, Any]) -> None:
 
 
 def show_inspection(result: Any) -> None:
-    from priorcheck.empirical.runtime.digits import down, interval
-
-    def ends(found: Any) -> str:
-        return interval(found.lower, found.upper) if found else ""
-
-    show(result.subject, "")
-    if layers := result.layers:
-        columns = {
-            "Layer": [f"{x.inputs} → {x.outputs}{' conv' * (not x.stored)}" for x in layers],
-            "Expansion": [f"{x.outputs / x.inputs:.3g}" for x in layers],
-            "Dead": ["" if x.dead is None else str(x.dead) for x in layers],
-            "WDC error": [ends(x.stored) for x in layers],
-            "Best scale": [f"{x.scale:.4g}" if x.scale else "" for x in layers],
-            "Error there": [ends(x.rescaled) for x in layers],
-            "No scale under": ["" if x.floor is None else down(x.floor) for x in layers],
-            "On its range": [ends(x.on_range) for x in layers],
-        }
-        columns = {name: cells for name, cells in columns.items() if any(cells)}
-        note = f"Dead is an estimate: never on in {result.latents:,} Gaussian latents."
-        show(table(list(columns), zip(*columns.values(), strict=True)), note, "")
-    if result.gain is not None:
-        show(f"Squared gain {result.gain:.4g}: the mean of ‖Ax‖²/‖x‖². The theorems assume 1.", "")
-        rows = [
-            (c.over, ends(c.stored), f"{c.scale:.4g}", ends(c.rescaled)) for c in result.constants
-        ]
-        show(table(["α on", "As stored", "Best scale", "At the best scale"], rows), "")
-    rows = [(h.theorem, h.needs, h.found, h.outcome) for h in result.hypotheses]
-    show(table(["Theorem", "Needs", "Found", ""], rows))
+    for part in result.parts():
+        is_text = isinstance(part, str)
+        show(part if is_text else table(list(part), zip(*part.values(), strict=True)), "")
 
 
 def show_landscape(title: str, land: Any) -> None:

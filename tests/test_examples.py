@@ -30,6 +30,14 @@ def test_my_network(run):
     assert "no biases: unmet" in run(sys.executable, "my_network.py")
 
 
+def test_my_module(run, tmp_path):
+    pytest.importorskip("torch")
+    error, table = run(sys.executable, "my_module.py").split("\n", 1)
+    assert float(error.split()[-1]) < 1e-6
+    assert "cannot apply" in table
+    assert {"recovered.png", "landscape.png"} <= {path.name for path in tmp_path.iterdir()}
+
+
 def test_my_tests(run):
     assert "2 passed" in run(sys.executable, "-m", "pytest", "test_my_paper.py")
 

@@ -1,21 +1,21 @@
 """Whether the theorems apply to a given network or matrix, and by how much they miss."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 
 from priorcheck import theory
 from priorcheck.empirical.constants.bracket import Bracket
+from priorcheck.empirical.constants.facts import Hypothesis, Inspection, LayerFacts, RecFacts
 from priorcheck.empirical.constants.rec.quantity import RecBracket, rec
 from priorcheck.empirical.constants.wdc.quantity import wdc, wdc_at
 from priorcheck.empirical.measurements.operators import entries
 from priorcheck.empirical.priors import Decoder, Generator, Prior
 from priorcheck.empirical.priors.prior import refuse_module
 from priorcheck.empirical.runtime import Array, Effort, one_thread, stream
-from priorcheck.empirical.runtime.digits import down
 from priorcheck.kernels.activations import Relu
 from priorcheck.kernels.convolution import Convolution
 from priorcheck.kernels.exact import active_rows
@@ -24,65 +24,6 @@ from priorcheck.kernels.wiring import Beside, unwrapped
 
 LATENTS = 4000  # standard Gaussian, on which a unit must stay off to be counted as dead
 MOST_PRODUCTS = 3e10  # a large convolutional network gets fewer latents
-
-
-@dataclass(frozen=True)
-class Hypothesis:
-    """`met` is None where a bracket leaves it open. `factor` is the least by which it is missed."""
-
-    theorem: str
-    needs: str
-    met: bool | None
-    found: str
-    factor: float | None = None
-    applies: bool = True  # if not, `found` says why
-
-    @property
-    def outcome(self) -> str:
-        if not self.applies:
-            return "cannot apply"
-        if self.met is False:
-            return f"unmet, {down(self.factor, 2)} times over or more" if self.factor else "unmet"
-        return "met" if self.met else "undecided"
-
-
-@dataclass(frozen=True)
-class LayerFacts:
-    """`rescaled` is the WDC error of `scale`·W, and no scale gets under `floor`.
-
-    `on_range` is the error at the usual scale, ‖W‖²_F = inputs, on the range of the layers before.
-    It is None for the first layer, and where its bracket could not be narrow. A convolution has
-    no WDC error.
-    """
-
-    inputs: int
-    outputs: int
-    dead: int | None  # an estimate; None for a layer with no ReLU
-    stored: Bracket | None = None
-    scale: float | None = None
-    rescaled: Bracket | None = None
-    floor: float | None = None
-    on_range: Bracket | None = None
-
-
-@dataclass(frozen=True)
-class RecFacts:
-    """`rescaled` brackets the least α of any multiple of A, which is near that of `scale`·A."""
-
-    over: str
-    stored: RecBracket
-    scale: float
-    rescaled: Bracket
-
-
-@dataclass(frozen=True)
-class Inspection:
-    subject: str
-    hypotheses: Sequence[Hypothesis]
-    layers: Sequence[LayerFacts] = ()
-    gain: float | None = None  # the mean of ‖Ax‖² over unit x
-    constants: Sequence[RecFacts] = ()
-    latents: int = 0  # on which dead units were looked for
 
 
 def _at_most(

@@ -15,6 +15,7 @@ from priorcheck.empirical.runtime import Array, Device, positive
 from priorcheck.empirical.runtime.devices import Backend, require_device, to_host
 
 FLOW_STEPS = 400
+BLOCK = 1 << 19  # entries of the widest layer at once, which stay in cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,8 @@ class Surface:
     def _in_blocks(
         self, function: Callable[[Generator, Array, Array], Array], points: Array
     ) -> Array:
-        put, size = self.backend.put, 512 * self.backend.crowding
+        rows_at_once = int(np.clip(BLOCK // self.land.generator.width, 4, 512))
+        put, size = self.backend.put, rows_at_once * self.backend.crowding
         G, b = self.land.generator.converted(put), put(self.land.b)
         rows = put(points.reshape(-1, points.shape[-1]))
         parts = [function(G, b, rows[i : i + size]) for i in range(0, len(rows), size)]

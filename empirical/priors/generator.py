@@ -168,6 +168,11 @@ class Generator(Prior):
         return len(self._all(Linear)) - len(self._all(Taps))
 
     @property
+    def width(self) -> int:
+        """The most entries that a layer puts out."""
+        return max([self.latent_dim, *(len(layer.bias) for layer in self._all(Linear))])
+
+    @property
     def has_biases(self) -> bool:
         return not all(layer.homogeneous for layer in self._all(Linear))
 

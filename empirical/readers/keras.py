@@ -120,7 +120,7 @@ def whole_model(saved: Saved, wanted: Sequence[str] | None) -> Chain:
 
 def _named(saved: Saved) -> Arrays:
     """Where variables are numbered, a matrix and perhaps a vector to fit it are a dense layer."""
-    arrays = {}
+    arrays: Arrays = {}
     for layer, variables in saved.variables.items():
         shapes = [x.shape for x in variables.values()]
         fits = shapes and len(shapes[0]) > 1 and "embedding" not in layer

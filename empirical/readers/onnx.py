@@ -29,7 +29,7 @@ def _evaluate(node: Any, opsets: dict[str, int], which: int, *values: Any) -> An
     alone.attribute.extend(node.attribute)
     given = {name: np.asarray(value) for name, value in zip(names, values, strict=True) if name}
     ends = [[*map(helper.make_empty_tensor_value_info, x)] for x in (given, [node.output[which]])]
-    graph = helper.make_graph([alone], "node", *ends)
+    graph = helper.make_graph([alone], "node", ends[0], ends[1])
     return ReferenceEvaluator(graph, opsets=opsets).run(None, given)[0]  # type: ignore[index]
 
 
@@ -38,7 +38,7 @@ def _run(node: Any, opsets: dict[str, int], batch: int, which: int, *given: Any)
 
     op = node.op_type if node.domain in ("", "ai.onnx") else f"{node.domain}.{node.op_type}"
     present, evaluate = iter(given), partial(_evaluate, node, opsets, which)
-    values = [next(present) if name else None for name in node.input]
+    values: list[Any] = [next(present) if name else None for name in node.input]
     options = {option.name: get_attribute_value(option) for option in node.attribute}
     options = {k: v.decode() if isinstance(v, bytes) else v for k, v in options.items()}
     if op in ("Shape", "Size") or (op == "CastLike" and not isinstance(values[0], Tensor)):

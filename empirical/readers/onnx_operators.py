@@ -94,7 +94,8 @@ def _resize(
 ) -> Tensor:
     if len(given) == 1:  # before opset 11
         given, coordinate_transformation_mode, nearest_mode = (None, *given), "asymmetric", "floor"
-    _, scales, sizes = (*given, None)[:3]
+    scales: Any = given[1]
+    sizes: Any = (*given, None)[2]
     if mode == "cubic" or keep_aspect_ratio_policy != "stretch":
         raise Unmodelled(f"a {mode} resizing")
     for i, axis in enumerate(np.mod(axes or range(x.ndim), x.ndim)):

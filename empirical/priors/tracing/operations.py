@@ -130,9 +130,9 @@ def by_channel(values: Any, x: Tensor, axis: int = 1) -> Array:
 def convolve(
     x: Tensor,
     weight: Any,
-    stride: Sequence[int],
-    padding: Sequence[int],
-    dilation: Sequence[int],
+    stride: Any,
+    padding: Any,
+    dilation: Any,
     groups: int = 1,
     transposed: bool = False,
 ) -> Tensor:
@@ -154,7 +154,7 @@ def convolve(
         transposed, before = not transposed, reach - before
     images = (made, given) if transposed else (given, made)
     sizes: Any = [tuple(map(int, values)) for values in (*images, stride, dilation, before)]
-    layer = Convolution(weight.copy(), np.zeros(size_of(shape)), *sizes, transposed)
+    layer = Convolution(weight.copy(), np.zeros(size_of(shape)), *[*sizes, bool(transposed)])
     node = Node(len(layer.bias), layer, x.transpose(0, *range(2, rank + 2), 1))
     return node.output(*shape).transpose(0, rank + 1, *range(1, rank + 1))
 

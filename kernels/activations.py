@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import astuple, dataclass, fields
+from typing import Any
 
 import numpy as np
 from flint import arb
@@ -21,6 +22,8 @@ class Activation(Layer):
     homogeneous = False
     limits = (-math.inf, math.inf)  # of its values
     steepest = 1.0
+    rising = False
+    curvature = (math.inf, math.inf)  # bounds on −f″ and on f″, away from a kink
     rounding = 8 * EPS  # of 1 + |value|
 
     def __init_subclass__(cls) -> None:
@@ -48,6 +51,47 @@ class Activation(Layer):
     def bound(self, x: Array, radius: Array, *weights: Array) -> Array:
         return self.steepest * radius + self.rounding * (1 + np.abs(self.value(x)))
 
+    def bends(self, low: Array, high: Array) -> tuple[Any, Any]:
+        """`curvature`, on these intervals."""
+        return self.curvature
+
+    def slopes(self, low: Array, high: Array) -> tuple[Array, Array]:
+        """Bounds on the slope of every chord within these intervals."""
+        left, right = (self.slope(x, self.value(x)) for x in (low, high))
+        if self.kinked:
+            return np.minimum(left, right), np.maximum(left, right)
+        down, up = (bend * (high - low + 1e-300) for bend in self.bends(low, high))
+        least, most = np.maximum(left - down, right - up), np.minimum(left + up, right + down)
+        slack, top = 4 * self.rounding * (1 + np.abs(low) + np.abs(high)), self.steepest
+        return np.maximum(least - slack, 0 if self.rising else -top), np.minimum(most + slack, top)
+
+    def relax(self, x: Array, radius: Array) -> tuple[Array, Array, Array]:
+        """v, s and e with |f(t) − v − s·(t − x)| ≤ e wherever |t − x| ≤ radius, rounding included.
+
+        s is the chord's slope. What is left is extreme at the ends or the kink, but for its curvature.
+        """
+        radius = radius + 2 * EPS * (np.abs(x) + radius) + 1e-300
+        low, high = x - radius, x + radius
+        left, right = self.value(low), self.value(high)
+        slope = (right - left) / (high - low)
+        rests = [left - slope * (low - x), right - slope * (high - x)]
+        least, most = np.minimum(*rests), np.maximum(*rests)
+        size = np.maximum(np.abs(left), np.abs(right))
+        if self.kinked:
+            corner = np.where((low < 0) & (high > 0), slope * x, least)
+            least, most = np.minimum(least, corner), np.maximum(most, corner)
+        else:
+            down, up = (bend * 0.51 * radius * radius for bend in self.bends(low, high))
+            least, most = least - up, most + down
+            flat = left, right
+            if not self.rising:
+                flat = left - 2 * self.steepest * radius, left + 2 * self.steepest * radius
+            bent = most - least < flat[1] - flat[0]  # else a constant does better
+            least, most = np.where(bent, least, flat[0]), np.where(bent, most, flat[1])
+            slope = slope * bent
+        slack = 8 * EPS * (size + np.abs(slope) * radius) + self.rounding * (1 + size)
+        return (least + most) / 2, slope, np.abs(most - least) * (0.5 + 8 * EPS) + slack
+
 
 class Relu(Activation):
     name, homogeneous, kinked, limits, rounding = "relu", True, True, (0, math.inf), 0
@@ -66,7 +110,7 @@ class Relu(Activation):
 @dataclass(frozen=True, eq=False)
 class LeakyRelu(Activation):
     leak: float
-    name, homogeneous, kinked = "leaky_relu", True, True
+    name, homogeneous, kinked, rounding = "leaky_relu", True, True, 0
 
     def value(self, x: Array) -> Array:
         return (np.maximum if self.leak <= 1 else np.minimum)(x, self.leak * x)
@@ -84,6 +128,7 @@ class LeakyRelu(Activation):
 
 class Identity(Activation):
     name, homogeneous, rounding = "linear", True, 0
+    rising, curvature = True, (0, 0)
 
     def value(self, x: Array) -> Array:
         return x
@@ -103,8 +148,15 @@ def _normal_below(x: Array) -> Array:
     return ndtr(x)
 
 
+def _bends_of_an_s(low: Array, high: Array, scale: float) -> tuple[Array, Array]:
+    """A sigmoid is convex left of 0 and concave right of it, and |σ″(x)| ≤ exp(−|x|)."""
+    nearest = np.maximum(np.maximum(low, -high), 0)
+    size = np.minimum(np.exp(-scale * nearest) + 1e-300, 0.0963)
+    return size * (high > 0), size * (low < 0)
+
+
 class Sigmoid(Activation):
-    name, limits, steepest = "sigmoid", (0, 1), 0.25
+    name, limits, steepest, rising = "sigmoid", (0, 1), 0.25, True
 
     def value(self, x: Array) -> Array:
         return _logistic(x)
@@ -112,9 +164,12 @@ class Sigmoid(Activation):
     def slope(self, x: Array, value: Array) -> Array:
         return value * (1 - value)
 
+    def bends(self, low: Array, high: Array) -> tuple[Any, Any]:
+        return _bends_of_an_s(low, high, 1)
+
 
 class Tanh(Activation):
-    name, limits = "tanh", (-1, 1)
+    name, limits, rising = "tanh", (-1, 1), True
 
     def value(self, x: Array) -> Array:
         return np.tanh(x)
@@ -122,9 +177,13 @@ class Tanh(Activation):
     def slope(self, x: Array, value: Array) -> Array:
         return 1 - value**2
 
+    def bends(self, low: Array, high: Array) -> tuple[Any, Any]:
+        down, up = _bends_of_an_s(low, high, 2)  # tanh x = 2σ(2x) − 1
+        return 8 * down, 8 * up
+
 
 class Elu(Activation):
-    name, limits = "elu", (-1, math.inf)
+    name, limits, rising, curvature = "elu", (-1, math.inf), True, (0, 1)
 
     def value(self, x: Array) -> Array:
         return np.maximum(x, 0) + np.expm1(np.minimum(x, 0))
@@ -137,7 +196,7 @@ class Elu(Activation):
 
 
 class Softplus(Activation):
-    name, limits = "softplus", (0, math.inf)
+    name, limits, rising, curvature = "softplus", (0, math.inf), True, (0, 0.25)
 
     def value(self, x: Array) -> Array:
         return np.logaddexp(0, x)
@@ -151,6 +210,7 @@ class Softplus(Activation):
 
 class Silu(Activation):
     name, limits, steepest = "silu", (-0.28, math.inf), 1.1
+    curvature = (0.04, 0.5)
 
     def value(self, x: Array) -> Array:
         return x * _logistic(x)
@@ -161,6 +221,7 @@ class Silu(Activation):
 
 class Gelu(Activation):
     name, limits, steepest = "gelu", (-0.17, math.inf), 1.13
+    curvature = (0.11, 0.8)
 
     def value(self, x: Array) -> Array:
         return x * _normal_below(x)

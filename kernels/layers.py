@@ -93,11 +93,8 @@ class Linear(Layer):
 
     def bound(self, x: Array, radius: Array, *weights: Array) -> Array:
         unit = (self.terms + 2) * EPS
-        return self.weighted(np.abs)(radius + unit * np.abs(x)) + unit * np.abs(self.bias)
-
-    def weighted(self, change: Callable[[Array], Array]) -> Callable[[Array], Array]:
-        """`apply`, with a function of each weight in its place."""
-        return replace(self, weight=change(self.weight)).apply
+        sizes = replace(self, weight=np.abs(self.weight))
+        return sizes.apply(radius + unit * np.abs(x)) + unit * np.abs(self.bias)
 
 
 class Dense(Linear):

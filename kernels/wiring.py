@@ -99,3 +99,10 @@ class Beside(Layer):
 
 def unwrapped(layer: Layer) -> Layer:
     return layer.layer if isinstance(layer, Beside) else layer
+
+
+def reweighted(layer: Any, change: Callable[[Array], Array], share: float) -> Any:
+    """A linear layer with that function of each weight, and this share of each bias's size."""
+    if isinstance(layer, Beside):
+        return replace(layer, layer=reweighted(layer.layer, change, share))
+    return replace(layer, weight=change(layer.weight), bias=share * np.abs(layer.bias))

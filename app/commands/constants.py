@@ -111,6 +111,7 @@ def wdc(
     table: Table,
     after: Annotated[Path | None, option("The layers before W: measure on their range.")] = None,
     layers: options.Layers = None,
+    hidden: options.Hidden = None,
     rows: Rows = None,
     columns: Annotated[int | None, option("Its columns.", RANDOM, min=1)] = None,
     search: Search,
@@ -126,8 +127,9 @@ def wdc(
         matrix = _gaussian(rows, columns, search.seed)
     else:
         raise ValueError("give a file with the layer, or --rows and --columns for a Gaussian one")
-    refuse_with("one layer; give --after", layers=None if after else layers)
-    before = pc.load_generator(after, layers, "relu") if after else None
+    if not after:
+        refuse_with("one layer; give --after", layers=layers, hidden=hidden)
+    before = pc.load_generator(after, layers, "relu", hidden) if after else None
     found = pc.wdc(matrix, after=before, device=device, **vars(search))
     if before:
         return _report(

@@ -20,6 +20,7 @@ Effort = Annotated[Literal["quick", "normal", "thorough"], Option(help="How much
 Device = Annotated[Literal["cpu", "cuda"], Option(help="Where batched work runs.")]
 Key = Annotated[str | None, Option(help="Which matrix, if the file holds several.")]
 Out = Annotated[Path, Option(help="Folder for the results.")]
+Hidden = Annotated[str | None, Option(help="Hidden activation, such as relu or leaky_relu:0.2.")]
 Layers = Annotated[str | None, Option(help="The file's layers to use, in order, or their group.")]
 
 
@@ -66,9 +67,7 @@ class Stored:
 
     layers: Layers = None
     output: Annotated[str | None, option("Last activation: relu, linear, sigmoid or tanh.")] = None
-    hidden: Annotated[
-        str | None, option("The other activations, such as relu or leaky_relu:0.2.")
-    ] = None
+    hidden: Hidden = None
     widths: Annotated[
         str | None, option("k2,…: a stored decoder's widths, if it has no weights.")
     ] = None

@@ -1,7 +1,6 @@
 """Which units of a generator sit on their kinks."""
 
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +9,7 @@ from priorcheck.empirical.priors import Generator
 from priorcheck.empirical.runtime import Array
 from priorcheck.kernels.exact import EPS
 from priorcheck.kernels.layers import Dense, Layer, Linear
-from priorcheck.kernels.wiring import Beside, unwrapped
+from priorcheck.kernels.wiring import reweighted, unwrapped
 
 
 class Units(NamedTuple):
@@ -26,13 +25,6 @@ class Units(NamedTuple):
         for layer, x in self.before:
             columns = layer.push_forward(x, columns)
         return columns
-
-
-def _with(layer: Any, change: Any, share: float) -> Layer:
-    """With that function of each weight, and this share of the size of each bias."""
-    if isinstance(layer, Beside):
-        return replace(layer, layer=_with(layer.layer, change, share))
-    return replace(layer, weight=change(layer.weight), bias=share * np.abs(layer.bias))
 
 
 def find_kinks(
@@ -52,8 +44,8 @@ def find_kinks(
     for layer in generator.layers:
         if isinstance(linear := unwrapped(layer), Linear):
             before.append((layer, x))
-            x, size = layer.forward(x), _with(layer, np.abs, 1).forward(size)
-            inherited = np.sqrt(_with(layer, np.square, 0).forward(noise**2))
+            x, size = layer.forward(x), reweighted(layer, np.abs, 1).forward(size)
+            inherited = np.sqrt(reweighted(layer, np.square, 0).forward(noise**2))
             noise = (linear.terms + 2) * EPS * size + inherited
             continue
         kinked = (np.abs(x) <= tolerance * size + noise) & layer.kinked

@@ -19,7 +19,8 @@ from priorcheck.empirical.landscapes.stationary import Stationary, planar_points
 from priorcheck.empirical.landscapes.steepest import ON_KINK, Steepest, steepest_descent
 from priorcheck.empirical.measurements.onebit import OneBit, target
 from priorcheck.empirical.measurements.risk import risk
-from priorcheck.empirical.priors import Generator, check_prior
+from priorcheck.empirical.priors import Generator
+from priorcheck.empirical.priors.prior import refuse_module
 from priorcheck.empirical.runtime import Array, Effort, Job, one_thread, tape
 from priorcheck.empirical.solvers.bfgs import default_steps, heads_for_origin, minimise, rescaled
 from priorcheck.kernels.exact import rounding_unit
@@ -147,7 +148,8 @@ def landscape(
     >>> land.minimiser.round(9), land.certified, land.complete
     (array([1. , 0.5]), True, True)
     """
-    if not isinstance(check_prior(generator), Generator):
+    refuse_module(generator)
+    if not isinstance(generator, Generator):
         raise ValueError(f"a landscape takes a Generator, got {generator!r:.60}")
     b, job = target(b, generator).copy(), Job(effort, seed)
     x0 = None if x0 is None else generator.flatten(x0, "x0").copy()

@@ -7,7 +7,7 @@ import numpy as np
 
 from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, measuring
-from priorcheck.empirical.constants.rec import faces
+from priorcheck.empirical.constants.rec import faces, on_ball
 from priorcheck.empirical.constants.rec.search import Ratio, search
 from priorcheck.empirical.constants.rec.unions import union_of
 from priorcheck.empirical.geometry.span import Span, span_of
@@ -87,6 +87,11 @@ def _gains(matrix: Array, prior: Prior, terms: int, radius: float | None, job: J
         for bound, found in zip(bounds, candidates, strict=True)
     ]
     ratios = [Ratio(matrix, prior, terms, sign, radius) for sign in (-1.0, 1.0)]
+    if radius and isinstance(prior, Generator):
+        proofs = [
+            on_ball.tightened(proof, matrix, prior, terms, sign, radius, job)
+            for proof, sign in zip(proofs, (-1.0, 1.0), strict=True)
+        ]
     return [
         Gain(ratio, span, proof, greatest**2) for ratio, proof in zip(ratios, proofs, strict=True)
     ]

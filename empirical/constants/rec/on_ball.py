@@ -1,0 +1,173 @@
+"""Set-REC of any generator with few inputs, on a ball of latents, by branch and bound."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from priorcheck.empirical.constants.branching import Boxes, branch
+from priorcheck.empirical.constants.driver import Proof
+from priorcheck.empirical.constants.rec.quadratic import Measured
+from priorcheck.empirical.geometry import balls
+from priorcheck.empirical.priors import Generator
+from priorcheck.empirical.runtime import Array, Job
+from priorcheck.kernels.exact import EPS
+from priorcheck.kernels.zonotopes import Enclosing, Zonotope, box, difference
+
+MOST_AXES = 4, 4, 6  # by effort; in more, no affordable boxes are small enough
+WORK = 1e10, 4e11, 4e12  # products
+GAPS = 1e-2, 5e-4, 1e-6
+ROUND_WORK = 2e7  # what a batch costs however small the network
+
+
+class OnBall(Boxes):
+    """Points of the cube stand for latents of the ball, over its `radius`."""
+
+    def __init__(self, matrix: Array, generator: Generator, radius: float) -> None:
+        self.matrix, self.generator, self.radius = matrix, generator, radius
+        self.measured, self.network = Measured(matrix), Enclosing(generator.layers)
+        self.weights, self.rounds = balls.sensitivities(generator), 0.0
+        self.batch = int(np.clip(2**16 // generator.width, 4, 512))
+
+    @property
+    def work(self) -> float:
+        return self.network.work + self.rounds
+
+    def ceilings(self, centres: Array, halves: Array) -> tuple[Array, Array]:
+        found, inside = np.full((2, len(centres)), -np.inf), ~self.misses(centres, halves)
+        self.rounds += ROUND_WORK + len(centres) * (2e4 + 10 * self.matrix.size)
+        if inside.any():
+            found[:, inside] = self.bounds(centres[inside], halves[inside])
+        return found[0], found[1]
+
+    def misses(self, centres: Array, halves: Array) -> Array:
+        raise NotImplementedError
+
+    def bounds(self, centres: Array, halves: Array) -> tuple[Array, Array]:
+        raise NotImplementedError
+
+    def signals(self, centres: Array, halves: Array) -> Zonotope:
+        return self.network.signals(box(self.radius * centres, self.radius * halves))
+
+
+class _Range(OnBall):
+    sign = 1.0
+
+    def misses(self, centres: Array, halves: Array) -> Array:
+        return balls.outside(centres, halves)
+
+    def bounds(self, centres: Array, halves: Array) -> tuple[Array, Array]:
+        greatest = partial(balls.greatest_within, centres=centres, halves=halves)
+        return self.measured.ratio(
+            self.signals(centres, halves), self.sign, centres.shape[1], greatest
+        )
+
+    def latents(self, centre: Array) -> list[Array]:
+        return [centre]
+
+    def attained(self, centre: Array) -> tuple[float, Any]:
+        points = [self.radius * balls.nearest_inside(x) for x in self.latents(centre)]
+        x = np.subtract.reduce(signals := self.generator.signal(np.array(points)))
+        if not np.linalg.norm(x) > max(1e-7 * np.linalg.norm(signals), 1e-100):
+            return -np.inf, None
+        ratio = np.sum((self.matrix @ x) ** 2) / np.sum(x**2)
+        return self.sign * float(ratio), dict(zip(("x", "other"), points, strict=False))
+
+
+class _Differences(_Range):
+    """The latents m ± ρ·u, for u on the faces uᵢ = 1 of the cube, so that near pairs keep a direction.
+
+    The axes are m, then ρ and the face, and then u's other entries.
+    """
+
+    def __init__(self, matrix: Array, generator: Generator, radius: float) -> None:
+        super().__init__(matrix, generator, radius)
+        self.size = size = generator.latent_dim
+        self.weights = np.r_[self.weights, 0.5, 0, np.ones(size - 1)]
+        self.faces = 1 << (size - 1).bit_length()
+
+    def _parts(self, centres: Array, halves: Array) -> tuple[Any, ...]:
+        """The centres and halves of m, of ρ and of u."""
+        size = self.size
+        face = np.minimum((centres[:, size + 1] + 1) / 2 * self.faces, size - 1).astype(int)
+        free = np.arange(size) != face[:, None]
+        u, turn = np.ones(free.shape), np.zeros(free.shape)
+        u[free], turn[free] = centres[:, size + 2 :].ravel(), halves[:, size + 2 :].ravel()
+        rho, stretch = (centres[:, size, None] + 1) / 2, halves[:, size, None] / 2
+        return centres[:, :size], halves[:, :size], rho, stretch, u, turn
+
+    def axes(self, centres: Array, halves: Array) -> Any:
+        _, _, rho, stretch, _, _ = self._parts(centres, halves)
+        lengths = halves * self.weights
+        lengths[:, self.size + 2 :] *= np.maximum(rho + stretch, 0.1)
+        lengths[:, self.size + 1] = 9 * (halves[:, self.size + 1] * self.faces > 1)
+        return lengths.argmax(axis=1)
+
+    def misses(self, centres: Array, halves: Array) -> Array:
+        m, half, rho, stretch, u, turn = self._parts(centres, halves)
+        half = half + stretch * np.abs(u) + (rho + stretch) * turn + 1e-14
+        return self._one_face(halves) & (
+            balls.outside(m + rho * u, half) | balls.outside(m - rho * u, half)
+        )
+
+    def _one_face(self, halves: Array) -> Array:
+        return halves[:, self.size + 1] * self.faces <= 1
+
+    def bounds(self, centres: Array, halves: Array) -> tuple[Array, Array]:
+        parts = self._parts(centres, halves)
+        found, near = np.empty((2, len(centres))), parts[2][:, 0] < 4 * parts[3][:, 0]
+        for chosen, method in ((near, self._near), (~near, self._far)):
+            if chosen.any():
+                z, own = method(*(part[chosen] for part in parts))
+                found[:, chosen] = self.measured.ratio(z, self.sign, own)
+        return np.where(self._one_face(halves), found[0], np.inf), found[1]
+
+    def _near(
+        self, m: Array, half: Array, rho: Array, stretch: Array, u: Array, turn: Array
+    ) -> Any:
+        hull = half + (rho + stretch) * (np.abs(u) + turn) + 1e-14
+        around = box(self.radius * m, self.radius * hull)
+        return self.network.changes(around, box(u, turn)), self.size
+
+    def _far(self, m: Array, half: Array, rho: Array, stretch: Array, u: Array, turn: Array) -> Any:
+        each, ends = np.eye(self.size), []
+        for side in (1, -1):
+            moves = (
+                half[:, None] * each,
+                side * (stretch * u)[:, None],
+                side * (rho * turn)[:, None] * each,
+            )
+            symbols, rest = np.concatenate(moves, axis=1), stretch * turn + 32 * EPS
+            ends.append(Zonotope(*(self.radius * x for x in (m + side * rho * u, symbols, rest))))
+        own = 2 * self.size + 1
+        return difference(*map(self.network.signals, ends), own, 0), own
+
+    def latents(self, centre: Array) -> list[Array]:
+        m, _, rho, _, u, _ = self._parts(centre[None], 0 * centre[None])
+        return [(m + rho * u)[0], (m - rho * u)[0]]
+
+
+def tightened(
+    proof: Proof,
+    matrix: Array,
+    generator: Generator,
+    terms: int,
+    sign: float,
+    radius: float,
+    job: Job,
+) -> Proof:
+    """A proof of a bound on sign·‖Ax‖²/‖x‖² that is no worse than the one given."""
+    if terms * generator.latent_dim > job.by_effort(*MOST_AXES):
+        return proof
+    problem = (_Range, _Differences)[terms - 1](matrix, generator, radius)
+    problem.sign = sign
+    found = branch(problem, proof.bound, job.by_effort(*WORK), job.by_effort(*GAPS))
+    proof = replace(proof, witnesses=[found.point] if found.point else [])
+    if not -np.inf < found.bound < proof.bound:
+        return proof
+    margin = 1e-8 * abs(found.bound)  # the best value so far was itself computed in floats
+    method = f"branch and bound over {found.boxes:,} boxes of latents"
+    return replace(
+        proof, bound=min(found.bound + margin, proof.bound), margin=margin, method=method
+    )

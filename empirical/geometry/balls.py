@@ -1,0 +1,40 @@
+"""Boxes of latents against the ball that confines them."""
+
+import numpy as np
+
+from priorcheck.empirical.priors import Generator
+from priorcheck.empirical.runtime import Array
+from priorcheck.kernels.zonotopes import SLACK, dot
+
+
+def outside(centres: Array, halves: Array) -> Array:
+    """Whether each box misses the unit ball."""
+    nearest = np.maximum(np.abs(centres) - halves, 0)
+    return dot(nearest, nearest) > SLACK
+
+
+def nearest_inside(point: Array) -> Array:
+    return point * (1 - 1e-12) / max(float(np.linalg.norm(point)), 1)
+
+
+def greatest_within(slopes: Array, centres: Array, halves: Array) -> Array:
+    """A bound on ⟨slopes, η⟩ over |ηᵢ| ≤ 1, where centre + half·η lies in the unit ball.
+
+    The ball lies behind a plane, and any multiplier of that constraint gives a bound.
+    """
+    length = np.sqrt(dot(centres, centres))
+    normal, room = centres * halves, length * (1 - length) + 1e-14
+    multipliers = np.c_[
+        0 * length, np.divide(slopes, normal, out=0 * slopes, where=slopes * normal > 0)
+    ]
+    rests = np.abs(slopes[:, None] - multipliers[..., None] * normal[:, None]).sum(axis=2)
+    slack = 1e-14 * (np.abs(slopes).sum(axis=1)[:, None] + multipliers)
+    return np.fmin.reduce(rests + multipliers * room[:, None] + slack, axis=1)
+
+
+def sensitivities(generator: Generator) -> Array:
+    """How much each input moves the first layer, which says along which axis to split."""
+    size = generator.latent_dim
+    columns = generator.layers[0].push_forward(np.zeros(size), np.eye(size))
+    found = np.linalg.norm(columns, axis=0)
+    return np.maximum(found / (found.max() or 1), 1e-9)

@@ -1,13 +1,32 @@
 """The command line. Each command imports what it needs when it runs, so `--help` is instant."""
 
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Annotated, NoReturn
 
 import typer
 
 from priorcheck.commands import claims, constants, landscape, reproduce, solve, sweep
 from priorcheck.commands.options import with_groups
+from priorcheck.kernels import interrupts
+
+
+def _say(message: str, error: BaseException) -> None:
+    words = " ".join([message, *getattr(error, "__notes__", [])]).split()
+    print("priorcheck:", *words, file=sys.stderr)
+
+
+@contextmanager
+def _stoppable() -> Iterator[None]:
+    """Typer would drop the notes that say what was running."""
+    try:
+        yield
+    except KeyboardInterrupt as stop:
+        _say("stopped.", stop)
+        raise
+
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for command in (
@@ -15,7 +34,9 @@ for command in (
     *(constants.rho, constants.wdc, constants.rec, constants.phase_error, constants.inspect),
     *(solve.solve, reproduce.reproduce, sweep.sweep, landscape.landscape),
 ):
-    app.command(command.__name__.removesuffix("_claims").replace("_", "-"))(with_groups(command))
+    app.command(command.__name__.removesuffix("_claims").replace("_", "-"))(
+        _stoppable()(with_groups(command))
+    )
 
 
 @app.callback(invoke_without_command=True)
@@ -34,16 +55,29 @@ def _start(
 
 
 def run(arguments: Sequence[str] | None = None) -> int:
-    """The exit status. Bad input gives 2 and one line on stderr."""
+    """The exit status. Bad input gives 2 and one line on stderr, and Ctrl-C gives 130."""
     try:
         return int(app(arguments, prog_name="priorcheck", standalone_mode=False) or 0)
-    except typer.Abort:
+    except (typer.Abort, KeyboardInterrupt):
         return 130
     except (typer.TyperException, ValueError, OSError, MemoryError) as error:
-        message = error.format_message() if isinstance(error, typer.TyperException) else str(error)
-        print(f"priorcheck: {' '.join(message.split())}", file=sys.stderr)
+        _say(
+            error.format_message() if isinstance(error, typer.TyperException) else str(error), error
+        )
         return 2
 
 
 def main() -> NoReturn:
-    sys.exit(run())
+    results = sys.stdout
+    if "--json" in sys.argv:  # subprocesses and C libraries write to descriptor 1, even at exit
+        sys.stdout = results = os.fdopen(os.dup(1), "w", encoding="utf-8")
+        os.dup2(2, 1)
+    interrupts.stop_promptly()
+    try:
+        status = run()
+    finally:
+        results.flush()
+        sys.stdout = sys.stderr
+        if interrupts.asked():  # whatever became of the KeyboardInterrupt
+            sys.exit(interrupts.STATUS)
+    sys.exit(status)

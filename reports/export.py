@@ -33,8 +33,6 @@ _ROUNDING: dict[str, Callable[[float, int], str]] = {
 _COLUMNS = ["id", "verdict", "qualifier", *_ROUNDING, "title", "summary"]
 _STAMP = "% Written by priorcheck."
 
-MARKS = {"findings.tex": _STAMP, "table.tex": _STAMP, "findings.csv": "id,verdict,qualifier,"}
-
 _MACRO = r"""\providecommand{\pcvalue}[2]{%
   \ifcsname pc:\detokenize{#1:#2}\endcsname\csname pc:\detokenize{#1:#2}\endcsname
   \else\PackageError{priorcheck}{No value \detokenize{#2 for #1}}{}\fi}
@@ -79,8 +77,12 @@ def _math(number: str) -> str:
     )
 
 
-def _macros(findings: Sequence[Finding]) -> str:
+def _macros(findings: Sequence[Finding], outdated: Sequence[str]) -> str:
     lines = [rf"{_STAMP} Use \pcvalue{{id}}{{name}}.", _MACRO]
+    for name in outdated:
+        lines.append(
+            rf"\PackageWarning{{priorcheck}}{{\detokenize{{{name}}} has changed since it was checked}}"
+        )
     for finding in findings:
         values = {
             name: rf"\ensuremath{{{_math(text)}}}" for name, text in _numbers(finding).items()
@@ -138,9 +140,9 @@ def _csv(findings: Sequence[Finding]) -> str:
     return to_csv(_COLUMNS, map(row, findings))
 
 
-def files(findings: Sequence[Finding]) -> dict[str, str]:
+def files(findings: Sequence[Finding], outdated: Sequence[str] = ()) -> dict[str, str]:
     return {
-        "findings.tex": _macros(findings),
+        "findings.tex": _macros(findings, outdated),
         "table.tex": _table(findings),
         "findings.csv": _csv(findings),
     }

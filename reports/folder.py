@@ -1,100 +1,77 @@
-"""A run's folder: index.html, findings.json, figures and witnesses."""
+"""A report's folder: index.html, findings.json, tables, figures and witnesses."""
 
-import base64
-import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from filelock import FileLock
 
-from priorcheck.empirical.engine.audits import Audit, witness_path
+from priorcheck.empirical.engine.audits import FORMAT, Audit, Record, finding_of, witness_path
 from priorcheck.empirical.engine.findings import Finding
-from priorcheck.empirical.engine.witnesses import describe
-from priorcheck.empirical.runtime.exhibits import Chart
-from priorcheck.empirical.runtime.files import to_json, write_atomically
-from priorcheck.empirical.runtime.workers import run_tasks
-from priorcheck.reports import charts, export, markdown, summary
+from priorcheck.reports import charts, export, markdown, merging, migration, pages
+from priorcheck.reports.ownership import Owned
 from priorcheck.reports.style import render
-from priorcheck.reports.typeset import typeset
 
-MARK = '<meta name="generator" content="priorcheck">'
-
-
-def prepare(folder: Path) -> None:
-    """Fail before the work if the folder cannot be written, or its files are someone else's."""
-    folder.mkdir(parents=True, exist_ok=True)
-    marks = {
-        "index.html": MARK,
-        "findings.json": '"priorcheck":',
-        "findings.md": markdown.MARK,
-        **export.MARKS,
-    }
-    for name, mark in marks.items():
-        if (path := folder / name).exists() and mark.encode() not in path.read_bytes():
-            raise ValueError(f"{path} was not written by priorcheck; choose another --out")
+PAGE = "index.html"
+OLD_PAGE = "index.old.html"
 
 
-def template(name: str, **values: object) -> str:
-    environment = Environment(
-        loader=PackageLoader("priorcheck.reports"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"typeset": typeset, "describe": describe}
-    return environment.get_template(name).render(**values)
+def _files_of(claim: str) -> list[str]:
+    return [f"figures/{claim}.svg", f"figures/{claim}.pdf", witness_path(claim)]
 
 
-def data_url(svg: bytes) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+def _open(folder: Path) -> tuple[Owned, Record]:
+    owned = Owned(folder, "findings.json", FORMAT, lambda old: migration.adopted(old, folder))
+    old = owned.record.get("format") == 1
+    return owned, migration.upgraded(owned.record, folder) if old else owned.record
 
 
-def _command(audit: Audit, finding: Finding) -> str:
-    if path := witness_path(finding):
-        return shlex.join(
-            ["priorcheck", "replay", path, *(["--claims", audit.script] if audit.script else [])]
-        )
-    words = ["check", audit.script] if audit.script else ["audit"]
-    words += [
-        finding.id,
-        "--seed",
-        str(audit.seed),
-        *(["--thorough"] if audit.effort == "thorough" else []),
-    ]
-    return shlex.join(["priorcheck", *words, "--out", "rerun"])
+def prepare(audit: Audit, ids: list[str], folder: Path) -> None:
+    """Fail before the work if the findings of these claims could not be stored."""
+    owned, stored = _open(folder)
+    own = [name for claim in ids for name in _files_of(claim)]
+    owned.require([PAGE, "findings.md", *export.files([]), *own])
+    merging.refuse_clashes(stored, audit, ids, folder)
 
 
-def _draw(finding_id: str, data: Sequence[Chart], folder: Path) -> tuple[str, bytes]:
-    figure = charts.figure(data)
+def held(folder: Path) -> list[Record]:
+    return list(_open(folder)[1]["findings"])
+
+
+def drawn(finding: Finding) -> dict[str, bytes]:
+    """Its figure's files."""
+    if not finding.exhibit.charts:
+        return {}
+    figure = charts.figure(finding.exhibit.charts)
     svg = render(figure, "svg")
     figure.set_layout_engine("none")  # it is laid out already
-    write_atomically(folder / "figures" / f"{finding_id}.svg", svg)
-    write_atomically(folder / "figures" / f"{finding_id}.pdf", render(figure, "pdf"))
-    return finding_id, svg
+    return dict(zip(_files_of(finding.id), (svg, render(figure, "pdf")), strict=False))
 
 
-def write(audit: Audit, folder: Path, jobs: int | None = 1) -> Path:
-    """Write everything, the results before the pictures, and return the page."""
-    for finding in audit.findings:
-        if finding.witness:
-            finding.witness.save(folder / str(witness_path(finding)))
-    write_atomically(folder / "findings.json", to_json(audit.record()))
-    write_atomically(folder / "findings.md", markdown.page(audit))
-    for name, content in export.files(audit.findings).items():
-        write_atomically(folder / name, content)
+def write(audit: Audit, folder: Path, figures: Mapping[str, bytes] | None = None) -> None:
+    """Merge a run into the folder. `figures` were `drawn` already."""
+    if figures is None:
+        figures = {name: data for f in audit.findings for name, data in drawn(f).items()}
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".findings.lock"):  # another run may be adding to it too
+        owned, stored = _open(folder)
+        record = merging.merged(stored, audit, folder)
+        kept = {f["id"] for f in record["findings"]} - {f.id for f in audit.findings}
+        gone = {f["id"] for f in stored.get("findings", []) + record["findings"]} - kept
+        files: dict[str, str | bytes | None] = {
+            name: figures.get(name) for claim in gone for name in _files_of(claim)
+        }
+        files |= {witness_path(f.id): f.witness.dumps() for f in audit.findings if f.witness}
 
-    tasks = [(f.id, f.exhibit.charts, folder.resolve()) for f in audit.findings if f.exhibit.charts]
-    figures = {name: data_url(svg) for name, svg in run_tasks(_draw, tasks, jobs)}
-    papers = summary.by_paper(audit)
-    commands = {finding.id: _command(audit, finding) for finding in audit.findings}
-    page = template(
-        "audit.html",
-        audit=audit,
-        papers=papers,
-        figures=figures,
-        commands=commands,
-        summary=summary,
-    )
-    write_atomically(folder / "index.html", page)
-    return folder / "index.html"
+        shown = {}
+        for finding in record["findings"]:
+            name = _files_of(finding["id"])[0]
+            if name in figures:
+                shown[finding["id"]] = figures[name]
+            elif finding["id"] in kept and name in owned.hashes and (folder / name).is_file():
+                shown[finding["id"]] = (folder / name).read_bytes()
+        if owned.record.get("format") == 1 and PAGE in owned.hashes:
+            files[OLD_PAGE] = (folder / PAGE).read_bytes()  # nothing shows whether it was edited
+        outdated = [f["id"] for f in record["findings"] if f["outdated"]]
+        files |= export.files([finding_of(f) for f in record["findings"]], outdated)
+        files |= {"findings.md": markdown.page(record), PAGE: pages.report(record, shown)}
+        owned.write(record, files)

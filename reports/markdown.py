@@ -2,25 +2,27 @@
 
 import re
 
-from priorcheck.empirical.engine.audits import Audit
+from priorcheck.empirical.engine.audits import Record, finding_of
 from priorcheck.reports import summary
-
-MARK = "Written by `priorcheck "
 
 
 def _text(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&$])", r"\\\1", " ".join(text.split()))
 
 
-def page(audit: Audit) -> str:
-    command = f"{'check' if audit.script else 'audit'} --seed {audit.seed}"
+def page(record: Record) -> str:
+    stored = {finding["id"]: finding for finding in record["findings"]}
+    commands = dict.fromkeys(
+        f"`priorcheck {'audit' if finding['file'] is None else 'check'} {summary.options(finding)}`"
+        for finding in stored.values()
+    )
     lines = [
         "# Findings",
         "",
-        f"{MARK}{command}{' --thorough' * (audit.effort == 'thorough')}`, as `findings.md` beside the "
-        f"report, which has the evidence: {summary.counts(audit.findings)}.",
+        f"Written by {' and '.join(commands) or '`priorcheck`'}, as `findings.md` beside the "
+        f"report, which has the evidence: {summary.counts([*map(finding_of, stored.values())])}.",
     ]
-    for (name, citation), findings in summary.by_paper(audit).items():
+    for (name, citation), findings in summary.by_paper(record).items():
         lines += ["", f"## {name}", *(["", f"{citation}."] if citation else [])]
         for heading, members in summary.groups(findings):
             lines += ["", f"| {heading} | Id | Verdict |", "|---|---|---|"]
@@ -28,13 +30,14 @@ def page(audit: Audit) -> str:
                 verdict = f"**{finding.verdict}**" + f", {finding.qualifier}" * bool(
                     finding.qualifier
                 )
+                verdict += " (outdated)" * stored[finding.id]["outdated"]
                 title = "↳ " * (finding.role == "repair") + _text(
                     finding.title or finding.statement
                 )
                 lines.append(f"| {title} | `{finding.id}` | {verdict} |")
-    if audit.not_run:
+    if record["not_run"]:
         lines += [
             "",
-            "Not run without `--thorough`: " + ", ".join(f"`{c.id}`" for c in audit.not_run) + ".",
+            "Not run without `--thorough`: " + ", ".join(f"`{c}`" for c in record["not_run"]) + ".",
         ]
     return "\n".join(lines) + "\n"

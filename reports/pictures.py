@@ -15,9 +15,9 @@ from priorcheck.empirical.measurements.simulation import Measurements
 from priorcheck.empirical.readers.images import to_png
 from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.runtime.exhibits import Chart, Series
-from priorcheck.empirical.runtime.files import to_json, write_atomically
 from priorcheck.empirical.solvers.solution import Solution
 from priorcheck.reports import charts
+from priorcheck.reports.ownership import Owned
 from priorcheck.reports.style import render, styled
 
 FORMAT = 1
@@ -50,13 +50,13 @@ def convergence(solution: Solution) -> Chart:
     return Chart("iteration", r"squared residual over $\|y\|^2$", [series], "y")
 
 
+def _owned(folder: Path) -> Owned:
+    return Owned(folder, FILES[0], FORMAT, lambda _: FILES[1:])
+
+
 def prepare(folder: Path) -> None:
     """Fail before the work if the folder cannot be written, or holds someone else's files."""
-    folder.mkdir(parents=True, exist_ok=True)
-    record = folder / FILES[0]
-    if not (record.exists() and b'"priorcheck":' in record.read_bytes()):
-        for path in filter(Path.exists, (folder / name for name in FILES)):
-            raise ValueError(f"{path} was not written by priorcheck; choose another --out")
+    _owned(folder).require(FILES[1:])
 
 
 def _panels(
@@ -84,7 +84,7 @@ def write(
     shape: Any,
     settings: Mapping[str, Any],
 ) -> dict[str, Any]:
-    """The results before the pictures. Returns the content of solution.json."""
+    """Returns the content of solution.json."""
     signal = solution.signal.reshape(shape or -1)
     signal = signal if truth is None else given.loss.aligned(signal, truth)
     record = {
@@ -98,20 +98,19 @@ def write(
         "nmse": None if truth is None else nmse(signal, truth, given.loss.name),
         **settings,
     }
-    write_atomically(folder / "solution.json", to_json(record))
     parts = solution.point if isinstance(solution.point, list) else [solution.point]
     arrays: dict[str, Any] = {f"point{i}": part for i, part in enumerate(parts) if part is not None}
     buffer = io.BytesIO()
     np.savez(buffer, format=FORMAT, signal=signal, history=solution.history, **arrays)
-    write_atomically(folder / "solution.npz", buffer.getvalue())
 
     figures = {
         "reconstruction": gallery([[("", signal)]], 4) if signal.ndim == 1 else None,
         "comparison": gallery([_panels(solution, given, truth, signal)], 2.6),
         "convergence": charts.figure([convergence(solution)]),
     }
-    for name, figure in figures.items():
-        write_atomically(
-            folder / f"{name}.png", render(figure, "png") if figure else to_png(signal)
-        )
+    files = {
+        f"{name}.png": render(figure, "png") if figure else to_png(signal)
+        for name, figure in figures.items()
+    }
+    _owned(folder).write(record, {"solution.npz": buffer.getvalue(), **files})
     return record

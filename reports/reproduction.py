@@ -1,14 +1,16 @@
 """The folder that `priorcheck reproduce` writes: index.html, results.json and figures."""
 
+import uuid
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from priorcheck.empirical.catalogue.netpgd.reproduction import Reproduction, grouped
+from priorcheck.empirical.catalogue.netpgd.reproduction import FORMAT, Reproduction, grouped
 from priorcheck.empirical.runtime.exhibits import Chart, Series
 from priorcheck.empirical.runtime.files import to_json, write_atomically
-from priorcheck.reports import charts, folder, pictures
+from priorcheck.reports import charts, pages, pictures
+from priorcheck.reports.ownership import Owned, Record
 from priorcheck.reports.style import render
 
 NAMES = {
@@ -20,14 +22,29 @@ NAMES = {
     "sparta": "SPARTA",
 }
 FLOOR = 1e-4  # of the curves, which an exact recovery would flatten
+FIGURES = {part: f"figures/figure{part}.svg" for part in ("1a", "1b", "1c", "2a", "2b", "2c")}
 
 
-def prepare(out: Path) -> None:
-    """Fail before the work if the folder cannot be written, or holds another kind of report."""
-    out.mkdir(parents=True, exist_ok=True)
-    for name, mark in (("index.html", b'id="reproduction"'), ("results.json", b'"priorcheck":')):
-        if (out / name).exists() and mark not in (out / name).read_bytes():
-            raise ValueError(f"{out / name} is not from priorcheck reproduce; choose another --out")
+def _owned(out: Path) -> Owned:
+    def adopt(record: Record) -> list[str]:
+        page = out / "index.html"
+        ours = page.is_file() and b'id="reproduction"' in page.read_bytes()
+        return [*FIGURES.values(), *[page.name] * ours] if "solves" in record else []
+
+    return Owned(out, "results.json", FORMAT, adopt)
+
+
+def prepare(out: Path, faces: bool) -> None:
+    """Fail before the work if the folder cannot be written, or the run would cost it something."""
+    (owned := _owned(out)).require(["index.html", *FIGURES.values()])
+    if owned.record.get("faces") and not faces:
+        raise ValueError(f"{out} holds results on faces, which would be lost; choose another --out")
+
+
+def write_unfinished(result: Reproduction, out: Path) -> Path:
+    """Beside any whole report, and under a name that no other run has."""
+    write_atomically(path := out / f"unfinished-{uuid.uuid4().hex[:8]}.json", to_json(result.raw()))
+    return path
 
 
 def _gallery(result: Reproduction, part: str) -> Figure:
@@ -50,17 +67,14 @@ def _curves(result: Reproduction, model: str) -> Figure:
 
 
 def write(result: Reproduction, out: Path) -> Path:
-    """Write everything, the results before the pictures, and return the page."""
-    write_atomically(out / "results.json", to_json(result.record()))
+    """Write everything, and return the page."""
     drawn = {part: _gallery(result, part) for part in ("1a", "1b", "2a", "2b") if result.part(part)}
     drawn |= {"1c": _curves(result, "linear"), "2c": _curves(result, "magnitude")}
-    figures = {}
-    for part, figure in drawn.items():
-        svg = render(figure, "svg")
-        write_atomically(out / "figures" / f"figure{part}.svg", svg)
-        figures[part] = folder.data_url(svg)
-    page = folder.template(
+    svgs = {part: render(figure, "svg") for part, figure in drawn.items()}
+    figures = {part: pages.data_url(svg) for part, svg in svgs.items()}
+    page = pages.template(
         "reproduction.html", result=result, figures=figures, names=NAMES, floor=FLOOR
     )
-    write_atomically(out / "index.html", page)
+    files = {name: svgs.get(part) for part, name in FIGURES.items()}
+    _owned(out).write(result.record(), {**files, "index.html": page})
     return out / "index.html"

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import get_args
 
-from priorcheck.empirical.engine.audits import Audit
+from priorcheck.empirical.catalogue import papers
+from priorcheck.empirical.engine.audits import Record, finding_of
 from priorcheck.empirical.engine.findings import Finding, Verdict
 
 MEANINGS = {
@@ -24,14 +25,17 @@ def counts(findings: Sequence[Finding]) -> str:
     return ", ".join(f"{seen[verdict]} {verdict}" for verdict in get_args(Verdict) if seen[verdict])
 
 
-def by_paper(audit: Audit) -> dict[tuple[str, str], list[Finding]]:
-    """Under each paper's name and citation."""
-    papers: dict[tuple[str, str], list[Finding]] = {}
-    for finding in audit.findings:
-        papers.setdefault(audit.papers.get(finding.id.split(".")[0], ("Claims", "")), []).append(
-            finding
-        )
-    return papers
+def options(stored: Record) -> str:
+    return f"--seed {stored['seed']}" + " --thorough" * (stored["effort"] == "thorough")
+
+
+def by_paper(record: Record) -> dict[tuple[str, str], list[Finding]]:
+    """Under each paper's name and citation. A user's claims are under "Claims"."""
+    known, result = papers(), dict[tuple[str, str], list[Finding]]()
+    for stored in record["findings"]:
+        paper = known.get(stored["id"].split(".")[0]) if stored["file"] is None else None
+        result.setdefault(paper or ("Claims", ""), []).append(finding_of(stored))
+    return result
 
 
 def groups(findings: Sequence[Finding]) -> list[tuple[str, list[Finding]]]:

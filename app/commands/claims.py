@@ -1,8 +1,8 @@
 """audit, check, list and replay."""
 
+import contextlib
 import sys
-from dataclasses import asdict, dataclass
-from functools import partial
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +11,18 @@ from priorcheck.commands.options import AsJson, Workers, argument, option, print
 from priorcheck.reports import terminal
 
 Ids = Annotated[list[str] | None, argument("Ids, groups or globs; by default all claims.")]
+
+
+def _check_and_draw(*task: Any) -> tuple[Any, dict[str, bytes]]:
+    from priorcheck.empirical.engine.checking import check_named
+    from priorcheck.reports import folder
+
+    finding = check_named(*task)
+    try:
+        return finding, folder.drawn(finding)
+    except Exception as error:  # a claim's own chart must not cost its verdict
+        print(f"The figure of {finding.id} could not be drawn: {error}", file=sys.stderr)
+        return finding, {}
 
 
 @dataclass(kw_only=True)
@@ -25,30 +37,46 @@ class Run:
     device: options.Device = "cpu"
     as_json: AsJson = False
 
-    def __call__(self, load: Any, **origin: Any) -> list[Any]:
-        """Check the chosen claims among those that `load` gives, and report them."""
+    def __call__(self, load: Any, file: Path | None = None) -> list[Any]:
+        """Check the chosen claims among those that `load` gives, and store each as it finishes."""
         from priorcheck.empirical.catalogue import select
         from priorcheck.empirical.engine.audits import Audit
-        from priorcheck.empirical.engine.checking import check_named
         from priorcheck.empirical.runtime.devices import require_device
-        from priorcheck.empirical.runtime.workers import run_in_order
-        from priorcheck.reports import folder, summary
+        from priorcheck.empirical.runtime.isolation import run_isolated
+        from priorcheck.reports import folder, merging, summary
 
-        chosen = select(load(), ids := self.ids or [])
+        chosen = select(claims := load(), ids := self.ids or [])
         skipped = [c for c in chosen if c.thorough_only and not self.thorough and c.id not in ids]
         require_device("cpu" if self.workers.scheduler else self.device)
-        folder.prepare(self.out)
-
-        def report(count: str, f: Any) -> None:
-            print(f"{count} {f.id}: {f.verdict} ({f.seconds:.1f} s)", file=sys.stderr)
-
         effort = "thorough" if self.thorough else "normal"
-        tasks = [(load, c.id, effort, self.seed, self.device) for c in chosen if c not in skipped]
-        findings = run_in_order(check_named, tasks, **vars(self.workers), report=report)
-        result = Audit(findings, skipped, self.seed, effort, **origin)
-        page = folder.write(result, self.out, 1 if self.workers.scheduler else self.workers.jobs)
+        tasks = {
+            c.id: (load, c.id, effort, self.seed, self.device) for c in chosen if c not in skipped
+        }
+        script = merging.seen_from(self.out, file) if file else None
+        run, done = Audit([], skipped, self.seed, effort, script, claims), dict[str, Any]()
+        folder.prepare(run, list(tasks), self.out)
+
+        def keep(name: str, result: Any) -> None:
+            f, figures = result
+            folder.write(replace(run, findings=[f]), self.out, figures)
+            done[name] = f
+            count = f"[{len(done):{len(str(len(tasks)))}}/{len(tasks)}]"
+            print(f"{count} {name}: {f.verdict} ({f.seconds:.1f} s)", file=sys.stderr)
+
+        try:
+            run_isolated(_check_and_draw, tasks, keep, **vars(self.workers))
+        except BaseException as error:
+            if done:
+                error.add_note(f"{len(done)} of {len(tasks)} verdicts are kept in {self.out}.")
+            raise
+        findings = [done[name] for name in tasks]
+        if not tasks:
+            folder.write(run, self.out)
+        held = folder.held(self.out)
+        if outdated := [f["id"] for f in held if f["outdated"]]:
+            print(f"Changed since they were checked: {', '.join(outdated)}", file=sys.stderr)
         if self.as_json:
-            print_json(result.record())
+            print_json(replace(run, findings=findings).record())
             return findings
         for heading, members in summary.groups(findings):
             texts = [(f, f.summary if f.error else f.title or f.summary) for f in members]
@@ -56,22 +84,26 @@ class Run:
             terminal.show("", terminal.table([heading, "Verdict", ""], rows))
         if skipped:
             terminal.show("", f"Not run without --thorough: {', '.join(c.id for c in skipped)}")
-        terminal.show("", f"{summary.counts(findings) or 'Nothing ran'}. Report: {page}")
+        others = len(held) - len(findings)
+        counts = (
+            summary.counts(findings) or "Nothing ran"
+        ) + f"; {others} kept from before" * bool(others)
+        terminal.show("", f"{counts}. Report: {self.out / folder.PAGE}")
         return findings
 
 
 def audit(run: Run) -> int:
     """Check the catalogue's papers and write a report."""
-    from priorcheck.empirical.catalogue import catalogue, papers
+    from priorcheck.empirical.catalogue import catalogue
 
-    return 4 if any(finding.error for finding in run(catalogue, papers=papers())) else 0
+    return 4 if any(finding.error for finding in run(catalogue)) else 0
 
 
 def check(file: Annotated[Path, argument("A Python file of claims. It is run.")], run: Run) -> int:
     """Check your own claims. Exits 1 if one is refuted, 3 if one is undecided, 4 if one raised."""
-    from priorcheck.empirical.engine.loading import load_claims
+    from priorcheck.empirical.engine.loading import ClaimsFile
 
-    findings = run(partial(load_claims, file.absolute()), script=str(file))
+    findings = run(ClaimsFile(file.absolute()), file)
     verdicts = {finding.verdict for finding in findings}
     if any(finding.error for finding in findings):
         return 4
@@ -101,15 +133,16 @@ def replay(
     """Evaluate a witness again, without any search. Exits 1 if it no longer refutes its claim."""
     from priorcheck.empirical.catalogue import catalogue
     from priorcheck.empirical.engine import witnesses
-    from priorcheck.empirical.engine.loading import load_claims
+    from priorcheck.empirical.engine.loading import ClaimsFile
     from priorcheck.empirical.engine.replay import replay as replay_witness
 
     witness = witnesses.load(file)
-    known = {claim.id: claim for claim in (load_claims(claims) if claims else catalogue())}
+    known = {claim.id: claim for claim in (ClaimsFile(claims)() if claims else catalogue())}
     if witness.claim not in known:
         where = claims or "the catalogue; name your file with --claims"
         raise ValueError(f"the claim {witness.claim!r} is not in {where}")
-    result = replay_witness(witness, known[witness.claim])
+    with contextlib.redirect_stdout(sys.stderr):
+        result = replay_witness(witness, known[witness.claim])
     if as_json:
         print_json(asdict(result))
     else:

@@ -85,11 +85,14 @@ def landscape(
     if out is None:
         refuse_with("no picture; give --out FILE", view=view, extent=extent)
     else:
-        from priorcheck.reports import plotting, style
+        from priorcheck.reports import ownership, plotting, style
 
         views, kind = plotting.check_views((view or "contours").split(",")), out.suffix[1:].lower()
         if kind not in ("png", "svg", "pdf"):
             raise ValueError(f"--out takes a .png, .svg or .pdf file, got {out}")
+        files.require_writable(out.parent)
+        if out.exists() and (old := out.read_bytes()) and not ownership.is_our_figure(old):
+            raise ownership.not_ours(out)
     if file:
         refuse_with(file, generator=generator)
         (prior, point), shape = stored.load(file), []

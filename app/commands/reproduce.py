@@ -46,11 +46,17 @@ def reproduce(
         portraits, origin = [samples.portrait()], samples.PORTRAIT
         print(f"CelebA cannot be shipped: using {origin}. See --faces.", file=sys.stderr)
     digits = list(samples.mnist()[:6, 0])
-    report.prepare(out)
+    report.prepare(out, bool(portraits))
     if portraits and not workers.jobs and not workers.scheduler:
         workers.jobs = min(joblib.cpu_count(), MOST_JOBS)
-    result = Reproduction.run(digits, portraits, origin, draws, **vars(search), **vars(workers))
-    page = report.write(result, out)
+    result = Reproduction(origin, search.seed, search.effort)
+    try:
+        result.run(digits, portraits, draws, **vars(workers))
+        page = report.write(result, out)
+    except BaseException as error:
+        if result.outcomes or result.findings:
+            error.add_note(f"What was finished is in {report.write_unfinished(result, out)}.")
+        raise
 
     if as_json:
         print_json(result.record())

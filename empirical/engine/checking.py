@@ -70,7 +70,7 @@ def _judge(claim: Claim, effort: Effort, seed: int) -> Finding:
     return finding
 
 
-def _place(error: Exception) -> str:
+def _place(error: BaseException) -> str:
     """The last line of the claim's own code that the error passed through."""
     places = [
         f" ({Path(frame.f_code.co_filename).name}, line {line})"
@@ -98,7 +98,7 @@ def check(
     with one_thread(), default_device(device) as used:
         try:
             finding = _judge(claim, effort, seed)
-        except Exception as error:  # the claim's own code can raise anything
+        except (Exception, SystemExit) as error:  # the claim's own code can raise anything
             message = f"{type(error).__name__}: {error}{_place(error)}"
             finding = Finding(
                 claim.id, "inconclusive", f"The claim raised {message}", error=message

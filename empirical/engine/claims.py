@@ -19,6 +19,7 @@ Role = Literal["statement", "proof step", "detail", "repair", "addition"]
 
 # Ids name files, so they have no separators, and no capitals for a file system to fold.
 ID = re.compile(r"[a-z0-9][a-z0-9._-]{0,99}")
+MOST_DRAWS = 10_000_000  # that a probability alone may ask for
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,6 +66,11 @@ class Claim:
             raise ValueError("draw goes with probability or sizes, and each of those needs it")
         if self.probability is not None:
             positive("probability", self.probability, 1)
+            if self.draws is None and (needed := self.planned_draws("normal")) > MOST_DRAWS:
+                raise ValueError(
+                    f"a probability of {self.probability} takes {needed:.1e} draws, and the limit "
+                    f"is {MOST_DRAWS:,}; claim at most 0.99999, or give draws= to try to refute it"
+                )
         if self.draws is not None:
             whole("draws", self.draws, 2 if self.sizes else 1)
         if self.cases is not None and not len(self.cases):

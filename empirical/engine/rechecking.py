@@ -136,7 +136,7 @@ class Recheck:
                 pass
             except Unsupported as reason:
                 obstacle = str(reason)
-            except Exception as error:  # the claim's own code, on numbers that it does not expect
+            except (Exception, SystemExit) as error:  # the claim's code, on unexpected numbers
                 obstacle = f"on balls it raises {type(error).__name__}: {error}"
         self.work += OVERHEAD + state.work * (1 + bits // 1000)
         return result, state, obstacle

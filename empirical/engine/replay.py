@@ -86,7 +86,7 @@ def _evaluate(claim: Claim, witness: Witness, case: Case, notes: set[str]) -> tu
             return False, reason
         searches = tape.Tape([*case.brackets], notes=notes)
         trial = Recheck(claim)(run_in_floats(claim, case.instance, searches, watch=True))
-    except Exception as error:  # the claim's own code, on an instance that may have been altered
+    except (Exception, SystemExit) as error:  # the claim's code, on an altered instance perhaps
         return False, f"the claim raised {type(error).__name__}: {error}"
     if not trial.comparisons:
         return False, "it does not meet the hypotheses"

@@ -5,22 +5,53 @@ import io
 import json
 import math
 import os
+import tempfile
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+def require_writable(folder: Path) -> None:
+    """Tries it, since permissions do not tell of a read-only or full disk. Leaves nothing behind."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     try:
-        draft.write_bytes(content.encode() if isinstance(content, str) else content)
-        os.replace(draft, path)
+        with tempfile.TemporaryFile(dir=nearest, buffering=0) as probe:
+            probe.write(b"0")
+    except OSError as error:
+        raise ValueError(f"cannot write in {folder}: {error.strerror}") from None
+
+
+def write_together(contents: Mapping[Path, str | bytes | None]) -> None:
+    """Every file is drafted before any is replaced, so a full disk changes none. None deletes."""
+    drafts = {path: path.with_name(f".{uuid.uuid4().hex}.part") for path in contents}
+
+    def replace() -> None:
+        for path, draft in drafts.items():
+            if contents[path] is None:
+                path.unlink(missing_ok=True)
+            elif draft.exists():
+                os.replace(draft, path)
+
+    try:
+        for path, content in contents.items():
+            if content is not None:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                drafts[path].write_bytes(content.encode() if isinstance(content, str) else content)
+        try:
+            replace()
+        except KeyboardInterrupt:
+            replace()
+            raise
     finally:
-        draft.unlink(missing_ok=True)
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    write_together({path: content})
 
 
 def plain(value: Any) -> Any:

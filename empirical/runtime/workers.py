@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import threading
 import time
 import uuid
@@ -17,6 +18,7 @@ import joblib
 
 from priorcheck.empirical.runtime.effort import one_thread
 from priorcheck.empirical.runtime.extras import require
+from priorcheck.kernels.interrupts import stop_if_asked
 from priorcheck.theory.domains import whole
 
 T = TypeVar("T")
@@ -27,8 +29,10 @@ CONNECT_SECONDS = 4
 BATCH_SECONDS = 0.5
 
 
-def _leave_with(parent: int) -> None:
-    """A pool's workers would otherwise work on for minutes after their parent is killed."""
+def start_worker(parent: int) -> None:
+    """Stdout and Ctrl-C are the parent's. A worker leaves with it, even if it is killed."""
+    os.dup2(2, 1)
+    signal.signal(signal.SIGINT, lambda *_: None)
 
     def watch() -> None:
         while os.getppid() == parent:
@@ -38,7 +42,7 @@ def _leave_with(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _in_worker(function: Callable[..., T], task: Task) -> T:
+def in_worker(function: Callable[..., T], task: Task) -> T:
     from priorcheck.kernels.jit.locking import share_cache_safely
 
     share_cache_safely()
@@ -48,7 +52,7 @@ def _in_worker(function: Callable[..., T], task: Task) -> T:
 
 def _batch(function: Callable[..., T], tasks: list[Task]) -> tuple[list[T], float]:
     start = time.perf_counter()
-    return [_in_worker(function, task) for task in tasks], time.perf_counter() - start
+    return [in_worker(function, task) for task in tasks], time.perf_counter() - start
 
 
 @contextlib.contextmanager
@@ -100,10 +104,10 @@ def _on_cluster(function: Callable[..., T], tasks: Iterator[Task], client: Any) 
 
 def _on_cores(function: Callable[..., T], tasks: Iterator[Task], jobs: int) -> Iterator[T]:
     with joblib.parallel_config(
-        "loky", inner_max_num_threads=1, initializer=_leave_with, initargs=(os.getpid(),)
+        "loky", inner_max_num_threads=1, initializer=start_worker, initargs=(os.getpid(),)
     ):
         parallel = joblib.Parallel(jobs, return_as="generator_unordered", max_nbytes=None)
-    results = parallel(joblib.delayed(_in_worker)(function, task) for task in tasks)
+    results = parallel(joblib.delayed(in_worker)(function, task) for task in tasks)
     try:
         for result in results:  # noqa: UP028  `yield from` would close it before the lines below
             yield result
@@ -130,12 +134,15 @@ def run_tasks(
         if client is not None:
             yield from _on_cluster(function, iter(tasks), client)
         elif jobs == 1 or (isinstance(tasks, Sized) and len(tasks) < 2):
-            yield from (function(*task) for task in tasks)
+            for task in tasks:
+                result = function(*task)
+                stop_if_asked()
+                yield result
         else:
             yield from _on_cores(function, iter(tasks), jobs)
 
 
-def _numbered(function: Callable[..., T], number: int, *task: Any) -> tuple[int, T]:
+def numbered(function: Callable[..., T], number: Any, *task: Any) -> tuple[Any, T]:
     return number, function(*task)
 
 
@@ -147,8 +154,8 @@ def run_in_order(
     report: Callable[[str, T], None] | None = None,
 ) -> list[T]:
     """The results in the order of the tasks. `report` gets a count and each one as it finishes."""
-    done, numbered = {}, [(function, number, *task) for number, task in enumerate(tasks)]
-    for number, result in run_tasks(_numbered, numbered, jobs, scheduler):
+    done, calls = {}, [(function, number, *task) for number, task in enumerate(tasks)]
+    for number, result in run_tasks(numbered, calls, jobs, scheduler):
         done[number] = result
         if report:
             report(f"[{len(done):{len(str(len(tasks)))}}/{len(tasks)}]", result)

@@ -1,15 +1,11 @@
 """Numba twins of `priorcheck.kernels.reference`, which documents the arguments."""
 
-from priorcheck.kernels.jit.boxes import prune_boxes
-from priorcheck.kernels.jit.faces import screen_faces
-from priorcheck.kernels.jit.flips import best_flip_prefix
-from priorcheck.kernels.jit.wdc import smoothed_deviation, sweep_circle, window_max
+from priorcheck.kernels.interrupts import interruptible
+from priorcheck.kernels.jit import boxes, faces, flips, wdc
 
-__all__ = [
-    "best_flip_prefix",
-    "prune_boxes",
-    "screen_faces",
-    "smoothed_deviation",
-    "sweep_circle",
-    "window_max",
-]
+best_flip_prefix = interruptible(flips.best_flip_prefix)
+prune_boxes = boxes.prune_boxes
+screen_faces = interruptible(faces.screen_faces)
+smoothed_deviation = interruptible(wdc.smoothed_deviation)
+sweep_circle = interruptible(wdc.sweep_circle)
+window_max = interruptible(wdc.window_max)

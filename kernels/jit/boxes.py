@@ -9,6 +9,7 @@ from priorcheck.kernels.reference.boxes import FINEST, NODE_WORK, SIGN_NOISE, In
 from priorcheck.theory.domains import Array
 
 LEVELS = 50  # per axis; FINEST is reached sooner
+SLICE = 1 << 21  # work between two returns to Python, which alone can see a Ctrl-C
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -102,55 +103,76 @@ def _copy(source: Array, target: Array) -> None:
 
 
 @njit(cache=True, nogil=True)
+def _prune(
+    units: Array,
+    products: Array,
+    stack: tuple[Array, Array, Index, Index],
+    top: int,
+    worst: Array,
+    bound: float,
+    resolution: float,
+    budget: int,
+) -> tuple[int, float, int]:
+    """Go on until the stack is empty or the work passes `budget`. Returns the top, bound and work."""
+    boxes, sums, counts, order = stack
+    k, work = units.shape[1], 0
+    pair, deviations, rest = np.zeros((2, k)), np.zeros((2, k, k)), np.zeros((k, k))
+    while top >= 0:
+        box = boxes[top]
+        if _mirrored(box):
+            top -= 1
+            continue
+        work += counts[top] + NODE_WORK
+        if work > budget:
+            break
+        counts[top] = _decide(units, products, order, counts[top], box, sums[top])
+        drift, side = _deviations(box, sums[top], pair, deviations)
+        limit = bound - drift
+        if under(deviations[1], k, limit, rest) and (
+            bound >= 0.5 or under(deviations[0], k, limit, rest)
+        ):
+            top -= 1
+        elif drift < max(resolution, FINEST):
+            for end in range(2):
+                value = np.linalg.eigvalsh(deviations[end])[-1] + drift
+                value = value if end else min(value, 0.5)
+                if value > bound:
+                    bound = value
+                    _copy(box, worst)
+            top -= 1
+        else:
+            axis = 0
+            for j in range(k):
+                axis = j if box[1, side, j] > box[1, side, axis] else axis
+            box[1, side, axis] /= 2
+            _copy(box, boxes[top + 1])
+            _copy(sums[top], sums[top + 1])
+            box[0, side, axis] += box[1, side, axis]
+            boxes[top + 1, 0, side, axis] -= box[1, side, axis]
+            counts[top + 1] = counts[top]
+            top += 1
+    return top, bound, work
+
+
 def prune_boxes(
     units: Array, products: Array, pending: Array, bound: float, resolution: float, budget: int
 ) -> tuple[float, int, Array]:
     rows, k = units.shape
     levels = 2 * k * LEVELS
     boxes, sums = np.zeros((levels, 2, 2, k)), np.zeros((levels, 2, k * k))
-    counts, order = np.empty(levels, np.intp), np.arange(rows)
-    pair, deviations, rest = np.zeros((2, k)), np.zeros((2, k, k)), np.zeros((k, k))
-    whole, worst, work = np.zeros((2, k * k)), np.zeros((2, 2, k)), 0
-    for row in range(rows):
-        for j in range(k * k):
-            whole[1, j] += products[row, j]
-
-    for root in range(len(pending)):
-        _copy(pending[root], boxes[0])
-        _copy(whole, sums[0])
-        top, counts[0] = 0, rows
+    counts = np.empty(levels, np.intp)
+    stack = boxes, sums, counts, np.arange(rows)
+    whole, worst, work = products.sum(axis=0), np.zeros((2, 2, k)), 0
+    for root in pending:
+        boxes[0], sums[0, 0], sums[0, 1], counts[0], top = root, 0, whole, rows, 0
         while top >= 0:
-            box = boxes[top]
-            if _mirrored(box):
-                top -= 1
-                continue
-            work += counts[top] + NODE_WORK
+            allowed = min(budget - work, SLICE + rows + NODE_WORK)
+            top, bound, done = _prune(
+                units, products, stack, top, worst, bound, resolution, allowed
+            )
+            work += done
             if work > budget:
                 return np.inf, work, worst
-            counts[top] = _decide(units, products, order, counts[top], box, sums[top])
-            drift, side = _deviations(box, sums[top], pair, deviations)
-            limit = bound - drift
-            if under(deviations[1], k, limit, rest) and (
-                bound >= 0.5 or under(deviations[0], k, limit, rest)
-            ):
-                top -= 1
-            elif drift < max(resolution, FINEST):
-                for end in range(2):
-                    value = np.linalg.eigvalsh(deviations[end])[-1] + drift
-                    value = value if end else min(value, 0.5)
-                    if value > bound:
-                        bound = value
-                        _copy(box, worst)
-                top -= 1
-            else:
-                axis = 0
-                for j in range(k):
-                    axis = j if box[1, side, j] > box[1, side, axis] else axis
-                box[1, side, axis] /= 2
-                _copy(box, boxes[top + 1])
-                _copy(sums[top], sums[top + 1])
-                box[0, side, axis] += box[1, side, axis]
-                boxes[top + 1, 0, side, axis] -= box[1, side, axis]
-                counts[top + 1] = counts[top]
-                top += 1
+            if top >= 0:  # the node that it stopped at is counted by the next slice
+                work -= int(counts[top]) + NODE_WORK
     return bound, work, worst

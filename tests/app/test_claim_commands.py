@@ -22,7 +22,7 @@ def test_an_audit_writes_a_report_whose_commands_run(cli, monkeypatch):
     assert "[3/3]" in err
     assert re.search(r"onebit.remark21 +refuted", out)
     record = json.loads(Path("r/findings.json").read_text())
-    assert (record["format"], record["seed"], record["backend"]) == (1, 0, "numba")
+    assert (record["format"], record["seed"], record["backend"]) == (2, 0, "numba")
     assert [(f["id"], f["verdict"], f["witness"]) for f in record["findings"]] == [
         ("onebit.rho", "proved", None),
         ("onebit.remark21", "refuted", "witnesses/onebit.remark21.json"),

@@ -99,3 +99,16 @@ def test_reproduce_writes_a_report_from_its_own_solves(cli, files, monkeypatch):
     assert record["curves"][-1]["wins"] == {"net-gd": 0, "net-pgd": 0}
     assert (page.count("<img"), "The faces were left out" in page) == (4, True)
     assert cli("reproduce", "--faces", "r/figures")[0] == 2
+
+
+def test_a_stopped_reproduction_keeps_what_it_finished(cli, files, monkeypatch):
+    def stopped(function, calls, keep, **workers):
+        name = next(name for name in calls if "lasso" in name)
+        keep(name, function(*calls[name]))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(samples, "mnist", lambda: ZERO[None, None])
+    monkeypatch.setattr(reproduction, "run_isolated", stopped)
+    assert cli("reproduce", "--digits-only", "--out", "r")[0] == 130
+    (kept,) = files.glob("r/*")
+    assert json.loads(kept.read_text())["solves"][0]["method"] == "lasso"

@@ -3,8 +3,8 @@
 import operator
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
 from importlib.metadata import version
 from typing import Any
 
@@ -23,7 +23,7 @@ from priorcheck.empirical.catalogue.netpgd.solves import (
 from priorcheck.empirical.engine.checking import check
 from priorcheck.empirical.engine.findings import Finding
 from priorcheck.empirical.runtime import Array, Effort
-from priorcheck.empirical.runtime.workers import run_in_order
+from priorcheck.empirical.runtime.isolation import run_isolated
 
 FORMAT = 1
 TABLED = 0.1  # Table 1 averages δ_i over the trials with ‖x̂ − x*‖/‖x*‖ below this
@@ -41,37 +41,39 @@ def _judge(image: Array, number: int, seed: int) -> Finding:
     return check(claims_about(image)[number], seed=seed)
 
 
-def _report(count: str, result: Any) -> None:
-    text = f"{result.id}: {result.verdict}" if isinstance(result, Finding) else result
-    print(count, text, file=sys.stderr)
-
-
 @dataclass(frozen=True)
 class Reproduction:
     """`faces` says where the faces came from, and is empty if there were none."""
 
-    outcomes: Sequence[Outcome]
-    findings: Sequence[Finding]
     faces: str
     seed: int
-    effort: str
+    effort: Effort
+    outcomes: list[Outcome] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
 
-    @classmethod
-    def run(
-        cls,
-        digits: list[Array],
-        faces: list[Array],
-        origin: str,
-        draws: int,
-        effort: Effort,
-        seed: int,
-        **workers: Any,
-    ) -> "Reproduction":
-        """The claims on the first digit, and every solve, as one batch of independent calls."""
-        judged = [(_judge, digits[0], i, seed) for i in range(len(claims_about(digits[0])))]
-        solves = [(perform, task) for task in tasks(digits, faces, draws, effort, seed)]
-        done = run_in_order(operator.call, [*judged, *solves], report=_report, **workers)
-        return cls(done[len(judged) :], done[: len(judged)], origin, seed, effort)
+    def run(self, digits: list[Array], faces: list[Array], draws: int, **workers: Any) -> None:
+        """Add the claims on the first digit, and every solve. What finishes is kept, come what may."""
+        claims, solves = (
+            claims_about(digits[0]),
+            tasks(digits, faces, draws, self.effort, self.seed),
+        )
+        calls: dict[str, Any] = {
+            c.id: (_judge, digits[0], i, self.seed) for i, c in enumerate(claims)
+        }
+        for number, task in enumerate(solves, 1):
+            calls[f"solve {number} ({task.method} on {task.subject})"] = perform, task
+        done: dict[str, Any] = {}
+
+        def keep(name: str, result: Any) -> None:
+            done[name] = result
+            text = f"{name}: {result.verdict}" if isinstance(result, Finding) else result
+            print(f"[{len(done)}/{len(calls)}]", text, file=sys.stderr)
+
+        try:
+            run_isolated(operator.call, calls, keep, **workers)
+        finally:
+            for result in (done[name] for name in calls if name in done):
+                (self.findings if isinstance(result, Finding) else self.outcomes).append(result)
 
     def part(self, name: str) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if outcome.task.part == name]
@@ -119,7 +121,11 @@ class Reproduction:
 
     def record(self) -> dict[str, Any]:
         """The content of results.json."""
-        names = [field.name for field in fields(Task) if field.name != "image"]
+        return self.raw() | {"curves": self.curves(), "table1": self.table()}
+
+    def raw(self) -> dict[str, Any]:
+        """The verdicts and the solves, which need no whole run."""
+        names = [each.name for each in fields(Task) if each.name != "image"]
         return {
             "format": FORMAT,
             "priorcheck": version("priorcheck"),
@@ -130,8 +136,6 @@ class Reproduction:
                 {name: getattr(finding, name) for name in ("id", "verdict", "summary", "error")}
                 for finding in self.findings
             ],
-            "curves": self.curves(),
-            "table1": self.table(),
             "solves": [
                 {name: getattr(o.task, name) for name in names}
                 | {"nmse": o.nmse, "status": o.status, "seconds": round(o.seconds, 3)}

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 STATUS = 130
-GRACE_SECONDS = 1.2  # to save what is finished
+GRACE_SECONDS = 1.0  # to save what is finished
 
 _asked = threading.Event()
 

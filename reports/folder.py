@@ -31,6 +31,8 @@ def prepare(audit: Audit, ids: list[str], folder: Path) -> None:
     own = [name for claim in ids for name in _files_of(claim)]
     owned.require([PAGE, "findings.md", *export.files([]), *own])
     merging.refuse_clashes(stored, audit, ids, folder)
+    if stored:  # typeset now, so that saving a verdict is quick enough for a Ctrl-C
+        pages.report(stored, {})
 
 
 def held(folder: Path) -> list[Record]:

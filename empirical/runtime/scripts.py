@@ -4,6 +4,7 @@ import contextlib
 import pickle
 import random
 import runpy
+import secrets
 import sys
 from pathlib import Path
 from typing import Any
@@ -24,19 +25,25 @@ def _global_states() -> bytes:
     return pickle.dumps((states, torch and torch.get_rng_state().tolist()))
 
 
+def _seed_globals(seed: int) -> None:
+    np.random.seed(seed)  # noqa: NPY002
+    random.seed(seed)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)
+
+
 def _run_seeded(path: Path) -> tuple[dict[str, Any], bool]:
     """The file's names, and whether it drew numbers that no generator of its own had seeded."""
     while _rerun:
         sys.modules.pop(_rerun.pop(), None)
-    np.random.seed(_SEED)  # noqa: NPY002
-    random.seed(_SEED)
-    if torch := sys.modules.get("torch"):
-        torch.manual_seed(_SEED)
+    _seed_globals(_SEED)
     before, entropy = _global_states(), random.Random(_SEED).getrandbits
     # Where `default_rng()` and its like get a seed.
     with mock.patch("numpy.random.bit_generator.randbits", side_effect=entropy) as asked:
         names = runpy.run_path(str(path), run_name="priorcheck_script")
-    return names, asked.called or _global_states() != before
+    if not (moved := _global_states() != before):
+        _seed_globals(secrets.randbits(32))  # or a resumed sweep could repeat its first draws
+    return names, asked.called or moved
 
 
 def _lies_in(folder: Path, module: str) -> bool:

@@ -112,3 +112,17 @@ def test_a_stopped_reproduction_keeps_what_it_finished(cli, files, monkeypatch):
     assert cli("reproduce", "--digits-only", "--out", "r")[0] == 130
     (kept,) = files.glob("r/*")
     assert json.loads(kept.read_text())["solves"][0]["method"] == "lasso"
+
+
+def test_solve_replaces_its_own_files_unless_they_were_edited(cli, files):
+    arguments, record = (
+        ("solve", "zero.png", "--effort", "quick", "--out", "o"),
+        files / "o" / FILES[0],
+    )
+    assert cli(*arguments)[0] == 0
+    released = json.loads(record.read_text())
+    del released["files"], released["sha256"]
+    record.write_text(json.dumps(released))
+    assert cli(*arguments)[0] == 0
+    (files / "o/comparison.png").write_text("mine")
+    assert "edited since" in cli(*arguments)[2]

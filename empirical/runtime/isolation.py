@@ -58,7 +58,7 @@ def _on_cores(
         raise
     finally:
         for pool in pools:
-            pool.shutdown(kill_workers=any(pool is used for _, used in busy.values()))
+            pool.shutdown(wait=not busy, kill_workers=bool(busy))  # Ctrl-C has no time to wait
     if died:
         raise ChildProcessError(
             f"a worker process died, perhaps for lack of memory, while it ran {', '.join(died)}."

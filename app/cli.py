@@ -46,4 +46,6 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):  # a locale's encoding may lack ρ, ≤ or the minus sign
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     sys.exit(run())

@@ -6,6 +6,8 @@ from typing import Any
 
 from flint import arb
 
+from priorcheck.theory.precision import ARB_LOCK
+
 
 @dataclass(frozen=True)
 class Step:
@@ -46,7 +48,9 @@ def enclosed(
     pending = [(low, high)]
     for _ in range(boxes):
         left, right = pending.pop()
-        if not excess(arb(left).union(arb(right))) <= 0:
+        with ARB_LOCK:
+            holds = excess(arb(left).union(arb(right))) <= 0
+        if not holds:
             middle = (left + right) / 2
             pending += [(left, middle), (middle, right)]
         if not pending:

@@ -15,6 +15,7 @@ from priorcheck.empirical.runtime.digits import interval
 from priorcheck.kernels.reals import numbers
 from priorcheck.kernels.reals.foreign import original
 from priorcheck.kernels.reals.state import current
+from priorcheck.theory.precision import ARB_LOCK
 
 # Balls around equal numbers leave a comparison "tied". A wide bracket leaves it "open" if the
 # value at its witness satisfies it, and "doubtful" if that breaks it.
@@ -144,7 +145,8 @@ def _in_floats(value: Any) -> Side:
     if isinstance(value, Bracket):
         return _bracket(value)
     if isinstance(value, arb | fmpq | fmpz):
-        return _around(arb(value), "exact")
+        with ARB_LOCK:
+            return _around(arb(value), "exact")
     if not isinstance(value, Real | np.bool_):
         raise ValueError(f"can only compare real numbers and brackets, got {type(value).__name__}")
     kind: Kind = (

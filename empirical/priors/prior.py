@@ -7,13 +7,13 @@ from itertools import accumulate, islice, repeat
 from typing import Any, Self
 
 import numpy as np
-from flint import ctx
 from numpy.typing import ArrayLike
 from scipy.linalg import norm  # unlike NumPy's, it does not underflow
 
 from priorcheck.empirical.runtime import Array, real_array, stream
 from priorcheck.kernels.exact import Numbers, balls
 from priorcheck.kernels.layers import Layer
+from priorcheck.theory.precision import precision
 
 BITS = 600  # for signals that cancel in float64
 JACOBIAN_BLOCK = 1 << 22  # pixels × cotangents at once
@@ -112,7 +112,7 @@ class Prior:
         signal = np.subtract.reduce([self.signal(point) for point in points])
         if sum(map(self.rounding, points)) <= 1e-10 * norm(signal):
             return signal
-        with ctx.workprec(BITS):
+        with precision(BITS):
             enclosure = np.subtract.reduce([self.enclose(point) for point in points])
         signal = enclosure.astype(float)
         resolved = max(float(entry.rad()) for entry in enclosure) <= 1e-16 * np.abs(signal).max()

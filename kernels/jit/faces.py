@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from priorcheck.kernels.jit.boxes import under
+from priorcheck.kernels.jit.caching import njit
 from priorcheck.kernels.reference.faces import Index
 from priorcheck.theory.domains import Array
 

@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-from numba import njit
 
+from priorcheck.kernels.jit.caching import njit
 from priorcheck.theory.domains import Array
 
 

@@ -10,11 +10,11 @@ A 1 × 1 convolution commutes with the enlargement, so it runs first, on a quart
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from priorcheck.kernels.jit import image_stages as stages
 from priorcheck.kernels.jit import lanes
+from priorcheck.kernels.jit.caching import njit
 from priorcheck.kernels.jit.image_plan import plan
 from priorcheck.kernels.jit.image_stages import stage
 from priorcheck.kernels.jit.lanes import LANES, Pointer, at, load, splat, store

@@ -30,7 +30,7 @@ _registered = False
 
 def share_cache_safely() -> None:
     global _registered
-    if _registered:
+    if _registered or best_flip_prefix.stats.cache_path is None:
         return
     with global_compiler_lock:  # so that no compilation is half-way when the listener joins
         if not _registered:

@@ -1,8 +1,10 @@
 """Ax and Aᵀ(Ax − y∘p) for a dense float32 A, read once. p is 1, or sign(Ax) for magnitudes."""
 
 import numpy as np
-from numba import float32, njit
+from numba import float32
 from numpy.typing import NDArray
+
+from priorcheck.kernels.jit.caching import njit
 
 Floats = NDArray[np.float32]
 

@@ -11,7 +11,8 @@ from flint import acb, arb, arb_mat, ctx, fmpq, fmpq_mat
 from priorcheck.kernels.reals.arrays import COARSE, Data, Reals, boxed, data_of, each, wrap
 from priorcheck.kernels.reals.elementary import log, sign, sqrt
 from priorcheck.kernels.reals.numbers import Real, Whole, ball, between, value_of
-from priorcheck.kernels.reals.state import Undecided, current, precision
+from priorcheck.kernels.reals.state import Undecided, current
+from priorcheck.theory.precision import precision
 
 LARGEST_SPECTRUM = 24  # eigenvalues
 SWEEPS = 30

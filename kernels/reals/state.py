@@ -1,6 +1,5 @@
 """One evaluation in ball arithmetic: its precision, and what it had to take on trust."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -9,7 +8,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from flint import ctx
+
+from priorcheck.theory.precision import precision
 
 MOST_WORK = 1_500_000  # operations on balls, which is a few seconds
 
@@ -61,16 +61,6 @@ current = _current.get
 
 def evaluating() -> bool:
     return _current.get(None) is not None
-
-
-_PRECISION_LOCK = threading.RLock()
-
-
-@contextmanager
-def precision(bits: int) -> Iterator[None]:
-    """Arb has one precision for the whole process, so threads take turns."""
-    with _PRECISION_LOCK, ctx.workprec(bits):
-        yield
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from priorcheck.empirical.engine.claims import Instance, claim
 from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most, vacuous_unless
 from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
 from priorcheck.theory import proofs
+from priorcheck.theory.precision import ARB_LOCK
 from priorcheck.theory.steps import Step
 
 ADDRESSABLE_BYTES = 2**64
@@ -25,9 +26,10 @@ def _shortfall(m: arb, dither: float, accuracy: float, latent_dim: float, base: 
 
 def _simplified_shortfall(constant: float, log_u: float) -> arb:
     """At ε = 0.1, k = n = 2, d = 100 and R = C_{a,ξ,R} = 1, with the least λ."""
-    base = 4 * math.log(100 * math.e) + 2 * math.log(2) + arb(log_u).exp()
-    m = constant * math.log(10) ** 4 * (base + 2 * math.log(10)) / 0.1**2
-    return _shortfall(m, theory.least_dither(0.1), 0.1, 2, base)
+    with ARB_LOCK:
+        base = 4 * math.log(100 * math.e) + 2 * math.log(2) + arb(log_u).exp()
+        m = constant * math.log(10) ** 4 * (base + 2 * math.log(10)) / 0.1**2
+        return _shortfall(m, theory.least_dither(0.1), 0.1, 2, base)
 
 
 def _large_confidences(rng: np.random.Generator) -> Iterator[Instance]:
@@ -98,10 +100,11 @@ def remark21_repaired(
     $\lambda$ up to $e^{50}$ times the least, and $m$ up to $e^{50}$ times the least.
     """
     k, dither = math.exp(log_k), theory.least_dither(accuracy) * math.exp(log_dither)
-    base, scale = k * arb(log_base).exp(), (dither / accuracy) ** 2
-    ell = (dither * scale * (base + k)).log()
-    m = 10 * scale * ell**2 * (base + k * ell) * math.exp(log_surplus)
-    return at_most(_shortfall(m, dither, accuracy, k, base), 1, "required m / given m")
+    with ARB_LOCK:
+        base, scale = k * arb(log_base).exp(), (dither / accuracy) ** 2
+        ell = (dither * scale * (base + k)).log()
+        m = 10 * scale * ell**2 * (base + k * ell) * math.exp(log_surplus)
+        return at_most(_shortfall(m, dither, accuracy, k, base), 1, "required m / given m")
 
 
 def _least_width(depth: int) -> float:

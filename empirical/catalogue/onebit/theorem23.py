@@ -15,6 +15,7 @@ from priorcheck.empirical.landscapes.radii import expected_separating_radius, se
 from priorcheck.empirical.priors import Generator
 from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
+from priorcheck.theory.precision import ARB_LOCK
 from priorcheck.theory.steps import Step, identity
 
 LARGEST_C3 = 32 / math.pi  # the theorem says that c₃·2⁻⁵ < ρ₂ = 1/π
@@ -91,17 +92,15 @@ def _no_constant_helps() -> list[Step]:
     from sympy import symbols
 
     norm, cosine = symbols("r c")
+    with ARB_LOCK:
+        apart = bool(1 - 1 / arb.pi() > 1 / arb.pi())
     return [
         identity(
             "at infinite width 2ⁿL = (‖x‖ − c)² − c², c = cos gⁿ(θ), which is least at x₀ alone",
             norm * (norm - 2 * cosine),
             (norm - cosine) ** 2 - cosine**2,
         ),
-        Step(
-            "1 − ρ₂ > ρ₂, and the theorem says that ρ₂ > c₃·2⁻⁵",
-            bool(1 - 1 / arb.pi() > 1 / arb.pi()),
-            "Arb",
-        ),
+        Step("1 − ρ₂ > ρ₂, and the theorem says that ρ₂ > c₃·2⁻⁵", apart, "Arb"),
     ]
 
 

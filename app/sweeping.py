@@ -21,6 +21,7 @@ def sweep(
     jobs: int | None = None,
     scheduler: Any = None,
     progress: Callable[[int, int], None] | None = None,
+    same_code: str | None = None,
 ) -> Sweep:
     """Run `trials` trials at each point of a grid, and fit power laws to them.
 
@@ -29,6 +30,9 @@ def sweep(
     finish and a second call computes only what is missing. It runs on `jobs` processes (by default
     one per core), or on the Dask cluster whose address or `Client` is `scheduler`, with the same
     results. `progress(done, total)` is called after each trial.
+
+    A folder whose trials came from other code is refused. The refusal gives a key: pass it as
+    `same_code` to say that the function still computes the same.
 
     >>> law = pc.sweep(lambda rng, n: n**2 * rng.uniform(1, 1.01), {"n": [1, 10, 100]}, jobs=1)
     >>> round(law.exponents[0].estimate, 2)
@@ -42,7 +46,7 @@ def sweep(
                 f"no experiment is named {experiment!r}; there are {', '.join(EXPERIMENTS)}"
             )
     chosen = EXPERIMENTS[experiment] if isinstance(experiment, str) else from_function(experiment)
-    result = run_sweep(chosen, grid, trials, seed, out, jobs, scheduler, progress)
+    result = run_sweep(chosen, grid, trials, seed, out, jobs, scheduler, progress, same_code)
     if out is not None:
         sweeps.write(result, Path(out))
     return result

@@ -7,12 +7,11 @@ from typing import Any
 from priorcheck.empirical.engine.audits import library_versions
 from priorcheck.empirical.runtime.files import to_json, write_atomically
 from priorcheck.empirical.sweeps.results import Sweep
-from priorcheck.empirical.sweeps.store import FORMAT
 
 
 def record(sweep: Sweep) -> dict[str, Any]:
     return {
-        "format": FORMAT,
+        "format": 1,
         "experiment": sweep.name,
         "grid": sweep.axes,
         "seed": sweep.seed,

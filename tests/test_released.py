@@ -89,9 +89,11 @@ def test_a_sweep_resumes(name, experiment, grid, cli):
     shutil.copytree(RELEASED / "sweeps" / name, "law")
     shutil.copy(RELEASED / "trial.py", ".")
     before = Path("law/results.csv").read_text().splitlines()
-    status, out, error = cli(
-        "sweep", experiment, "--set", grid, "--trials", 4, "--out", "law", "--jobs", 1
-    )
+    command = "sweep", experiment, "--set", grid, "--trials", 4, "--out", "law", "--jobs", 1
+    status, out, error = cli(*command)
+    if name == "own":  # the release kept no hashes of files, so only the user knows
+        assert status == 2
+        status, out, error = cli(*command, *re.search(r"--same-code \w+", error)[0].split())
     assert status == 0, error
     assert "8 trials, 2 of them new" in out
     assert set(before) < set(Path("law/results.csv").read_text().splitlines())

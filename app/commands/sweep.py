@@ -70,6 +70,9 @@ def sweep(
     ] = None,
     trials: Annotated[int, option("Trials at each point of the grid.", min=1)] = 20,
     seed: Seed = 0,
+    same_code: Annotated[
+        str | None, option("Resume though your code was edited: the key that the refusal gave.")
+    ] = None,
     workers: Workers,
     as_json: AsJson = False,
 ) -> int:
@@ -80,7 +83,7 @@ def sweep(
     from priorcheck.reports import sweeps, terminal
 
     grid, experiment = _grid(settings or []), _experiment(name)
-    running = {**vars(workers), "progress": _progress(sys.stderr.isatty())}
+    running = {**vars(workers), "same_code": same_code, "progress": _progress(sys.stderr.isatty())}
     try:
         with contextlib.redirect_stdout(sys.stderr):
             result = pc.sweep(experiment, grid, trials=trials, seed=seed, out=out, **running)

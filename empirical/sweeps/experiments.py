@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from priorcheck.empirical.constants.bracket import Bracket
-from priorcheck.empirical.sweeps.fingerprints import fingerprint
 from priorcheck.empirical.sweeps.grids import Cell, Value, axes_of
 
 RESERVED = ("trial", "seed", "error")  # columns of results.csv
@@ -31,13 +30,13 @@ class Threshold:
 class Experiment:
     """`function` takes its parameters by name, and `rng` or `seed`.
 
-    `predicted` maps a value to the exponents that theory expects of it. `identity` changes
-    whenever stored trials would no longer be comparable.
+    `predicted` maps a value to the exponents that theory expects of it. A built-in experiment's
+    `identity` changes whenever stored trials would no longer be comparable; a user's has none.
     """
 
     name: str
     function: Callable[..., Any]
-    identity: str
+    identity: str | None = None
     predicted: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     threshold: Threshold | None = None
 
@@ -112,4 +111,4 @@ def from_function(function: Callable[..., Any]) -> Experiment:
         raise ValueError(
             f"{inner.__name__} must take its randomness from an argument named rng or seed"
         )
-    return Experiment(inner.__name__, function, fingerprint(function, inner.__module__))
+    return Experiment(inner.__name__, function)

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from priorcheck.empirical.runtime.files import plain, to_csv, to_json, write_atomically
+from priorcheck.empirical.runtime.files import plain, to_csv, write_atomically
+from priorcheck.empirical.sweeps.fingerprints import Fingerprint
 from priorcheck.empirical.sweeps.grids import Value, ordering
+from priorcheck.empirical.sweeps.header import allow, claim
 
-FORMAT = 1
 LOCK = ".lock"
 
 Key = tuple[tuple[Value, ...], int]  # the parameters' values and the trial's number
@@ -25,29 +26,11 @@ class Outcome(NamedTuple):
     error: str = ""
 
 
-def _claim(folder: Path, header: dict[str, Any]) -> None:
-    path = folder / "sweep.json"
-    if not path.exists():
-        write_atomically(path, to_json(header))
-        return
-    try:
-        stored = dict(json.loads(path.read_bytes()))
-    except (ValueError, TypeError):
-        raise ValueError(f"{path} is not a sweep's; choose another folder") from None
-    for key, value in header.items():
-        if stored.get(key) != value:
-            cause = (
-                "its code or data have changed"
-                if key == "identity"
-                else f"{key} {stored.get(key)!r}, not {value!r}"
-            )
-            raise ValueError(f"{folder} holds another experiment ({cause}); choose another folder")
-
-
 def _read(path: Path) -> dict[Key, Outcome]:
     outcomes, whole = {}, 0
-    with path.open("a+b") as file:
-        file.seek(0)
+    if not path.exists():
+        return {}
+    with path.open("r+b") as file:
         for number, line in enumerate(file, 1):
             if not line.endswith(b"\n"):  # cut short by a kill; the trial will run again
                 file.truncate(whole)
@@ -84,9 +67,16 @@ def _results(names: list[str], outcomes: dict[Key, Outcome]) -> str:
 
 @contextmanager
 def opened(
-    folder: Path | None, header: dict[str, Any]
+    folder: Path | None,
+    header: dict[str, Any],
+    code: Fingerprint | None,
+    same_code: str | None,
+    state: Callable[[], str],
 ) -> Iterator[tuple[dict[Key, Outcome], Callable[[Outcome], None]]]:
-    """The stored outcomes, and a function that adds one. However it ends, results.csv has them all."""
+    """The stored outcomes, and a function that adds one. However it ends, results.csv has them all.
+
+    `code` is that of a user's function, and `state` gives its state once the trials have run.
+    """
     outcomes: dict[Key, Outcome] = {}
     if folder is None:
         yield outcomes, lambda outcome: outcomes.update({(outcome.point, outcome.trial): outcome})
@@ -101,8 +91,9 @@ def opened(
     except Timeout:
         raise ValueError(f"another sweep is running in {folder}") from None
     with lock:
-        _claim(folder, {"format": FORMAT, **header})
         outcomes = _read(folder / "trials.jsonl")
+        empty = all(outcome.error for outcome in outcomes.values())
+        claim(folder / "sweep.json", header, code, same_code, empty)
         with (folder / "trials.jsonl").open("ab", buffering=0) as journal:
 
             def add(outcome: Outcome) -> None:
@@ -113,3 +104,5 @@ def opened(
                 yield outcomes, add
             finally:
                 write_atomically(folder / "results.csv", _results(header["parameters"], outcomes))
+                if code:
+                    allow(folder / "sweep.json", state())

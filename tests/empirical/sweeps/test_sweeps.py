@@ -1,6 +1,5 @@
 import csv
 import json
-import linecache
 import math
 from functools import partial
 from pathlib import Path
@@ -9,7 +8,6 @@ import numpy as np
 import pytest
 
 import priorcheck as pc
-from priorcheck.empirical.sweeps.experiments import from_function
 from priorcheck.empirical.sweeps.laws import half_way
 
 sweep = partial(pc.sweep, jobs=1)
@@ -74,21 +72,6 @@ def test_another_experiment_is_refused_and_changes_nothing(tmp_path):
         with pytest.raises(ValueError, match=cause):
             call()
     assert before == {path: path.read_bytes() for path in tmp_path.rglob("[!.]*.*")}
-
-
-def test_an_experiment_is_known_by_the_data_and_helpers_that_it_uses():
-    def make(settings):
-        def helper():
-            return settings["noise"]
-
-        def trial(rng, a):
-            return [helper() for _ in range(a)]
-
-        return from_function(trial).identity
-
-    assert (
-        make({"noise": np.ones(2)}) == make({"noise": np.ones(2)}) != make({"noise": np.zeros(2)})
-    )
 
 
 def test_a_trial_that_raises_is_recorded_and_the_rest_finish(cli):
@@ -173,7 +156,6 @@ def test_a_changed_setting_is_seen_wherever_it_hides(cli, helper):
         Path("mine.py").write_text(
             f"{imports}{helper.replace('X', value)}\ndef f(seed, a): return h()\n"
         )
-        linecache.clearcache()
         assert (
             cli("sweep", "mine.py:f", "--set", "a=1", "--trials", 1, "--out", "s", "--jobs", 1)[0]
             == status

@@ -1,17 +1,18 @@
-"""Text with $…$ as HTML. Formulas become outlines, so the page needs no script and no font."""
+"""Text with $…$, as HTML with MathML, which needs no script, or as a label for Matplotlib."""
 
 import re
-from functools import cache
 
 from markupsafe import Markup, escape
-from matplotlib.font_manager import FontProperties
+from math_core import LatexError, LatexToMathML
 from matplotlib.mathtext import MathTextParser
-from matplotlib.path import Path
-from matplotlib.textpath import TextPath
 
-_FONT = FontProperties(size=100, math_fontfamily="stix")
+# It escapes text and knows no command that makes a link or raw HTML. The macros are common in papers.
+_CONVERTER = LatexToMathML(
+    macros={"mbox": r"\text{#1}", "mathbbm": r"\mathbb{#1}", "mathds": r"\mathbb{#1}"},
+    allow_unreliable_rendering=True,  # \widetilde, which some browsers do not stretch
+)
+_FORMULA = re.compile(r"(?<!\\)(\$\$?)((?:\\.|[^$\\])+)\1([.,;:)]?)", re.DOTALL)
 _PARSER = MathTextParser("path")
-_COMMANDS = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C"}
 # TeX that Matplotlib lacks or sets badly, and what it sets well instead.
 _REWRITES = [
     (r"\\(le|ge)(?![a-z])", r"\\\1q"),
@@ -22,8 +23,6 @@ _REWRITES = [
     (r"\^\*", r"^{\\!*\\!}"),
     (r"(?<=[\w}])\s*(\\(log|sin|cos)(?![a-z]))", r"\\,\1"),
 ]
-_FORMULA = re.compile(r"\$([^$]+)\$([.,;:)]?)")
-_UNITS_PER_EM = 92
 
 
 def _rewritten(tex: str) -> str:
@@ -32,37 +31,22 @@ def _rewritten(tex: str) -> str:
     return tex
 
 
-@cache
-def _formula(source: str) -> Markup:
-    tex = _rewritten(f"${source}$")
+def _formula(fence: str, source: str, mark: str) -> Markup:
+    # As a comment, a bare % would hide the rest of the formula.
+    tex = re.sub(r"(?<!\\)%", r"\\%", source)
     try:
-        width = _PARSER.parse(tex, prop=_FONT).width
-    except (ValueError, RecursionError):  # more TeX than Matplotlib knows, or no formula at all
-        return escape(f"${source}$")
-    outline = TextPath((0, 0), tex, prop=_FONT)
-    if not len(points := outline.vertices[outline.codes != Path.CLOSEPOLY]):
-        return escape(f"${source}$")
-    bottom, top = points[:, 1].min() - 2, points[:, 1].max() + 2
-    path = "".join(
-        _COMMANDS[code] + " ".join(f"{value:.1f}" for value in vertices)
-        if code in _COMMANDS
-        else "Z"
-        for vertices, code in outline.iter_segments(simplify=False)
-    )
-    return Markup(
-        '<svg class="math" role="img" aria-label="{}" viewBox="0 {:.1f} {:.1f} {:.1f}" '
-        'style="width:{:.2f}em;vertical-align:{:.3f}em"><path transform="scale(1 -1)" d="{}"/></svg>'
-    ).format(source, -top, width, top - bottom, width / _UNITS_PER_EM, bottom / _UNITS_PER_EM, path)
+        mathml = _CONVERTER.convert_with_local_state(tex, displaystyle=False)
+    except LatexError:  # an author's own macro, or no formula at all
+        return escape(fence + source + fence + mark)
+    return Markup('<span class="formula">{}{}</span>').format(Markup(mathml), mark)
 
 
 def typeset(text: str) -> Markup:
     """Everything outside a formula is escaped; punctuation stays on its formula's line."""
     parts = _FORMULA.split(text)
     html = escape(parts[0])
-    for source, mark, after in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
-        formula = _formula(source)
-        kept = '<span class="formula">{}{}</span>{}' if formula.startswith("<svg") else "{}{}{}"
-        html += Markup(kept).format(formula, mark, after)
+    for i in range(1, len(parts), 4):
+        html += _formula(*parts[i : i + 3]) + parts[i + 3]
     return html
 
 

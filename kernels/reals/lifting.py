@@ -52,6 +52,8 @@ def takes_reals(function: F) -> F:
 
 def is_users(module: str | None) -> bool:
     """Whether code from this module states the claim, and is no library that it calls."""
+    if not isinstance(module, str | None):  # the type of Cython 3.1's functions, as in NumPy 2.3
+        return False
     if (module or "").split(".")[0] == "priorcheck":
         return ".catalogue" in (module or "")
     found = sys.modules.get(module or "")

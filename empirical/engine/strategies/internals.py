@@ -18,7 +18,7 @@ from priorcheck.empirical.engine.strategies.nodes import Node, Numbers, Opaque, 
 def _unsupported(error: Exception) -> RuntimeError:
     return RuntimeError(
         f"priorcheck cannot read the strategies of Hypothesis {hypothesis.__version__} ({error}); "
-        "it is known to work with 6.179"
+        "it is known to work with 6.150 and 6.179"
     )
 
 

@@ -8,6 +8,7 @@ import contextlib
 import dis
 import hashlib
 import os
+import random
 import re
 import sys
 from collections.abc import Iterator
@@ -22,6 +23,8 @@ from priorcheck.empirical.sweeps import sources
 
 # Wrappers that hold nothing but the function, and a cache.
 _WRAPPERS = ("functools._lru", "numba.", "jax", "builtins.staticmethod", "builtins.classmethod")
+# Each process seeds these anew, and objects such as `scipy.stats.norm` hold one.
+_UNSEEDED = {id(getattr(draw, "__self__", None)) for draw in (np.random.normal, random.gauss)}
 
 
 class Fingerprint(NamedTuple):
@@ -104,6 +107,8 @@ class _Walk:
         ]
 
     def _parts(self, value: Any) -> list[Any]:
+        if id(value) in _UNSEEDED:
+            return []
         if isinstance(value, FunctionType):
             return self._function(value)
         if isinstance(value, CodeType):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 _STANDARD = Path(sysconfig.get_path("stdlib"))
 # With these, which file gets imported is decided only when the code runs.
@@ -28,7 +28,7 @@ def is_own(namespace: Mapping[str, Any]) -> bool:
     return not _installed(Path(file)) if file else not (spec and spec.origin)
 
 
-def _is_sweep(node: ast.AST) -> bool:
+def _is_sweep(node: ast.AST) -> TypeGuard[ast.Call]:
     return isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] == "sweep"
 
 
@@ -41,18 +41,22 @@ def _without_grid(tree: ast.Module) -> ast.Module:
 
     So a script can widen its grid. A variable that the trial reads too still counts, by its value.
     """
-    if not (calls := [x for x in ast.walk(tree) if isinstance(x, ast.Call) and _is_sweep(x)]):
+    if not (calls := [x for x in ast.walk(tree) if _is_sweep(x)]):
         return tree
     fed = _names(x for call in calls for x in [*call.args[1:], *call.keywords])
     for call in calls:
         call.args, call.keywords = call.args[:1], []
     settings = [x for x in ast.walk(tree) if isinstance(x, ast.Assign | ast.AnnAssign)]
+    dropped = set()
     for setting in sorted(settings, key=lambda x: -x.lineno):
         targets = setting.targets if isinstance(setting, ast.Assign) else [setting.target]
         plain = all(isinstance(target, ast.Name | ast.Tuple) for target in targets)
         if plain and setting.value and fed & _names(targets):
             fed |= _names([setting.value])
-            setting.value = ast.Constant(None)
+            dropped.add(setting)
+    for node in ast.walk(tree):
+        if isinstance(body := getattr(node, "body", None), list):
+            body[:] = [x for x in body if x not in dropped]
     last = [x for x in tree.body if any(map(_is_sweep, ast.walk(x)))][-1:]
     if last and not isinstance(last[0], ast.FunctionDef | ast.ClassDef):
         del tree.body[tree.body.index(last[0]) + 1 :]

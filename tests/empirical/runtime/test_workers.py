@@ -18,7 +18,7 @@ import priorcheck as pc
 SCRIPT = """
 import os, time
 def trial(rng, a):
-    time.sleep(float(os.environ.get("PAUSE", 0)))
+    time.sleep(float(os.environ.get("pause".upper(), 0)))  # spelt out, it counts as a setting
     return {"value": rng.normal() * a}
 
 def threads(rng, a):

@@ -110,7 +110,9 @@ def test_a_script_widens_its_own_grid():
         "law = pc.sweep(trial, grid, trials={}, out='law', jobs=POWER)\n{}"
     )
     assert script(text.format(1, [1, 10], 1, ""))["law"].computed == 2
-    assert script(text.format(1, [1, 10, 100], 2, "print(law)"))["law"].computed == 4
+    assert (
+        script("top = 100\n" + text.format(1, "[1, 10, top]", 2, "print(law)"))["law"].computed == 4
+    )
     with pytest.raises(ValueError, match="changed"):
         script(text.format(2, [1, 10, 100], 2, ""))
 
@@ -157,6 +159,7 @@ def python(text, **environment):
 def test_another_process_agrees_on_a_function_with_no_file():
     text = """
 import dataclasses, enum
+from scipy.stats import norm
 from priorcheck.empirical.sweeps.fingerprints import fingerprint
 Kind = enum.Enum("Kind", "a b")
 @dataclasses.dataclass
@@ -164,7 +167,7 @@ class Settings:
     names: set
     kind: Kind
 S, G = Settings({"a", "b", "c"}, Kind.a), pc.Generator.gaussian([2, 5])
-print(fingerprint(lambda seed, n: (S, G, pc.wdc, n in {"x", "y", "z"})))
+print(fingerprint(lambda seed, n: (S, G, norm, pc.wdc, n in {"x", "y", "z"})))
 """
     assert python(text, PYTHONHASHSEED="1") == python(text, PYTHONHASHSEED="2")
 

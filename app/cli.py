@@ -68,6 +68,8 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):  # a locale's encoding may lack ρ, ≤ or the minus sign
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     results = sys.stdout
     if "--json" in sys.argv:  # subprocesses and C libraries write to descriptor 1, even at exit
         sys.stdout = results = os.fdopen(os.dup(1), "w", encoding="utf-8")

@@ -3,6 +3,7 @@ from .empirical.constants.bracket import Bracket
 from .empirical.constants.inspection import inspect
 from .empirical.constants.phase_error.quantity import phase_error
 from .empirical.constants.rec.quantity import rec
+from .empirical.constants.rec.slack import rec_slack
 from .empirical.constants.wdc.quantity import wdc, wdc_at
 from .empirical.engine.checking import check
 from .empirical.engine.claims import claim
@@ -57,6 +58,7 @@ __all__ = [
     "phase_error",
     "plot",
     "rec",
+    "rec_slack",
     "replay",
     "risk",
     "risk_gradient",

@@ -31,7 +31,8 @@ def _stoppable() -> Iterator[None]:
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for command in (
     *(claims.audit, claims.check, claims.list_claims, claims.replay),
-    *(constants.rho, constants.wdc, constants.rec, constants.phase_error, constants.inspect),
+    *(constants.rho, constants.wdc, constants.rec, constants.rec_slack),
+    *(constants.phase_error, constants.inspect),
     *(solve.solve, reproduce.reproduce, sweep.sweep, landscape.landscape),
 ):
     app.command(command.__name__.removesuffix("_claims").replace("_", "-"))(

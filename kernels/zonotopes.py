@@ -74,6 +74,8 @@ class Enclosing:
         linear = {i: x for i, x in enumerate(layers) if isinstance(unwrapped(x), Linear)}
         self._unbiased = {i: reweighted(x, lambda w: w, 0) for i, x in linear.items()}
         self._sizes = {i: reweighted(x, np.abs, 0) for i, x in linear.items()}
+        self.linear: list[Any] = [unwrapped(x) for x in linear.values()]
+        self._row_sums: dict[int, Array] = {}
         self._mixing = [i for i, x in linear.items() if not isinstance(unwrapped(x), Taps)]
 
     def signals(self, box: Zonotope) -> Zonotope:
@@ -112,14 +114,19 @@ class Enclosing:
     def _linear(self, i: int, z: Zonotope, biased: bool) -> Zonotope:
         layer: Any = self.layers[i]
         own: Any = unwrapped(layer)
+        if i not in self._row_sums:
+            self._row_sums[i] = self._sizes[i].forward(np.ones(z.centre.shape[1]))
         rows = self._unbiased[i].forward(np.concatenate([z.centre[:, None], z.symbols], axis=1))
         terms = np.abs(z.centre) + np.abs(z.symbols).sum(axis=1)
-        radius, terms = self._sizes[i].forward(np.stack([z.radius, terms]))
-        bias = np.pad(own.bias * biased, (0, rows.shape[-1] - len(own.bias)))
-        error = (own.terms + 4) * EPS * (terms + np.abs(bias)) + 1e-300
-        self.work += len(rows) * (rows.shape[1] + 3) * _products(own)
-        trail = [*z.trail, (_adjoint(layer), error)]
-        return Zonotope(rows[:, 0] + bias, rows[:, 1:], (radius + error) * SLACK, trail)
+        unit, bias = (own.terms + 4) * EPS, own.bias * biased
+        bias, radius = np.pad(bias, (0, rows.shape[-1] - len(bias))), z.radius + unit * terms
+        rounding = unit * np.abs(bias) + 1e-300
+        radius = (self._sizes[i].forward(radius) + rounding) * SLACK
+        self.work += len(rows) * (rows.shape[1] + 2) * _products(own)
+        rounding = rounding + unit * terms.max(axis=1, keepdims=True) * self._row_sums[i]
+        return Zonotope(
+            rows[:, 0] + bias, rows[:, 1:], radius, [*z.trail, (_adjoint(layer), rounding)]
+        )
 
     def _activated(self, i: int, z: Zonotope, relax: Relax) -> Zonotope:
         layer, spread = self.layers[i], z.spread()
@@ -138,12 +145,12 @@ class Enclosing:
 
 
 def _followed(error: Array, spread: Array) -> Array:
-    """Takes the largest errors out of `error`, as symbols, if a few of them make up most of it."""
-    count = min(int((error > 1e-4 * spread).sum(axis=1).max()), MOST_SYMBOLS)
+    """Takes the largest errors out of `error`, as symbols, where they are few."""
+    counts = (error > 1e-4 * spread).sum(axis=1)
+    # With many more, the box is too large for any bound, or the activation is smooth.
+    count = int(counts[counts <= np.clip(error.shape[1] // 4, 16, MOST_SYMBOLS)].max(initial=0))
     units = np.argsort(-error, axis=1)[:, :count]
     largest, boxes = np.take_along_axis(error, units, 1), np.arange(len(error))[:, None]
-    if not (largest.sum(axis=1) > 0.5 * error.sum(axis=1)).any():
-        return np.zeros((len(error), 0, error.shape[1]))
     symbols = np.zeros((*units.shape, error.shape[1]))
     symbols[boxes, np.arange(count), units], error[boxes, units] = largest, 0
     return symbols
@@ -155,16 +162,11 @@ def box(centres: Array, halves: Array) -> Zonotope:
     return Zonotope(centres, symbols, 2 * EPS * (np.abs(centres) + halves))
 
 
-def difference(first: Zonotope, second: Zonotope, shared: int, own: int) -> Zonotope:
-    """The first `shared` symbols are the same in both. The next `own` of each come after them."""
-    a, b, kept = first.symbols, second.symbols, shared + own
-    parts = (
-        a[:, :shared] - b[:, :shared],
-        a[:, shared:kept],
-        -b[:, shared:kept],
-        a[:, kept:],
-        b[:, kept:],
-    )
-    sizes = np.abs(first.centre) + np.abs(second.centre) + np.abs(parts[0]).sum(axis=1)
+def difference(first: Zonotope, second: Zonotope, shared: int) -> Zonotope:
+    """The first `shared` symbols stand for the same numbers in both."""
+    a, b = first.symbols, second.symbols
+    common = a[:, :shared] - b[:, :shared]
+    sizes = np.abs(first.centre) + np.abs(second.centre) + np.abs(common).sum(axis=1)
+    symbols = np.concatenate([common, a[:, shared:], b[:, shared:]], axis=1)
     radius = (first.radius + second.radius + EPS * sizes) * SLACK
-    return Zonotope(first.centre - second.centre, np.concatenate(parts, axis=1), radius)
+    return Zonotope(first.centre - second.centre, symbols, radius)

@@ -161,6 +161,21 @@ def rec(
     _report(subject, brackets, as_json, over=over, seed=search.seed)
 
 
+def rec_slack(
+    *,
+    instance: Instance,
+    gamma: Annotated[float, option("The factor γ.")] = 0.5,
+    radius: Annotated[float, option("Largest norm of the latents.")] = 3,
+    search: Search,
+    as_json: AsJson = False,
+) -> None:
+    """Bracket the least δ with ‖A(x − x′)‖ ≥ γ‖x − x′‖ − δ on a generator's range."""
+    matrix, prior, _ = instance.load(search.seed)
+    found = pc.rec_slack(matrix, prior, gamma, radius, **vars(search))
+    subject = f"A is {matrix.shape[0]} × {matrix.shape[1]}, at γ = {gamma:g} on {prior}."
+    _report(subject, {"delta": found}, as_json, gamma=gamma, radius=radius, seed=search.seed)
+
+
 def phase_error(
     *,
     instance: Instance,

@@ -1,5 +1,7 @@
 """Boxes of latents against the ball that confines them."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from priorcheck.empirical.priors import Generator
@@ -15,6 +17,14 @@ def outside(centres: Array, halves: Array) -> Array:
 
 def nearest_inside(point: Array) -> Array:
     return point * (1 - 1e-12) / max(float(np.linalg.norm(point)), 1)
+
+
+def confine(points: Array, radius: float) -> tuple[Array, Callable[[Array], Array]]:
+    """The nearest points of the ball, and the pull-back of that map."""
+    norm = np.sqrt((points * points).sum(axis=-1, keepdims=True)) + 1e-300
+    shrink = np.minimum(norm, radius * (1 - 1e-14)) / norm
+    normal = (shrink < 1) * points / norm
+    return shrink * points, lambda g: shrink * (g - (g * normal).sum(-1, keepdims=True) * normal)
 
 
 def greatest_within(slopes: Array, centres: Array, halves: Array) -> Array:

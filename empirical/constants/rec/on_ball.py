@@ -15,14 +15,16 @@ from priorcheck.empirical.runtime import Array, Job
 from priorcheck.kernels.exact import EPS
 from priorcheck.kernels.zonotopes import Enclosing, Zonotope, box, difference
 
-MOST_AXES = 4, 4, 6  # by effort; in more, no affordable boxes are small enough
+MOST_AXES = 6  # in more, no affordable boxes are small enough
 WORK = 1e10, 4e11, 4e12  # products
 GAPS = 1e-2, 5e-4, 1e-6
-ROUND_WORK = 2e7  # what a batch costs however small the network
+MOST_BOXES = 3e3, 1e5, 3e6  # so that a small network is done soon too
 
 
 class OnBall(Boxes):
     """Points of the cube stand for latents of the ball, over its `radius`."""
+
+    overhead = 2e7
 
     def __init__(self, matrix: Array, generator: Generator, radius: float) -> None:
         self.matrix, self.generator, self.radius = matrix, generator, radius
@@ -35,16 +37,15 @@ class OnBall(Boxes):
         return self.network.work + self.rounds
 
     def ceilings(self, centres: Array, halves: Array) -> tuple[Array, Array]:
-        found, inside = np.full((2, len(centres)), -np.inf), ~self.misses(centres, halves)
-        self.rounds += ROUND_WORK + len(centres) * (2e4 + 10 * self.matrix.size)
-        if inside.any():
-            found[:, inside] = self.bounds(centres[inside], halves[inside])
-        return found[0], found[1]
+        self.rounds += self.overhead + len(centres) * (2e5 + 20 * self.matrix.size)
+        return self.bounds(centres, halves)
 
-    def misses(self, centres: Array, halves: Array) -> Array:
-        raise NotImplementedError
+    def allowed(self, job: Job) -> float:
+        """The work that this effort pays for."""
+        each = 2e5 + 20 * self.matrix.size + 100 * sum(x.weight.size for x in self.network.linear)
+        return min(job.by_effort(*WORK), job.by_effort(*MOST_BOXES) * each)
 
-    def bounds(self, centres: Array, halves: Array) -> tuple[Array, Array]:
+    def bounds(self, centres: Array, halves: Array) -> Any:
         raise NotImplementedError
 
     def signals(self, centres: Array, halves: Array) -> Zonotope:
@@ -52,16 +53,26 @@ class OnBall(Boxes):
 
 
 class _Range(OnBall):
-    sign = 1.0
+    """Each box is enclosed once, for both signs."""
+
+    def __init__(self, matrix: Array, generator: Generator, radius: float) -> None:
+        super().__init__(matrix, generator, radius)
+        self.sign, self.seen = 1.0, dict[bytes, Array]()
 
     def misses(self, centres: Array, halves: Array) -> Array:
         return balls.outside(centres, halves)
 
-    def bounds(self, centres: Array, halves: Array) -> tuple[Array, Array]:
+    def ceilings(self, centres: Array, halves: Array) -> tuple[Array, Array]:
+        keys = [row.tobytes() for row in np.c_[centres, halves]]
+        if new := [i for i, key in enumerate(keys) if key not in self.seen]:
+            found = np.transpose(super().ceilings(centres[new], halves[new]))
+            self.seen.update(zip((keys[i] for i in new), found, strict=True))
+        lowest, highest, centre = np.transpose([self.seen[key] for key in keys])
+        return highest if self.sign > 0 else -lowest, self.sign * centre
+
+    def bounds(self, centres: Array, halves: Array) -> Any:
         greatest = partial(balls.greatest_within, centres=centres, halves=halves)
-        return self.measured.ratio(
-            self.signals(centres, halves), self.sign, centres.shape[1], greatest
-        )
+        return self.measured.ratios(self.signals(centres, halves), centres.shape[1], greatest)
 
     def latents(self, centre: Array) -> list[Array]:
         return [centre]
@@ -114,14 +125,15 @@ class _Differences(_Range):
     def _one_face(self, halves: Array) -> Array:
         return halves[:, self.size + 1] * self.faces <= 1
 
-    def bounds(self, centres: Array, halves: Array) -> tuple[Array, Array]:
+    def bounds(self, centres: Array, halves: Array) -> Any:
         parts = self._parts(centres, halves)
-        found, near = np.empty((2, len(centres))), parts[2][:, 0] < 4 * parts[3][:, 0]
+        found, near = np.empty((3, len(centres))), parts[2][:, 0] < 4 * parts[3][:, 0]
         for chosen, method in ((near, self._near), (~near, self._far)):
             if chosen.any():
                 z, own = method(*(part[chosen] for part in parts))
-                found[:, chosen] = self.measured.ratio(z, self.sign, own)
-        return np.where(self._one_face(halves), found[0], np.inf), found[1]
+                found[:, chosen] = self.measured.ratios(z, own)
+        found[:2, ~self._one_face(halves)] = np.nan
+        return found
 
     def _near(
         self, m: Array, half: Array, rho: Array, stretch: Array, u: Array, turn: Array
@@ -141,33 +153,33 @@ class _Differences(_Range):
             symbols, rest = np.concatenate(moves, axis=1), stretch * turn + 32 * EPS
             ends.append(Zonotope(*(self.radius * x for x in (m + side * rho * u, symbols, rest))))
         own = 2 * self.size + 1
-        return difference(*map(self.network.signals, ends), own, 0), own
+        return difference(*map(self.network.signals, ends), own), own
 
     def latents(self, centre: Array) -> list[Array]:
         m, _, rho, _, u, _ = self._parts(centre[None], 0 * centre[None])
         return [(m + rho * u)[0], (m - rho * u)[0]]
 
 
-def tightened(
-    proof: Proof,
-    matrix: Array,
-    generator: Generator,
-    terms: int,
-    sign: float,
-    radius: float,
-    job: Job,
-) -> Proof:
-    """A proof of a bound on sign·‖Ax‖²/‖x‖² that is no worse than the one given."""
-    if terms * generator.latent_dim > job.by_effort(*MOST_AXES):
-        return proof
-    problem = (_Range, _Differences)[terms - 1](matrix, generator, radius)
-    problem.sign = sign
-    found = branch(problem, proof.bound, job.by_effort(*WORK), job.by_effort(*GAPS))
+def tightened(proof: Proof, problem: OnBall, job: Job, gap: float, floor: float = 0) -> Proof:
+    """A proof that is no worse than the one given."""
+    found = branch(problem, proof.bound, problem.allowed(job), gap, floor)
     proof = replace(proof, witnesses=[found.point] if found.point else [])
     if not -np.inf < found.bound < proof.bound:
         return proof
-    margin = 1e-8 * abs(found.bound)  # the best value so far was itself computed in floats
+    margin = 1e-8 * abs(found.bound)
     method = f"branch and bound over {found.boxes:,} boxes of latents"
     return replace(
         proof, bound=min(found.bound + margin, proof.bound), margin=margin, method=method
     )
+
+
+def gains(
+    proofs: list[Proof], matrix: Array, generator: Generator, terms: int, radius: float, job: Job
+) -> list[Proof]:
+    """Those of −γ and β, on the ball."""
+    if terms * generator.latent_dim > MOST_AXES:
+        return proofs
+    problem, found = (_Range, _Differences)[terms - 1](matrix, generator, radius), []
+    for proof, problem.sign in zip(proofs, (-1.0, 1.0), strict=True):
+        found.append(tightened(proof, problem, job, job.by_effort(*GAPS)))
+    return found

@@ -38,39 +38,36 @@ class Measured:
         plain = _norm(z.radius)
         return plain, np.minimum(plain, _norm(z.radius @ self.sizes.T))
 
-    def ratio(
-        self, z: Zonotope, sign: float, own: int, greatest: Greatest = _on_all
-    ) -> tuple[Array, Array]:
-        """A bound on sign·‖Ax‖²/‖x‖², and its value at the centre."""
+    def ratios(self, z: Zonotope, own: int, greatest: Greatest = _on_all) -> Array:
+        """Bounds on ‖Ax‖²/‖x‖² from below and above, and its value at the centre."""
         A, length = self.matrix, _norm(z.centre)
         rows = np.concatenate([z.centre[:, None], z.symbols], axis=1)
         measured = (rows.reshape(-1, A.shape[1]) @ A.T).reshape(*rows.shape[:2], -1)
         t = dot(measured[:, 0], measured[:, 0]) / length**2
-        # The form q(x) = xᵀMx, with M = sign·(AᵀA − t), is 0 at the centre.
+        # The form xᵀMx, with M = AᵀA − t, is 0 at the centre.
         pulled = (measured[:, : own + 1].reshape(-1, len(A)) @ A).reshape(len(t), own + 1, -1)
-        pulled = sign * (pulled - t[:, None, None] * rows[:, : own + 1])
+        pulled -= t[:, None, None] * rows[:, : own + 1]
         form = pulled @ z.symbols.swapaxes(1, 2)
-        linear = greatest(form[:, 0, :own]) + _on_all(form[:, 0, own:]) + z.reach(pulled[:, 0])
-        square = np.abs(form[:, 1:, :own]).sum(axis=(1, 2))
-        square += np.minimum(np.einsum("bii->bi", form[:, 1:, :own]), 0).sum(axis=1)
-        crossed = np.abs(form[:, 1:, own:]).sum(axis=(1, 2))
-        crossed += dot(np.abs(pulled[:, 1:]).sum(axis=1), z.radius)
+        diagonal = np.einsum("bii->bi", form[:, 1:, :own])
+        either = 2 * (np.abs(form[:, :, own:]).sum(axis=(1, 2)) + z.reach(pulled[:, 0]))
+        either += 2 * dot(np.abs(pulled[:, 1:]).sum(axis=1), z.radius)
+        either += np.abs(form[:, 1:, :own] * (1 - np.eye(own))).sum(axis=(1, 2))
         plain, seen = self._error(z)
-        if sign > 0:
-            rest = (_farthest(measured[:, own + 1 :]) + seen) ** 2
-        else:
-            rest = t * (_farthest(rows[:, own + 1 :]) + plain) ** 2
         size = length + _norm(z.symbols).sum(axis=1) + plain
-        excess = 2 * linear + square + 2 * crossed + rest
-        excess += 16 * self.unit * size**2 + 1e-9 * (
-            2 * np.abs(linear) + np.abs(square) + 2 * crossed + rest
-        )
         along = _on_all(dot(z.symbols, z.centre[:, None])) + dot(np.abs(z.centre), z.radius)
         least = np.maximum(length - along / length * SLACK - self.unit * size, 0)
-        bound = sign * t + np.where(excess > 0, excess / least**2, excess / size**2)
-        bound = np.where((length > 1e-100) & (size < 1e100), bound + 4 * self.unit, np.inf)
+        rests = {
+            -1: t * (_farthest(rows[:, own + 1 :]) + plain) ** 2,
+            1: (_farthest(measured[:, own + 1 :]) + seen) ** 2,
+        }
+        usable, ends = (length > 1e-100) & (size < 1e100), []
         dead = ~(rows.any(axis=(1, 2)) | z.radius.any(axis=1))
-        return np.where(dead, -np.inf, bound) * self.scale**2, sign * t * self.scale**2
+        for sign, rest in rests.items():
+            excess = (either + rest + np.maximum(sign * diagonal, 0).sum(axis=1)) * SLACK
+            excess += 2 * greatest(sign * form[:, 0, :own]) + 16 * self.unit * size**2
+            change = np.where(excess > 0, excess / least**2, excess / size**2) + 4 * self.unit
+            ends.append(t + sign * np.where(usable, change, np.where(dead, -np.inf, np.inf)))
+        return np.array([*ends, t]) * self.scale**2
 
     def shortfall(self, z: Zonotope, gamma: float) -> tuple[Array, Array]:
         """A bound on γ‖x‖ − ‖Ax‖, and its value at the centre."""

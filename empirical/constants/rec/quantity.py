@@ -88,10 +88,7 @@ def _gains(matrix: Array, prior: Prior, terms: int, radius: float | None, job: J
     ]
     ratios = [Ratio(matrix, prior, terms, sign, radius) for sign in (-1.0, 1.0)]
     if radius and isinstance(prior, Generator):
-        proofs = [
-            on_ball.tightened(proof, matrix, prior, terms, sign, radius, job)
-            for proof, sign in zip(proofs, (-1.0, 1.0), strict=True)
-        ]
+        proofs = on_ball.gains(proofs, matrix, prior, terms, radius, job)
     return [
         Gain(ratio, span, proof, greatest**2) for ratio, proof in zip(ratios, proofs, strict=True)
     ]

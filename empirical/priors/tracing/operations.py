@@ -1,6 +1,7 @@
 """What the frameworks' operations do to a tensor. Images are batch × channels × pixels…"""
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -127,6 +128,29 @@ def by_channel(values: Any, x: Tensor, axis: int = 1) -> Array:
     return np.reshape(values, (-1, *[1] * (x.ndim - 1 - axis % x.ndim))).astype(float)
 
 
+def _before_upsampling(x: Tensor) -> tuple[Tensor, int] | None:
+    """The image whose pixels x repeats along every axis, and how often."""
+    node, matrix = _picked(x)
+    if node and matrix.nnz == x.size > node.size:
+        entries = np.reshape([matrix.indices, matrix.data, x.shift], (3, *x.shape[1:]))
+        for scale in (s for s in (4, 3, 2) if not any(side % s for side in x.shape[2:])):
+            first = np.ix_(*(np.arange(side) // scale * scale for side in x.shape[2:]))
+            if np.array_equal(entries[(..., *first)], entries):
+                kept = (..., *[slice(None, None, scale)] * len(first))
+                return moved(operator.itemgetter(kept), x), scale
+    return None
+
+
+def _repeated(weight: Array, groups: int, scale: int) -> Array:
+    """The transposed convolution that does what an upsampling and this convolution do."""
+    for axis in range(2, weight.ndim):
+        taps = weight.shape[axis]
+        sums = sum(np.eye(taps, taps + scale - 1, shift) for shift in range(scale))
+        weight = np.moveaxis(np.moveaxis(np.flip(weight, axis), axis, -1) @ sums, -1, axis)
+    turned = weight.reshape(groups, -1, *weight.shape[1:]).swapaxes(1, 2)
+    return turned.reshape(-1, *turned.shape[2:])
+
+
 def convolve(
     x: Tensor,
     weight: Any,
@@ -143,6 +167,9 @@ def convolve(
     if (batch, channels, len(given)) != (1, sides[transposed], rank):
         raise ValueError(f"a convolution of shape {weight.shape} gets values of shape {x.shape}")
     (before, after), reach = np.reshape(padding, (2, rank)), (taps - 1) * dilation
+    if not transposed and max(*stride, *dilation) == 1 and (small := _before_upsampling(x)):
+        edges, fewer = [*(reach - before), *(reach - after)], _repeated(weight, groups, small[1])
+        return convolve(small[0], fewer, [small[1]] * rank, edges, dilation, groups, True)
     if transposed:
         made = (np.array(given) - 1) * stride + reach + 1 - before - after
     else:

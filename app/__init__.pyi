@@ -13,6 +13,7 @@ from .empirical.landscapes.landscape import Landscape, landscape
 from .empirical.landscapes.radii import stuck_radii
 from .empirical.landscapes.steepest import steepest_descent
 from .empirical.measurements.losses import nmse
+from .empirical.measurements.masks import coded_diffraction, fourier_mask, pixel_mask
 from .empirical.measurements.onebit import onebit
 from .empirical.measurements.operators import subsampled_dct
 from .empirical.measurements.risk import directional_derivative, risk, risk_gradient
@@ -42,10 +43,12 @@ __all__ = [
     "check",
     "claim",
     "close_to",
+    "coded_diffraction",
     "directional_derivative",
     "fit",
     "fit_constant",
     "fit_many",
+    "fourier_mask",
     "inspect",
     "iterate",
     "landscape",
@@ -55,6 +58,7 @@ __all__ = [
     "nmse",
     "onebit",
     "phase_error",
+    "pixel_mask",
     "plot",
     "rec",
     "replay",

@@ -69,7 +69,7 @@ def _panels(
     if not loss.convex:
         misses = loss.simulate(A @ solution.signal) - y
         return [("reconstruction", signal), ("misfit, by rising y", misses[np.argsort(y)])]
-    back = (A.T @ (y if given.dither is None else signs(y))).reshape(signal.shape)
+    back = (A.T @ (y.conj() if given.dither is None else signs(y))).real.reshape(signal.shape)
     return [
         ("Aᵀy, rescaled", (back - back.min()) / (np.ptp(back) or 1)),
         ("reconstruction", signal),
@@ -86,7 +86,7 @@ def write(
 ) -> dict[str, Any]:
     """The results before the pictures. Returns the content of solution.json."""
     signal = solution.signal.reshape(shape or -1)
-    signal = signal if truth is None else given.loss.aligned(signal, truth)
+    signal = signal if truth is None else given.loss.aligned(signal, truth, given.A)
     record = {
         "format": FORMAT,
         "priorcheck": version("priorcheck"),

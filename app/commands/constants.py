@@ -10,6 +10,7 @@ from priorcheck.commands.options import (
     AsJson,
     Device,
     Key,
+    Mask,
     Search,
     Stored,
     Table,
@@ -40,6 +41,7 @@ class Instance:
     prior: Annotated[Path | None, option("A file with a decoder or generator.")] = None
     key: Key = None
     table: Table
+    mask: Mask
     stored: Stored
     rows: Rows = None
     channels: Annotated[str | None, option("k1,k2,…: a decoder's channels.", RANDOM)] = None
@@ -52,12 +54,12 @@ class Instance:
         from priorcheck.empirical.measurements.operators import check_dense
         from priorcheck.empirical.runtime import stream
 
-        if not self.file and not self.rows:
-            raise ValueError("give a file with the matrix A, or --rows for a Gaussian one")
-        refuse_with(self.file, rows=self.file and self.rows)
-        if not self.file:
+        if not (file := self.file or self.mask.file) and not self.rows:
+            raise ValueError("give a file with the matrix A, a mask, or --rows for a Gaussian one")
+        refuse_with(file, rows=file and self.rows)
+        if not file:
             refuse_with("a Gaussian matrix", **vars(self.table))
-        matrix = pc.load_matrix(self.file, self.key, **vars(self.table)) if self.file else None
+        matrix = self.mask.matrix(self.file, self.key, self.table)
         decoder = {name: vars(self)[name] for name in ("channels", "latent_rows", "pixels")}
         pixels = self.pixels or (None if matrix is None else matrix.shape[1])
         if self.prior:
@@ -183,10 +185,11 @@ def phase_error(
 
 def inspect(
     *,
-    file: Annotated[Path, argument("A network, or a sensing matrix.")],
+    file: Annotated[Path | None, argument("A network, or a sensing matrix.")] = None,
     stored: Stored,
     key: Key = None,
     table: Table,
+    mask: Mask,
     prior: Annotated[Path | None, option("For a matrix: the prior to measure α on.")] = None,
     effort: options.Effort = "quick",
     seed: options.Seed = 0,
@@ -195,13 +198,12 @@ def inspect(
     """Tell which hypotheses a network or a matrix meets, and by what factor it misses the rest."""
     from priorcheck.empirical.readers.networks import holds_network
 
-    matrix = prior or key is not None or table.given
-    if not matrix and (any(vars(stored).values()) or holds_network(file)):
+    if not file and not mask.file:
+        raise ValueError("give a file with a network or a matrix, or a mask")
+    matrix = prior or key is not None or table.given or mask != Mask()
+    if file and not matrix and (any(vars(stored).values()) or holds_network(file)):
         subjects = [stored.load(file)[0]]
     else:
-        subjects = [
-            pc.load_matrix(file, key, **vars(table)),
-            stored.load(prior)[0] if prior else None,
-        ]
+        subjects = [mask.matrix(file, key, table), stored.load(prior)[0] if prior else None]
     result = pc.inspect(*subjects, effort=effort, seed=seed)
     print_json(asdict(result)) if as_json else terminal.show_inspection(result)

@@ -52,6 +52,45 @@ class Table:
         return self != Table()
 
 
+MASK = "A mask in place of a matrix"
+
+
+@dataclass
+class Mask:
+    fourier_mask: Annotated[
+        Path | None, option("An array or image of the frequencies kept, as in MRI.", MASK)
+    ] = None
+    pixel_mask: Annotated[Path | None, option("An array or image of the pixels kept.", MASK)] = None
+    centred: Annotated[
+        bool | None, option("Whether the zero frequency is in the middle, or first.", MASK)
+    ] = None
+
+    @property
+    def file(self) -> Path | None:
+        return self.fourier_mask or self.pixel_mask
+
+    def matrix(self, file: Path | None, key: str | None, table: Table, pixels: int = 0) -> Any:
+        """A, from the mask or else the matrix `file`; None with neither.
+
+        A mask with a third as many entries as the signal has `pixels` is used for each colour.
+        """
+        from priorcheck.empirical.readers.labels import Layout
+        from priorcheck.empirical.readers.masks import load_mask
+
+        if self.centred is not None and not self.fourier_mask:
+            raise ValueError("--centred and --no-centred go only with --fourier-mask")
+        if sum(map(bool, (file, self.fourier_mask, self.pixel_mask))) > 1:
+            raise ValueError("give only one of a matrix, --fourier-mask and --pixel-mask")
+        if not self.file:
+            return pc.load_matrix(file, key, **vars(table)) if file else None
+        mask = load_mask(self.file, key, Layout(**vars(table)))
+        if mask.ndim == 2 and pixels == 3 * mask.size:
+            mask = mask[..., None].repeat(3, axis=2)
+        if self.pixel_mask:
+            return pc.pixel_mask(mask)
+        return pc.fourier_mask(mask, centred=self.centred)
+
+
 @dataclass
 class Workers:
     jobs: Annotated[int | None, option("Processes; by default one per core.", min=1)] = None

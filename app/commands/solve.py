@@ -23,9 +23,11 @@ class Data:
     shape: Annotated[str | None, option("height,width[,3]. An image is cropped and resized.")] = (
         None
     )
-    rate: Annotated[float | None, option("n/d; by default 0.3, or 10 for bits.", SIMULATED)] = None
+    rate: Annotated[
+        float | None, option("n/d; by default 0.3, 10 for bits, 4 for diffraction.", SIMULATED)
+    ] = None
     sensing: Annotated[
-        Literal["gaussian", "dct"] | None,
+        Literal["gaussian", "dct", "diffraction"] | None,
         option("By default Gaussian, or the DCT for a large image.", SIMULATED),
     ] = None
     matrix: Annotated[Path | None, option("A file with A.", MEASURED)] = None
@@ -33,18 +35,21 @@ class Data:
     key: options.Key = None
     y_key: Annotated[str | None, option("Which array is y, if not 'y'.", MEASURED)] = None
     table: options.Table
+    mask: options.Mask
     y_header: Annotated[bool | None, option("As --header, for y.", TEXT)] = None
     y_index: Annotated[bool | None, option("As --index, for y.", TEXT)] = None
     y_decimal: Annotated[options.Decimal, option("As --decimal, for y.", TEXT)] = None
 
     def load(self, model: str, dither: float | None, seed: int) -> tuple[Any, Any, Any]:
         """The measurements, the true image if there is one, and the image's shape if it is known."""
+        from priorcheck.empirical.measurements.operators import MASK_HINT
         from priorcheck.empirical.measurements.simulation import Measurements, simulate
         from priorcheck.empirical.readers.arrays import load_named
         from priorcheck.empirical.readers.images import load_truth
         from priorcheck.empirical.readers.labels import Layout
 
-        if (self.image is None) == (self.measurements is None) or not (self.image or self.matrix):
+        source = self.matrix or self.mask.file
+        if (self.image is None) == (self.measurements is None) or not (self.image or source):
             raise ValueError("give an image, or else both --matrix and --measurements")
         grid = tuple(sizes("--shape", self.shape)) if self.shape else None
         if grid and (len(grid) < 2 or grid[2:] not in ((), (3,)) or min(grid) < 1):
@@ -52,20 +57,27 @@ class Data:
         truth = load_truth(self.image, grid) if self.image else None
         if self.image:
             refuse_with("an image", **{k: v for k, v in vars(self).items() if k.startswith("y_")})
-        if not self.matrix:
+        grid = grid if truth is None else truth.shape
+        A = self.mask.matrix(self.matrix, self.key, self.table, math.prod(grid or ()))
+        if not source:
             refuse_with("a simulated A", key=self.key, **vars(self.table))
             return simulate(truth, model, self.rate, self.sensing, dither, seed), truth, truth.shape  # type: ignore[union-attr]
-        refuse_with("--matrix", rate=self.rate, sensing=self.sensing)
-        A = pc.load_matrix(self.matrix, self.key, **vars(self.table))
+        refuse_with("--matrix" if self.matrix else "a mask", rate=self.rate, sensing=self.sensing)
+        if self.mask.file and (grid := grid or A.grid) != A.grid:
+            raise ValueError(f"the mask has shape {A.grid} but the image {grid}; give that --shape")
         side = math.isqrt(pixels := A.shape[1])
-        grid = truth.shape if truth is not None else grid or ((side, side) * (side**2 == pixels))
+        grid = grid or ((side, side) * (side**2 == pixels))
         if grid and math.prod(grid) != pixels:
             raise ValueError(
                 f"A has {pixels:,} columns, but the image has shape {grid}; give a --shape with that many entries"
+                + f", or {MASK_HINT}" * (A.shape == grid[:2])
             )
         file, layout = self.measurements, Layout(self.y_header, self.y_index, self.y_decimal, "y-")
         y = load_named(file, self.y_key, "y", "--y-key", layout) if file else None
-        return Measurements.of(A, y, truth, model, self.matrix.name, dither), truth, grid
+        if self.mask.file and y is not None and y.shape == A.grid:  # with the gaps filled in
+            y = y[A.mask]
+        origin = source.name + f": {A}" * bool(self.mask.file)
+        return Measurements.of(A, y, truth, model, origin, dither), truth, grid
 
 
 def solve(
@@ -99,7 +111,7 @@ def solve(
     require_device(device)
     if model != "onebit":
         refuse_with(f"--model {model}", dither=dither)
-    elif not prior or bool(data.image) == bool(data.matrix):
+    elif not prior or bool(data.image) == bool(data.matrix) or data.mask.file:
         raise ValueError(
             "--model onebit takes a generator as --prior, and an image or else A and y"
         )

@@ -14,7 +14,7 @@ from priorcheck.empirical.constants.wdc.quantity import wdc, wdc_at
 from priorcheck.empirical.measurements.operators import entries
 from priorcheck.empirical.priors import Decoder, Generator, Prior
 from priorcheck.empirical.priors.prior import refuse_module
-from priorcheck.empirical.runtime import Array, Effort, one_thread, stream
+from priorcheck.empirical.runtime import Array, Effort, number_array, one_thread, stream
 from priorcheck.empirical.runtime.digits import down
 from priorcheck.kernels.activations import Relu
 from priorcheck.kernels.convolution import Convolution
@@ -246,11 +246,12 @@ def _rescaled(over: str, found: RecBracket) -> RecFacts:
 
 def _matrix(matrix: Array, prior: Prior | None, effort: Effort, seed: int) -> Inspection:
     rows, columns = matrix.shape
-    subject = f"A {rows} × {columns} matrix, on {prior}"
+    name = f"A {rows} × {columns}{' complex' * np.iscomplexobj(matrix)} matrix"
+    subject = f"{name}, on {prior}"
     stand_in = prior is None
     if prior is None:
         prior = Decoder.random(min(16, columns), [2, 1], columns, seed)
-        subject = f"A {rows} × {columns} matrix. With no prior given, α is on a small {prior}"
+        subject = f"{name}. With no prior given, α is on a small {prior}"
     constants = [
         _rescaled("range", rec(matrix, prior, effort=effort, seed=seed)),
         _rescaled("differences", rec(matrix, prior, "differences", effort=effort, seed=seed)),
@@ -274,7 +275,7 @@ def _matrix(matrix: Array, prior: Prior | None, effort: Effort, seed: int) -> In
             for h in hypotheses
         ]
     return Inspection(
-        subject, hypotheses, gain=float(np.sum(matrix**2)) / columns, constants=constants
+        subject, hypotheses, gain=float(np.sum(np.abs(matrix) ** 2)) / columns, constants=constants
     )
 
 
@@ -301,4 +302,4 @@ def inspect(
             return _generator(subject, effort, seed)
         if isinstance(subject, Prior):
             return _decoder(subject)
-        return _matrix(entries(subject), prior, effort, seed)
+        return _matrix(entries(subject, check=number_array), prior, effort, seed)

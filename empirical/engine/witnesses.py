@@ -14,6 +14,7 @@ import numpy as np
 from priorcheck.empirical.engine.claims import Claim, Instance
 from priorcheck.empirical.engine.rechecking import run_in_floats
 from priorcheck.empirical.engine.trials import Trial
+from priorcheck.empirical.measurements.masks import CodedDiffraction, FourierMask, Masked, PixelMask
 from priorcheck.empirical.priors import Decoder, Generator, ImageDecoder, Prior
 from priorcheck.empirical.runtime.files import write_atomically
 from priorcheck.empirical.runtime.tape import Entry, Tape
@@ -29,6 +30,11 @@ LAYERS: dict[str, Any] = {
     "convolution": Convolution,
     "taps": Taps,
     "beside": Beside,
+}
+MASKS: dict[str, Any] = {
+    "pixel mask": PixelMask,
+    "fourier mask": FourierMask,
+    "coded diffraction": CodedDiffraction,
 }
 MAX_BYTES = 1 << 30
 MOST_BUILT = 1 << 20  # entries of one array that a claim builds, for it to be stored
@@ -53,7 +59,9 @@ def _is_matrix(value: Any) -> bool:
         return 0 < len(value) <= 100 and all(map(_is_matrix, value))
     if isinstance(value, np.ndarray):
         return value.dtype.kind in "biufc" and value.size <= MOST_BUILT
-    return isinstance(value, Prior)
+    return isinstance(value, Prior) or (
+        isinstance(value, Masked) and max(value.shape) <= MOST_BUILT
+    )
 
 
 def case_of(claim: Claim, trial: Trial, draw: int | None = None) -> Case:
@@ -153,6 +161,9 @@ def _encode(value: Any) -> Any:
             arguments = value.arguments()
             layered = isinstance(arguments[0], tuple) and isinstance(arguments[0][0], Layer)
             return {"$": "network" if layered else kind, "value": _encode(arguments)}
+        case Masked():
+            kind = next(name for name, cls in MASKS.items() if type(value) is cls)
+            return {"$": kind, "value": _encode(value.arguments())}
         case Activation():
             return {"$": "activation", "value": str(value)}
         case Layer():
@@ -181,6 +192,8 @@ def _decode(record: dict[str, Any]) -> Any:
             return Generator.of_layers(*record["value"])
         case str(kind) if kind in LAYERS:
             return LAYERS[kind](*record["value"])
+        case str(kind) if kind in MASKS:
+            return MASKS[kind](*record["value"])
         case str(kind) if kind in PRIORS:
             return getattr(PRIORS[kind], "plain", PRIORS[kind])(*record["value"])
     raise ValueError(f"unknown kind of value {record['$']!r}")

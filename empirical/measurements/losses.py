@@ -10,9 +10,12 @@ from numpy.typing import ArrayLike
 from scipy.sparse import identity
 
 from priorcheck.empirical.measurements import onebit
+from priorcheck.empirical.measurements.masks import FourierMask
+from priorcheck.empirical.measurements.pairs import interleave, polar, split
 from priorcheck.empirical.runtime import Array
 
 LOSSES: dict[str, "Loss"] = {}
+MOST_NEGATIVE = 0.25  # of ‖y‖². Noise as strong as the magnitudes gives a tenth, signed data half
 
 
 class Loss:
@@ -23,9 +26,11 @@ class Loss:
     signs: tuple[int, ...] = (1,)  # the multiples of a signal that give the same data
     convex = True  # in Ax
     fused: bool | None = None  # for the fused kernel, if it knows the loss: whether it is |Ax|
+    width = 1  # neighbouring rows of A that make one measurement; they may only be scaled alike
 
     def __init_subclass__(cls) -> None:
-        LOSSES[cls.name] = cls()
+        if "name" in vars(cls):
+            LOSSES[cls.name] = cls()
 
     def simulate(self, measured: Array) -> Array:
         """y, from Ax."""
@@ -34,6 +39,10 @@ class Loss:
     def nearest(self, measured: Array, y: Array) -> Array:
         """The vector nearest to Ax that gives y. It must scale with both."""
         raise NotImplementedError
+
+    def sensed(self, measured: Array, changes: Array) -> Array:
+        """Rows of changes in Ax, less what the data cannot see of them: for Gauss–Newton."""
+        return changes
 
     def check(self, y: Array) -> None:
         """Refuse data that this model cannot give."""
@@ -51,8 +60,8 @@ class Loss:
             raise ValueError(f"method must be one of {known} for this model, got {name!r}")
         return name or self.methods[0]
 
-    def aligned(self, estimate: Array, truth: Array) -> Array:
-        """The estimate, with the sign that the data cannot tell taken from the truth."""
+    def aligned(self, estimate: Array, truth: Array, A: Any = None) -> Array:
+        """The estimate, with what the data cannot tell, such as a sign, taken from the truth."""
         return max(self.signs, key=lambda sign: sign * np.vdot(estimate, truth)) * estimate
 
 
@@ -81,8 +90,38 @@ class Magnitude(Loss):
         return np.where(measured < 0, -y, y)
 
     def check(self, y: Array) -> None:
-        if y.min() < 0:
-            raise ValueError(f"magnitudes cannot be negative, but y[{y.argmin()}] is {y.min():g}")
+        if np.iscomplexobj(y):
+            raise ValueError(
+                "magnitudes are real, but y is complex; take abs(y), or the linear model"
+            )
+        if (below := np.sum(y[y < 0] ** 2)) > MOST_NEGATIVE * (y @ y):
+            raise ValueError(
+                f"magnitudes cannot be negative, but y[{y.argmin()}] is {y.min():g}, and "
+                f"{below / (y @ y):.0%} of ‖y‖² lies below 0, which is too much for noise"
+            )
+
+    def aligned(self, estimate: Array, truth: Array, A: Any = None) -> Array:
+        if isinstance(A, FourierMask):
+            return A.aligned(estimate, truth)
+        return super().aligned(estimate, truth)
+
+
+class Modulus(Magnitude):
+    """The same on paired rows, with the phase of 0 taken as 1. Each pair of y is a magnitude and 0."""
+
+    fused, width = None, 2
+
+    def simulate(self, measured: Array) -> Array:
+        return split(polar(measured)[0])
+
+    def nearest(self, measured: Array, y: Array) -> Array:
+        _, cos, sin = polar(measured)
+        return interleave(cos * y[..., 0::2], sin * y[..., 0::2])
+
+    def sensed(self, measured: Array, changes: Array) -> Array:
+        _, cos, sin = polar(measured)
+        along = cos * changes[..., 0::2] + sin * changes[..., 1::2]
+        return interleave(cos * along, sin * along)
 
 
 class Bits(Linear):
@@ -98,20 +137,44 @@ class Bits(Linear):
         return identity(pixels), [b], gain
 
 
+ON_PAIRS = {"linear": LOSSES["linear"], "magnitude": Modulus()}
+
+
+def in_real_numbers(A: Any, ys: list[Any], loss: Loss) -> tuple[list[Array], Loss]:
+    """The data and the loss that go with A's rows, once any complex ones are paired."""
+    if not np.iscomplexobj(A):
+        if any(map(np.iscomplexobj, ys)):
+            raise ValueError("y is complex but A is real, and so are the signals")
+        return ys, loss
+    if loss.name not in ON_PAIRS:
+        raise ValueError(f"A is complex, which only the models {tuple(ON_PAIRS)} take")
+    if loss.name == "linear" and not all(map(np.iscomplexobj, ys)):
+        raise ValueError(
+            "A is complex but y is real: for magnitudes the model is 'magnitude', and if Ax is "
+            "real indeed, give y + 0j"
+        )
+    return [split(y) for y in ys], ON_PAIRS[loss.name]
+
+
 def loss_named(model: str) -> Loss:
     if model not in LOSSES:
         raise ValueError(f"model must be one of {tuple(LOSSES)}, got {model!r}")
     return LOSSES[model]
 
 
-def nmse(estimate: ArrayLike, truth: ArrayLike, model: str = "linear") -> float:
+def nmse(estimate: ArrayLike, truth: ArrayLike, model: str = "linear", A: Any = None) -> float:
     """‖x̂ − x*‖²/‖x*‖², for magnitudes up to the global sign.
+
+    Fourier magnitudes cannot tell a circular shift or a half turn either. Give the `fourier_mask`
+    as `A` to allow for those too.
 
     >>> pc.nmse([-1, -1], [1, 1]), pc.nmse([-1, -1], [1, 1], "magnitude")
     (4.0, 0.0)
     """
     estimate, truth = np.ravel(estimate), np.ravel(truth)
+    if np.iscomplexobj(estimate) or np.iscomplexobj(truth):
+        raise ValueError("signals are real, but one of these is complex")
     if not truth.any():
         raise ValueError("the true signal is zero, so a relative error has no meaning")
-    error = loss_named(model).aligned(estimate, truth) - truth
+    error = loss_named(model).aligned(estimate, truth, A) - truth
     return float(np.sum(error**2) / np.sum(truth**2))

@@ -11,11 +11,15 @@ import numpy as np
 from scipy.sparse import issparse
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
+from priorcheck.empirical.measurements.pairs import paired_rows
 from priorcheck.empirical.priors import Prior, check_prior
-from priorcheck.empirical.runtime import Array, real_array, stream, whole
+from priorcheck.empirical.runtime import Array, number_array, real_array, stream, whole
 from priorcheck.empirical.runtime.arguments import LARGEST_ENTRY
 
 MAX_DENSE_ENTRIES = 1 << 28
+MASK_HINT = (
+    "if it is a mask, give it to pc.fourier_mask or pc.pixel_mask (--fourier-mask, --pixel-mask)"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +48,9 @@ class Operator:
         square = float(np.sum(pulled**2))
         again = float(np.sum(probes * real_array("A's output", self.matrix.matmat(pulled))))
         if not math.isclose(again, square, rel_tol=1e-3):
-            raise ValueError("A's rmatvec is not the transpose of its matvec")
+            raise ValueError(
+                "A's rmatvec is not the transpose of its matvec, conjugated if complex"
+            )
         return math.sqrt(square / 8)
 
     def strongest(self, count: int, passes: int, dtype: Any = float) -> tuple[Array, Array]:
@@ -87,31 +93,41 @@ def check_dense(rows: int, columns: int) -> None:
         )
 
 
+def _real_rows(A: Any) -> int:
+    return int(A.shape[0]) * (1 + np.iscomplexobj(A))
+
+
+def check_columns(shape: tuple[int, ...], pixels: int, signals: str = "the signal has") -> None:
+    if shape[1] != pixels:
+        hint = f"; {MASK_HINT}" * (pixels in (math.prod(shape), 3 * math.prod(shape)))
+        raise ValueError(f"A has {shape[1]:,} columns but {signals} {pixels:,} entries{hint}")
+
+
 def operator(A: Any, name: str = "A") -> Operator:
-    """Whatever a user gives as a matrix."""
+    """Whatever a user gives as a matrix. A complex one gets paired rows."""
     if isinstance(A, LinearOperator) or issparse(A):
-        return Operator(aslinearoperator(A))
+        return Operator(aslinearoperator(paired_rows(A)))
     if isinstance(A, np.ndarray) and A.ndim == 2:
-        check_dense(*A.shape)
-    return Dense(real_array(name, A, 2))
+        check_dense(_real_rows(A), A.shape[1])
+    return Dense(paired_rows(number_array(name, A, 2)))
 
 
-def entries(A: Any, name: str = "A") -> Array:
+def entries(A: Any, name: str = "A", check: Any = real_array) -> Array:
     """The same as a dense matrix, for the proofs, which need its entries."""
     if isinstance(A, LinearOperator) or issparse(A):
-        check_dense(*A.shape)
+        check_dense(_real_rows(A), A.shape[1])
         size, step = A.shape[1], max((1 << 22) // A.shape[1], 1)
         blocks = (np.eye(size, min(step, size - first), -first) for first in range(0, size, step))
         A = A.toarray() if issparse(A) else np.hstack([A @ block for block in blocks])
-    return real_array(name, A, 2)
+    return check(name, A, 2)
 
 
 def sensing_matrix(A: Any, prior: Prior) -> Array:
-    matrix = entries(A)
+    """The entries of an A that suits the prior. They may be complex."""
+    matrix = entries(A, check=number_array)
     if 0 < np.abs(matrix).max() < 1 / LARGEST_ENTRY:
         raise ValueError(f"every entry of A is under {1 / LARGEST_ENTRY:g}; rescale it")
-    if (columns := matrix.shape[1]) != (pixels := check_prior(prior).output_dim):
-        raise ValueError(f"A has {columns} columns but the prior's signals have {pixels} entries")
+    check_columns(matrix.shape, check_prior(prior).output_dim, "the prior's signals have")
     return matrix
 
 

@@ -3,11 +3,12 @@
 from typing import Any, NamedTuple
 
 from priorcheck.empirical.measurements.losses import Loss, loss_named
+from priorcheck.empirical.measurements.masks import coded_diffraction
 from priorcheck.empirical.measurements.onebit import onebit
 from priorcheck.empirical.measurements.operators import gaussian_matrix, subsampled_dct
 from priorcheck.empirical.runtime import positive, stream
 
-RATE, BIT_RATE = 0.3, 10
+RATE, BIT_RATE, MASKS = 0.3, 10, 4
 GAUSSIAN_ENTRIES = 1 << 26  # past this the default is the fast transform
 
 
@@ -30,16 +31,22 @@ class Measurements(NamedTuple):
 def simulate(
     truth: Any, model: str, rate: float | None, sensing: str | None, dither: float | None, seed: int
 ) -> Measurements:
-    """`rate` is n/d. `sensing` is "gaussian" or "dct", and by default the first if it fits."""
+    """`rate` is n/d. `sensing` is "gaussian", "dct" or "diffraction"; by default the first that fits."""
     pixels, bits = truth.size, model == "onebit"
-    rate = (BIT_RATE if bits else RATE) if rate is None else positive("--rate", rate, 1000)
+    usual = BIT_RATE if bits else MASKS if sensing == "diffraction" else RATE
+    rate = usual if rate is None else positive("--rate", rate, 1000)
     rows = max(int(rate * pixels), 1)
     if bits:
         if sensing:
             raise ValueError("--sensing does not go with simulated bits")
         data = onebit(truth.ravel(), rows, dither=dither, keep=True, seed=seed)
         return Measurements.of(data.matrix, data.bits, truth, model, "Gaussian", data.dither)
-    if sensing == "dct" or (not sensing and rows * pixels > GAUSSIAN_ENTRIES and rows <= pixels):
+    if sensing == "diffraction":
+        if rate % 1:
+            raise ValueError(f"for diffraction, --rate is the number of masks, got {rate:g}")
+        A = coded_diffraction(truth.shape, int(rate), seed=seed)
+        origin = repr(A)
+    elif sensing == "dct" or (not sensing and rows * pixels > GAUSSIAN_ENTRIES and rows <= pixels):
         A, origin = subsampled_dct(rows, pixels, seed), "subsampled DCT"
     else:
         A, origin = gaussian_matrix(stream(seed, "matrix"), rows, pixels), "Gaussian"

@@ -14,7 +14,7 @@ from priorcheck.empirical.readers.labels import Layout
 from priorcheck.empirical.readers.limits import FilePath, Refusal, check_size, reading
 from priorcheck.empirical.readers.matlab import MatlabObject, read_matlab
 from priorcheck.empirical.readers.tables import read_table
-from priorcheck.empirical.runtime import real_array
+from priorcheck.empirical.runtime import number_array
 from priorcheck.empirical.runtime.extras import require
 
 Arrays = dict[str, np.ndarray]
@@ -80,6 +80,7 @@ _READERS: dict[str, Callable[[Path], Entries]] = {
     **dict.fromkeys([".pt", ".pth", ".ckpt"], _torch),
 }
 _TEXT = (".csv", ".tsv", ".txt", ".dat")
+ARRAY_FORMATS = (*_READERS, *_TEXT)
 
 
 def _entries(path: Path, layout: Layout) -> Entries:
@@ -92,7 +93,7 @@ def _entries(path: Path, layout: Layout) -> Entries:
         if (suffix := path.suffix.lower()) in _TEXT:
             return {"": read_table(path, layout)}
         if suffix not in _READERS:
-            formats = " ".join([*_READERS, *_TEXT])
+            formats = " ".join(ARRAY_FORMATS)
             raise Refusal(f"cannot read arrays from {path}; the formats are {formats}")
         if layout != Layout(prefix=layout.prefix):
             raise Refusal(f"header, index and decimal are for text files, not for {path}")
@@ -142,7 +143,7 @@ def load_matrix(
     index: bool | None = None,
     decimal: str | None = None,
 ) -> Any:
-    """The matrix in a file: an array, or a SciPy `csr_array` if it was saved sparse.
+    """The matrix in a file, real or complex: an array, or a SciPy `csr_array` if it was saved sparse.
 
     Where the file holds several, `key` names one. Where text can be read two ways, `header` and
     `index` tell whether its first row and column are labels, and `decimal` is "." or ",".
@@ -163,12 +164,12 @@ def load_matrix(
         raise ValueError(f"{path} has no array {key!r}; it holds {listing(entries)}")
     name, matrix = f"{key} in {path}" if key else str(path), _pick(path, entries, key)
     if not sparse.issparse(matrix):
-        return real_array(name, matrix, 2)
+        return number_array(name, matrix, 2)
     if matrix.ndim != 2 or 0 in matrix.shape:
         raise ValueError(f"{name} must be a matrix with entries, got shape {matrix.shape}")
     if (matrix := sparse.csr_array(matrix)).nnz:
-        real_array(f"the list of nonzeros of {name}", matrix.data)
-    return matrix.astype(float)
+        number_array(f"the list of nonzeros of {name}", matrix.data)
+    return matrix.astype(complex if np.iscomplexobj(matrix) else float)
 
 
 def load_named(

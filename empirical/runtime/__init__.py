@@ -1,5 +1,6 @@
 """What all work needs: seeds, effort, devices, workers, replay, and files written whole."""
 
+from priorcheck.empirical.runtime.arguments import number_array as number_array
 from priorcheck.empirical.runtime.arguments import real_array as real_array
 from priorcheck.empirical.runtime.devices import Device as Device
 from priorcheck.empirical.runtime.effort import Effort as Effort

@@ -1,5 +1,7 @@
 """Checking the arrays that users pass."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -33,3 +35,16 @@ def real_array(name: str, value: ArrayLike, ndim: int | None = None) -> Array:
         kind = "a NaN" if np.isnan(entry) else "an infinite"
         raise ValueError(f"{name} has {kind} entry at {where}")
     return array
+
+
+def number_array(name: str, value: ArrayLike, ndim: int | None = None) -> Any:
+    """The same, but complex128 if `value` is complex."""
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        return real_array(name, value)  # which says why
+    if array.dtype.kind != "c":
+        return real_array(name, array, ndim)
+    for part in (array.real, array.imag):
+        real_array(name, part, ndim)
+    return np.asarray(array, np.complex128, order="C")

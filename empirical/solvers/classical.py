@@ -107,15 +107,16 @@ def _largest(terms: Array, count: int) -> NDArray[np.intp]:
 
 def _sparta_start(problem: Problem, shape: Shape, sparsity: int) -> Array:
     """The support from Σ y_i²·a_ij², then the direction most aligned with the largest y_i."""
-    rows, size = len(problem.y), math.prod(shape)
+    y, size = problem.y[:: problem.loss.width], math.prod(shape)
     if not isinstance(problem.A, Dense):
         raise ValueError("SPARTA's start needs the entries of A, so A must be a dense matrix")
     axes = range(1, len(shape) + 1)
-    matrix = dctn(problem.A.matrix.reshape(rows, *shape), axes=axes, norm="ortho").reshape(rows, -1)
-    support = _largest(problem.y**2 @ matrix**2, sparsity)
-    norms = np.linalg.norm(matrix[:, support], axis=1) + 1e-300
-    kept = (matrix[:, support] / norms[:, None])[_largest(problem.y / norms, math.ceil(rows / 6))]
-    terms = np.zeros(size)
+    matrix = dctn(problem.A.matrix.reshape(-1, *shape), axes=axes, norm="ortho")
+    matrix = matrix.reshape(len(y), -1, size)  # the rows of each measurement
+    support = _largest(y**2 @ np.sum(matrix**2, axis=1), sparsity)
+    norms = np.linalg.norm(matrix[..., support], axis=(1, 2)) + 1e-300
+    kept = (matrix[..., support] / norms[:, None, None])[_largest(y / norms, math.ceil(len(y) / 6))]
+    terms, kept = np.zeros(size), kept.reshape(-1, sparsity)
     terms[support] = np.linalg.norm(problem.y) * np.linalg.svd(kept, full_matrices=False)[2][0]
     return synthesise(terms, shape)
 
@@ -125,7 +126,8 @@ def sparta(problem: Problem, shape: Shape, iterations: int) -> Result:
 
     Its fixed step is replaced by an exact line search on the support, which suits any A.
     """
-    rows, size = len(problem.y), math.prod(shape)
+    width = problem.loss.width
+    rows, size = len(problem.y) // width, math.prod(shape)
     share = np.interp(rows / size, [1, 3], [1 / 30, 1 / 3])  # terms per row: all of them at n = 3d
     sparsity = min(math.ceil(share * rows), size)
     x, losses, settled = _sparta_start(problem, shape, sparsity), list[float](), False
@@ -133,7 +135,8 @@ def sparta(problem: Problem, shape: Shape, iterations: int) -> Result:
     while len(losses) < iterations and not settled:
         measured = problem.A.apply(x)
         losses.append(float(problem.misfit(measured)))
-        trusted = np.abs(measured) >= problem.y / (1 + SPARTA_TRUNCATION)
+        trusted = problem.loss.simulate(measured) >= problem.y / (1 + SPARTA_TRUNCATION)
+        trusted = trusted[::width].repeat(width)
         slope = analyse(problem.A.adjoint(trusted * problem.residual(measured)), shape)
         along = slope * (terms != 0)
         curvature = np.sum(problem.A.apply(synthesise(along, shape)) ** 2)

@@ -98,7 +98,8 @@ def iterate(
 
     p is 1 in Algorithm 1 and sign(Ax) in Algorithm 2. There is no momentum, restart or stopping
     rule, except that it ends before an overflow. P is `projection`: "exact", or from the last point
-    Levenberg–Marquardt ("lm") or 200 steps of Adam. By default `init` is random.
+    Levenberg–Marquardt ("lm") or 200 steps of Adam. By default `init` is random. For a complex A,
+    the sign is the phase and Aᵀv is Re(Aᴴv).
 
     >>> D = pc.Decoder.plain([[1], [-1]], [1], [np.eye(2)])
     >>> run = pc.iterate(np.eye(2), [1, 0], D, init=[[[1]], [[3]]], step=0.5, steps=2)

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.empirical.measurements.losses import Loss
-from priorcheck.empirical.measurements.operators import Dense, Operator, operator
-from priorcheck.empirical.runtime import Array, one_thread, real_array
+from priorcheck.empirical.measurements.losses import Loss, in_real_numbers
+from priorcheck.empirical.measurements.operators import Dense, Operator, check_columns, operator
+from priorcheck.empirical.runtime import Array, number_array, one_thread
 
 
 def squares(rows: Array) -> Array:
@@ -63,13 +63,12 @@ def check_measurements(shape: tuple[int, ...], y: ArrayLike, loss: Loss, pixels:
     """y as a vector, if it suits an A of that shape and the loss."""
     if len(shape) != 2:
         raise ValueError(f"A must be a matrix, got shape {shape}")
-    (rows, columns), y = shape, real_array("y", y)
+    check_columns(shape, pixels)
+    rows, y = shape[0], number_array("y", y)
     if y.shape not in ((rows,), (rows, 1), (1, rows)):
         raise ValueError(
             f"A has {rows:,} rows, so y must have {rows:,} entries, got shape {y.shape}"
         )
-    if columns != pixels:
-        raise ValueError(f"A has {columns:,} columns but the signal has {pixels:,} entries")
     loss.check(y.ravel())
     return y.ravel()
 
@@ -83,8 +82,9 @@ def problems_of(
 ) -> list[Problem]:
     """One for each of `ys`. Everything that can be refused is refused before A is read."""
     A, ys, gain = loss.reduce(A, ys, pixels, options or {})
-    A = A if hasattr(A, "shape") else real_array("A", A)
+    A = A if hasattr(A, "shape") else number_array("A", A)
     checked = [check_measurements(A.shape, y, loss, pixels) for y in ys]
+    checked, loss = in_real_numbers(A, checked, loss)
     with one_thread():  # BLAS threads, once woken, would spin through the whole solve
         scale = (given := operator(A)).norm() / math.sqrt(pixels)
     if not scale:

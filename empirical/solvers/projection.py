@@ -144,7 +144,8 @@ def levenberg_marquardt(
     residual, damping, squares = misfit(flat), 1e-4, list[float]()
     for _ in range(steps):
         slopes = prior.jacobian(prior.unflatten(flat)).T
-        slopes = goal.A.apply(slopes) if isinstance(goal, Problem) else slopes
+        if isinstance(goal, Problem):
+            slopes = goal.loss.sensed(goal.A.apply(prior.signal(flat)), goal.A.apply(slopes))
         sizes = np.linalg.norm(slopes, axis=1)
         sizes[sizes == 0] = math.inf  # a dead unit stays where it is
         slopes = slopes / sizes[:, None]

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from priorcheck.empirical.measurements.losses import loss_named
 from priorcheck.empirical.priors import Prior, check_prior
-from priorcheck.empirical.runtime import Device, Effort, Job, one_thread, real_array, whole
+from priorcheck.empirical.runtime import Device, Effort, Job, number_array, one_thread, whole
 from priorcheck.empirical.runtime.jobs import Progress
 from priorcheck.empirical.solvers import classical, descent, onebit, printed
 from priorcheck.empirical.solvers.problem import problems_of
@@ -82,8 +82,8 @@ def solve(
 ) -> Solution:
     """Minimise ‖Ax − y‖² ("linear"), ‖|Ax| − y‖² ("magnitude") or the one-bit risk on a prior.
 
-    A is a matrix, dense or sparse, or a SciPy `LinearOperator`, of any scale. `history` is the
-    squared residual over ‖y‖². docs/solvers.md describes the methods.
+    A is a matrix, dense or sparse, or a SciPy `LinearOperator`, of any scale, real or complex.
+    `history` is the squared residual over ‖y‖². docs/solvers.md describes the methods.
 
     method: "net-pgd" (the default), "net-gd", "printed" for the paper's Algorithms 1 and 2, or
         "lasso", "tv" and "sparta", which use only the prior's shape and accept a tuple for it.
@@ -128,7 +128,7 @@ def solve_many(
     >>> [found.status for found in pc.solve_many(np.eye(50), G([[1, 0], [0, 1]]), G)]
     ['converged', 'converged']
     """
-    rows, stacked = list(real_array("ys", ys, 2)), np.ndim(A) == 3
+    rows, stacked = list(number_array("ys", ys, 2)), np.ndim(A) == 3
     if stacked and len(A) != len(rows):
         raise ValueError(f"there are {len(A):,} matrices for {len(rows):,} rows of measurements")
     job = _job(method := loss_named(model).method(method), effort, seed, device, progress)

@@ -54,7 +54,7 @@ def test_solve_with_a_stored_generator_whose_signal_is_no_image(cli, files, rng)
     ("arguments", "message"),
     [
         ("", "give an image"),
-        ("--matrix data.npz --measurements data.npz --model magnitude", "cannot be negative"),
+        ("--matrix data.npz --measurements data.npz --model magnitude", "too much for noise"),
         ("--matrix data.npz --measurements data.npz --shape 20,20", "784 columns"),
         ("zero.png --shape 512,512 --sensing gaussian", "GiB"),
         ("zero.png --matrix data.npz --rate 0.1", "does not go with"),

@@ -7,10 +7,12 @@ import numpy as np
 
 from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, measuring
+from priorcheck.empirical.constants.phase_error import turning
 from priorcheck.empirical.constants.phase_error.bound import upper_bound
 from priorcheck.empirical.constants.phase_error.search import Flips, search
 from priorcheck.empirical.geometry.span import span_of
 from priorcheck.empirical.measurements.operators import sensing_matrix
+from priorcheck.empirical.measurements.pairs import paired_rows, polar
 from priorcheck.empirical.priors import Prior
 from priorcheck.empirical.runtime import Array, Effort, Job, positive, tape
 from priorcheck.kernels.exact import rounding_unit
@@ -48,14 +50,36 @@ class PhaseError(Quantity):
         )
         return Proof(bound, margin, method)
 
+    def candidates(self, starts: int, rng: np.random.Generator) -> Iterator[Array]:
+        flips = Flips.of(self.matrix, self.measured, self.noise, self.reach, self.adjoint)
+        return search(flips, self.prior, self.centre, self.suspects, starts, rng)
+
     def search(
         self, job: Job, rng: np.random.Generator, proof: Proof, best: float
     ) -> Iterator[Witness]:
-        flips = Flips.of(self.matrix, self.measured, self.noise, self.reach, self.adjoint)
-        found = search(
-            flips, self.prior, self.centre, self.suspects, job.by_effort(8, 48, 400), rng
-        )
+        found = self.candidates(job.by_effort(8, 48, 400), rng)
         return ({self.prior.point_name: self.prior.unflatten(x)} for x in [self.centre, *found])
+
+
+class ComplexPhaseError(PhaseError):
+    """The same for paired rows."""
+
+    @property
+    def turns(self) -> turning.Turns:
+        noise = polar(self.noise)[0]
+        return turning.Turns(self.matrix, self.measured, noise, self.reach, self.adjoint)
+
+    def value(self, witness: Witness) -> float:
+        point = self.prior.flatten(witness[self.prior.point_name])
+        step = self.prior.accurate_signal(point, self.centre)
+        ratio = self.turns.at(step) if step.any() else 0.0
+        return ratio if ratio >= 0 else -np.inf
+
+    def prove(self, job: Job) -> Proof:
+        return Proof(*self.turns.upper_bound(span_of(self.prior.span())))
+
+    def candidates(self, starts: int, rng: np.random.Generator) -> Iterator[Array]:
+        return turning.search(self.turns, self.prior, self.centre, starts, rng)
 
 
 @tape.search
@@ -73,15 +97,17 @@ def phase_error(
 
     x* is the prior at `weights` (a generator's latent). With u = Ax* ∘ (1 − sign(Ax*) ∘ sign(Ax)),
     the phase error is ε_p = Aᵀu; `adjoint=False` measures ‖u‖ instead. The witness holds the
-    "weights" of x (a generator's "x").
+    "weights" of x (a generator's "x"). For a complex A, u = Ax* − |Ax*| ∘ phase(Ax) and
+    ε_p = Re(Aᴴu).
 
     >>> G = pc.Generator([[[1, 0], [0, 1]]], output="linear")
     >>> round(pc.phase_error([[0, 1]], G, [1, 0.05]).lower, 6)
     2.0
     """
     matrix = sensing_matrix(matrix, prior)
-    quantity = PhaseError(
-        matrix, prior, prior.flatten(weights), positive("radius", radius), adjoint
-    )
+    # Rows that are complex in type only still flip, and get the tighter bound.
+    turns = np.iscomplexobj(matrix) and matrix.imag.any()
+    kind, rows = (ComplexPhaseError, paired_rows(matrix)) if turns else (PhaseError, matrix.real)
+    quantity = kind(rows, prior, prior.flatten(weights), positive("radius", radius), adjoint)
     with measuring("phase_error", effort, seed, "cpu") as driver:
         return driver.bracket(quantity)

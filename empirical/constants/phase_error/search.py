@@ -93,7 +93,7 @@ def _climb(flips: Flips, normals: Array, direction: Array) -> tuple[float, Index
     return best, rows, direction
 
 
-def _tangent_space(prior: Prior, flat: Array) -> tuple[Array, Array]:
+def tangent_space(prior: Prior, flat: Array) -> tuple[Array, Array]:
     """An orthonormal basis, and the change of parameters for each of its vectors."""
     basis, values, axes = np.linalg.svd(prior.jacobian(prior.unflatten(flat)), full_matrices=False)
     keep = values > 1e-7 * values[0] + 1e-30
@@ -104,7 +104,7 @@ def _carry(flips: Flips, prior: Prior, centre: Array, rows: Index) -> Iterator[A
     """Gauss–Newton iterates towards the nearest point of the prior that flips `rows`."""
     target, flat = prior.signal(centre), centre
     for _ in range(NEWTON_STEPS):
-        basis, change = _tangent_space(prior, flat)
+        basis, change = tangent_space(prior, flat)
         offset = prior.signal(flat) - target
         along = offset @ basis
         levels = flips.levels[rows] * (1 + 1e-9) - flips.normals[rows] @ (offset - basis @ along)
@@ -118,7 +118,7 @@ def _carry(flips: Flips, prior: Prior, centre: Array, rows: Index) -> Iterator[A
             return
 
 
-def _on_path(ratio: Callable[[Array], float], centre: Array, step: Array) -> Array:
+def on_path(ratio: Callable[[Array], float], centre: Array, step: Array) -> Array:
     """The best point of centre + t·step, on ever finer grids."""
     for spread in (8, 1.4, 1.04):
         step = max(
@@ -127,7 +127,7 @@ def _on_path(ratio: Callable[[Array], float], centre: Array, step: Array) -> Arr
     return centre + step
 
 
-def _wander(
+def wander(
     ratio: Callable[[Array], float],
     centre: Array,
     point: Array,
@@ -159,7 +159,7 @@ def search(
 
     One start aims to flip the rows `suspects` of A.
     """
-    basis, change = _tangent_space(prior, centre)
+    basis, change = tangent_space(prior, centre)
     normals = flips.normals @ basis
     if not normals.size:
         return
@@ -187,6 +187,6 @@ def search(
         carried = list(_carry(flips, prior, centre, rows))
         # The prior bends, so the carried point may have left the ball: walk the ways there too.
         steps = [flips.reach / 4 * change @ direction, *(point - centre for point in carried[-1:])]
-        points += [*carried, *(_on_path(ratio, centre, step) for step in steps)]
+        points += [*carried, *(on_path(ratio, centre, step) for step in steps)]
     for point in sorted(points, key=ratio)[-3:]:
-        yield from (point, _wander(ratio, centre, point, 8 * starts, rng))
+        yield from (point, wander(ratio, centre, point, 8 * starts, rng))

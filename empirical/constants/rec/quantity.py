@@ -12,6 +12,7 @@ from priorcheck.empirical.constants.rec.search import Ratio, search
 from priorcheck.empirical.constants.rec.unions import union_of
 from priorcheck.empirical.geometry.span import Span, span_of
 from priorcheck.empirical.measurements.operators import sensing_matrix
+from priorcheck.empirical.measurements.pairs import paired_rows
 from priorcheck.empirical.priors import Generator, Prior
 from priorcheck.empirical.runtime import Array, Device, Effort, Job, positive, tape
 
@@ -105,8 +106,8 @@ def rec(
 ) -> RecBracket:
     """Bracket α = sup |‖Ax‖²/‖x‖² − 1| over the prior's nonzero signals, or their differences.
 
-    A is a matrix, dense or sparse, or a SciPy `LinearOperator`. The witness holds "weights" for a
-    decoder or "x" for a generator, and for differences "other" too. `radius` bounds the norm of
+    A is dense, sparse or a SciPy `LinearOperator`, real or complex. The witness holds "weights" for
+    a decoder or "x" for a generator, and for differences "other" too. `radius` bounds the norm of
     the latents of a generator whose range is no cone. The bracket is exact for narrow two-layer
     decoders with few latent channels and for bias-free generators with at most two inputs, up to
     sizes that grow with `effort`. Otherwise the upper end comes from a subspace that holds the
@@ -116,7 +117,7 @@ def rec(
     >>> found.lower, found.gamma.upper, found.exact
     (0.75, 0.25, True)
     """
-    matrix = sensing_matrix(matrix, prior)
+    matrix = paired_rows(sensing_matrix(matrix, prior))
     if over not in ("range", "differences"):
         raise ValueError(f"over must be 'range' or 'differences', got {over!r}")
     radius = None if radius is None else positive("radius", radius)

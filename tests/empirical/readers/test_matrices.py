@@ -59,8 +59,8 @@ def test_a_large_sparse_matrix_stays_sparse(form):
         read_arrays(name)
 
 
-@pytest.mark.parametrize(("entry", "cause"), [(np.nan, "NaN"), (1j, "complex")])
-def test_a_sparse_matrix_must_be_real_and_finite(entry, cause):
+@pytest.mark.parametrize(("entry", "cause"), [(np.nan, "NaN"), (complex(0, np.inf), "infinite")])
+def test_a_sparse_matrix_must_be_finite(entry, cause):
     sparse.save_npz("a.npz", sparse.csr_array([[entry, 0], [0, 1]]))
     with pytest.raises(ValueError, match=cause):
         pc.load_matrix("a.npz")

@@ -155,7 +155,7 @@ class CodedDiffraction(Masked):
         self.codes = self.patterns.reshape(-1, *grid[:2], *colours) / math.sqrt(len(self.patterns))
 
     def __repr__(self) -> str:
-        return f"coded diffraction with {len(self.patterns)} masks"
+        return f"coded diffraction, masks={len(self.patterns)}"
 
     def arguments(self) -> list[Any]:
         return [self.grid, self.patterns]

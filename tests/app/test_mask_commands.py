@@ -51,7 +51,7 @@ def test_the_constants(cli):
     A, given = pc.fourier_mask(MASK), ("--fourier-mask", "mask.png", "--effort", "quick", "--json")
     found = json.loads(cli("rec", *given, "--generator", "2,4,256")[1])
     assert found["lower"] == pc.rec(A, pc.Generator.gaussian([2, 4, 256]), effort="quick").lower
-    assert json.loads(cli("phase-error", *given, "--generator", "2,4,256")[1])["lower"] > 0
+    assert json.loads(cli("phase-error", *given, "--generator", "2,20,256")[1])["lower"] > 0
     assert f"{MASK.sum()} × 256 complex" in json.loads(cli("inspect", *given)[1])["subject"]
     assert "100 × 256 complex" in json.loads(cli("inspect", "data.mat", "--json")[1])["subject"]
 

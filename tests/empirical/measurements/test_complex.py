@@ -50,7 +50,8 @@ def test_the_operators_are_what_the_manual_says(shape, rng):
 
 @pytest.mark.parametrize("side", [32, 33])
 def test_only_a_plainly_centred_mask_goes_without_saying(side, rng):
-    assert pc.fourier_mask(mask := lines(side, rng)).centred
+    mask = lines(side, rng)
+    assert pc.fourier_mask(mask).centred
     for unclear in (ifftshift(mask), ~mask, np.ones_like(mask), rng.random(mask.shape) < 0.5):
         with pytest.raises(ValueError, match="centred=True"):
             pc.fourier_mask(unclear)
@@ -169,6 +170,17 @@ def test_witnesses_hold_the_operator_and_replay(A):
     witness = witnesses.loads(pc.check(small).witness.dumps())
     assert np.array_equal(witness["A"] @ X, A @ X)
     assert pc.replay(witness, small)
+
+
+def test_a_claim_may_build_its_own_operator():
+    @pc.claim("built", cases=[{"masks": 2}])
+    def tiny(masks):
+        A = pc.coded_diffraction((6, 6), masks)
+        return pc.at_most(pc.rec(A, G, effort="quick").beta, 0.5)
+
+    witness = witnesses.loads(pc.check(tiny).witness.dumps())
+    assert witness.cases[0].built["A"].shape == (72, 36)
+    assert pc.replay(witness, tiny)
 
 
 def test_complex_files(tmp_path, rng):

@@ -74,6 +74,8 @@ def leak(x: Tensor, slopes: Any) -> Tensor:
     first, *others = np.unique(slopes).astype(float)
     if others:
         return x * slopes + activate(x, "relu") * (1 - np.asarray(slopes, float))
+    if first == np.float32(first):  # files hold 0.2 as 0.20000000298
+        first = float(str(np.float32(first)))
     return activate(x, str(LeakyRelu(float(first))) if first else "relu")
 
 
@@ -128,9 +130,9 @@ def by_channel(values: Any, x: Tensor, axis: int = 1) -> Array:
 def convolve(
     x: Tensor,
     weight: Any,
-    stride: Sequence[int],
-    padding: Sequence[int],
-    dilation: Sequence[int],
+    stride: Any,
+    padding: Any,
+    dilation: Any,
     groups: int = 1,
     transposed: bool = False,
 ) -> Tensor:
@@ -152,7 +154,7 @@ def convolve(
         transposed, before = not transposed, reach - before
     images = (made, given) if transposed else (given, made)
     sizes: Any = [tuple(map(int, values)) for values in (*images, stride, dilation, before)]
-    layer = Convolution(weight.copy(), np.zeros(size_of(shape)), *sizes, transposed)
+    layer = Convolution(weight.copy(), np.zeros(size_of(shape)), *[*sizes, bool(transposed)])
     node = Node(len(layer.bias), layer, x.transpose(0, *range(2, rank + 2), 1))
     return node.output(*shape).transpose(0, rank + 1, *range(1, rank + 1))
 

@@ -80,7 +80,8 @@ class Linear(Loss):
 class Magnitude(Loss):
     """‖|Ax| − y‖², with sign(0) = 1."""
 
-    name, methods, fused = "magnitude", (*Loss.methods, "sparta"), True
+    name, methods = "magnitude", (*Loss.methods, "sparta")
+    fused: bool | None = True
     signs, convex = (1, -1), False
 
     def simulate(self, measured: Array) -> Array:

@@ -190,8 +190,9 @@ def fourier_mask(mask: ArrayLike, *, centred: bool | None = None) -> Any:
     `centred` may be left out only if the mask keeps all 5 × 5 entries around its middle, and at
     most half of those around [0, 0]. It is then taken as centred.
 
-    >>> pc.fourier_mask([[1, 1], [0, 0]], centred=False) @ np.array([1.0, 2, 3, 4])
-    array([ 5.+0.j, -1.+0.j])
+    >>> A = pc.fourier_mask([1, 1, 0, 0], centred=False)
+    >>> A @ np.array([1.0, 2, 3, 4]) == [5, -1 + 1j]
+    array([ True,  True])
     """
     return FourierMask(mask, centred)
 

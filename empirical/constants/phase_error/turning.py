@@ -3,6 +3,7 @@
 A has paired rows, and `measured` is Ax* in pairs. docs/phase-error.md has the argument.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -72,8 +73,8 @@ class Turns:
         slip = 2 * self.noise + 1e-10 * distance * lengths  # `accurate_signal` allows the second
         doubts = 2 * self.noise + 2 * sizes * slip / np.maximum(moved, slip + 1e-300)
         doubt = doubts @ lengths if self.adjoint else np.linalg.norm(doubts)
-        size = np.linalg.norm(self.error(offset)[0]) - doubt
-        return max(float(size), 0) / distance * (1 - 2e-10)
+        size = float(np.linalg.norm(self.error(offset)[0]) - doubt)
+        return max(size, 0) / distance * (1 - 2e-10)
 
     def upper_bound(self, span: Span) -> tuple[float, float, str]:
         """A bound, its margin and its method."""
@@ -115,7 +116,7 @@ def _ascend(turns: Turns, offset_at: Linearised, start: Array) -> Array:
         top, bottom = error @ error, offset @ offset
         if not (top > 1e-290 and 1e-10 * turns.reach**2 < bottom < np.inf):
             return 1e3, np.zeros_like(scaled)
-        value, outside = np.log(top / bottom), np.log(bottom / turns.reach**2)
+        value, outside = math.log(top / bottom), math.log(bottom / turns.reach**2)
         if outside < -1e-8 and value > best:
             best, found = value, unit * scaled
         outside = max(outside + 2 / WALL, 0)

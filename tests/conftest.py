@@ -52,6 +52,8 @@ def emulated(monkeypatch):
     if not shutil.which("g++"):
         pytest.skip("the emulator needs g++")
     monkeypatch.setitem(sys.modules, "cupy", cupy)
+    # Once the real CuPy was tried, this lazy module would load against the stand-in.
+    monkeypatch.delitem(sys.modules, "cupyx", raising=False)
     for name in ("_kernel", "_on_device"):  # their caches may hold a real GPU's objects
         monkeypatch.setattr(image_decoder, name, getattr(image_decoder, name).__wrapped__)
     return cupy

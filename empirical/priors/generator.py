@@ -17,10 +17,10 @@ from priorcheck.kernels.wiring import Taps, unwrapped
 class Generator(Prior):
     """G(x) = σ(W_n·relu(⋯ relu(W_1·x + b_1) ⋯) + b_n), each W of shape (out, in).
 
-    `output` names σ, such as "linear", "sigmoid" or "tanh", and `hidden` what stands in place of the
-    ReLUs, such as "leaky_relu:0.2", or one name for each. The defaults give Equation 2 of Qiu, Wei
-    and Yang, which has no biases and ends in a ReLU. Any other network comes from `from_torch` or
-    `load_generator`; its signals are flat too, in the order of `shape`.
+    `output` names σ, such as "linear", "sigmoid" or "tanh". `hidden` replaces the ReLUs, as in
+    "leaky_relu:0.2". The defaults give Equation 2 of Qiu, Wei and Yang, which has no biases and
+    ends in a ReLU. Any other network comes from `from_torch` or `load_generator`. Its signals
+    are flat too, in the order of `shape`.
 
     >>> G = pc.Generator([[[1, 0], [0, 1], [-1, -1]]])
     >>> G([2, -3])
@@ -80,9 +80,9 @@ class Generator(Prior):
 
     @staticmethod
     def from_torch(module: Any, latent_shape: int | Sequence[int]) -> "Generator":
-        """The network that a PyTorch module in `eval()` mode computes on one latent of this shape.
+        """What a PyTorch module in `eval()` mode computes on one latent of this shape.
 
-        The two are compared on a few latents. The result is NumPy's, and keeps no tie to the module.
+        The two are compared on a few latents. The result keeps no tie to the module.
 
         >>> from torch import nn
         >>> module = nn.Sequential(nn.ConvTranspose2d(5, 1, 4), nn.Tanh()).eval()

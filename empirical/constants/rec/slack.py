@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.spatial.distance import pdist, squareform
 
 from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, measuring
@@ -20,7 +21,7 @@ from priorcheck.kernels.zonotopes import SLACK, Enclosing, Zonotope, box, differ
 
 GAPS = 0.1, 0.01, 1e-4
 MOST_KEPT = 1 << 25  # numbers, in the enclosures of single boxes
-STARTS, RATES = 32, np.geomspace(0.3, 0.01, 60)
+SAMPLED, STARTS, RATES = 512, 16, np.geomspace(0.4, 0.01, 60)
 
 
 def _shortfall(matrix: Array, gamma: float, x: Array) -> float:
@@ -110,26 +111,34 @@ class Slack(Quantity):
         gradient = confined(self.radius * pull_back(np.stack([back, -back], axis=1)))
         return (value / length**power)[:, 0], gradient.reshape(len(x), -1) / length**power
 
+    def _best_pairs(self, rng: np.random.Generator) -> Array:
+        """Among all pairs of many random latents, each with its own best partner."""
+        size = self.generator.latent_dim
+        points = balls.confine(rng.normal(size=(SAMPLED, size)) / np.sqrt(size), 1)[0]
+        signals = np.vstack([self.generator.signal(self.radius * x) for x in np.split(points, 16)])
+        values = squareform(self.gamma * pdist(signals) - pdist(signals @ self.matrix.T))
+        firsts = np.argsort(-values.max(axis=1))[:STARTS]
+        return np.c_[points[firsts], points[values.argmax(axis=1)[firsts]]]
+
+    def _climb(self, points: Array, power: float, scale: float) -> Array:
+        moments, rates = np.zeros((len(points), 2, points.shape[1])), scale * RATES
+        adam(partial(self._loss, power=power), points, moments, 0, rates, points.shape[1] ** -0.5)
+        return points
+
     def search(
         self, job: Job, rng: np.random.Generator, proof: Proof, best: float
     ) -> list[Witness]:
-        """Adam finds where A shrinks most, since elsewhere the shortfall only leads to x = x′."""
+        """From most pairs the shortfall only leads to x = x′, so half first find where A shrinks."""
         size, found = self.generator.latent_dim, []
         for _ in range(job.by_effort(1, 3, 20)):
-            points = rng.normal(size=(STARTS, 2 * size)) / np.sqrt(size)
-            for power in (1, 0):
-                moments = np.zeros((STARTS, 2, 2 * size))
-                adam(
-                    partial(self._loss, power=power), points, moments, 0, RATES / np.sqrt(size), 1.0
-                )
+            shrunk = self._climb(rng.normal(size=(STARTS, 2 * size)) / np.sqrt(size), 1, 1)
+            points = self._climb(np.vstack([shrunk, self._best_pairs(rng)]), 0, 0.3)
             first = points[np.argmin(self._loss(points, 0)[0])]
-            found.append(
-                minimize(
-                    lambda x: [v[0] for v in self._loss(x, 0)], first, jac=True, method="L-BFGS-B"
-                ).x
+            polished = minimize(
+                lambda x: [v[0] for v in self._loss(x, 0)], first, jac=True, method="L-BFGS-B"
             )
-        pairs = [self.radius * balls.confine(flat.reshape(2, size), 1)[0] for flat in found]
-        return [{"x": x, "other": other} for x, other in pairs]
+            found.append(self.radius * balls.confine(polished.x.reshape(2, size), 1)[0])
+        return [{"x": x, "other": other} for x, other in found]
 
 
 @tape.search

@@ -7,6 +7,7 @@ from priorcheck.empirical.engine import evidence
 from priorcheck.empirical.engine.attempts import BUDGET, Attempts
 from priorcheck.empirical.engine.claims import Claim
 from priorcheck.empirical.engine.findings import Finding, Verdict
+from priorcheck.empirical.engine.proving import upgraded
 from priorcheck.empirical.engine.rechecking import run_in_floats
 from priorcheck.empirical.engine.trials import Trial, tally, tightest
 from priorcheck.empirical.engine.witnesses import Witness, case_of, describe
@@ -82,7 +83,8 @@ def check_forall(claim: Claim, effort: Effort, seed: int) -> Finding:
     attempts = Attempts(claim)
     method = attack(claim, claim.planned_draws(effort), stream(seed, claim.id), attempts)
     # A small finite domain has fewer instances than that to offer.
-    return _conclude(attempts, min(ENOUGH, len(attempts.trials) // 2 + 1), method)
+    finding = _conclude(attempts, min(ENOUGH, len(attempts.trials) // 2 + 1), method)
+    return upgraded(claim, finding)
 
 
 def _kinds(trials: Sequence[Trial]) -> set[str]:

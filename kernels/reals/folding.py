@@ -5,6 +5,7 @@ import dis
 import functools
 import linecache
 import operator
+import re
 import types
 from collections.abc import Callable
 from typing import Any
@@ -69,3 +70,34 @@ def unfolded(code: types.CodeType) -> dict[int | None, Real]:
             value, current().rounded = between(value, other), True
         numbers[place] = Real(value)
     return numbers
+
+
+def traced(code: types.CodeType, read: Callable[[Any], Any]) -> dict[int | None, Any]:
+    """The same for a tracer, whose `read` gives its numbers. They are formulas, and not balls."""
+    numbers = {}
+    for place, nodes in _expressions(code, code.co_filename).items():
+        # Integers are read as floats too, so that 2 ** (1 / 2) stays a formula.
+        first, *others = (_evaluate(node, lambda x: read(1.0) * read(x)) for node in nodes)
+        current().rounded |= any(other.formula != first.formula for other in others)
+        numbers[place] = first
+    return numbers
+
+
+def may_hide_rounding(code: types.CodeType) -> bool:
+    """Whether a float that cannot be read again takes more room in the source than its digits."""
+    lines = linecache.getlines(code.co_filename)
+    for load in dis.get_instructions(code):
+        if load.opcode not in dis.hasconst or not load.positions:
+            continue
+        first, last, start, end = load.positions
+        if type(load.argval) is tuple and any(type(x) is float for x in load.argval):
+            span = "".join(lines[(first or 1) - 1 : last])
+            folded = re.search(r"[\d.)]\s*[-+*/%]", span.encode()[start:].decode(errors="ignore"))
+            if folded or not lines:
+                return True
+        elif type(load.argval) is float and not hasattr(_expression(lines, load), "lineno"):
+            if first != last or start is None or end is None:
+                return True
+            if end - start > len(repr(load.argval)) + 2:
+                return True
+    return False

@@ -20,7 +20,7 @@ from flint import acb, arb, fmpq, fmpz
 
 from priorcheck.kernels.reals import elementary, foreign, routines
 from priorcheck.kernels.reals.arrays import Reals, data_of, each, fine, from_array, wrap
-from priorcheck.kernels.reals.folding import unfolded
+from priorcheck.kernels.reals.folding import traced, unfolded
 from priorcheck.kernels.reals.foreign import Foreign, original
 from priorcheck.kernels.reals.numbers import (
     ROUNDING,
@@ -32,7 +32,7 @@ from priorcheck.kernels.reals.numbers import (
     from_float,
     number,
 )
-from priorcheck.kernels.reals.state import current
+from priorcheck.kernels.reals.state import current, tracer
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -78,7 +78,9 @@ def _code(code: types.CodeType) -> types.CodeType:
             return tuple(map(constant, x))
         return lift(x) if type(x) in (int, float, complex) else x
 
-    meant = unfolded(code)
+    if tracing := tracer():
+        tracing.admit(code)
+    meant = traced(code, lift) if tracing else unfolded(code)
     constants = (meant[i] if i in meant else constant(x) for i, x in enumerate(code.co_consts))
     return code.replace(co_consts=tuple(constants))
 
@@ -92,11 +94,13 @@ def _outside(x: Any) -> Any:
 
 
 def lift_function(function: types.FunctionType) -> Any:
-    namespace: dict[str, Any] = {"__builtins__": _BUILTINS, "__name__": function.__module__}
+    known = tracing.builtins if (tracing := tracer()) else BUILTINS
+    namespace: dict[str, Any] = {"__builtins__": known, "__name__": function.__module__}
     cells = tuple(types.CellType() for _ in function.__closure__ or ())
     copy = types.FunctionType(_code(function.__code__), namespace, function.__name__, None, cells)
     current().lifted[id(function)] = function, copy  # before what it refers to, which may be itself
-    copy.__defaults__, copy.__kwdefaults__ = lift((function.__defaults__, function.__kwdefaults__))
+    copy.__defaults__ = lift(function.__defaults__)
+    copy.__kwdefaults__ = {name: lift(x) for name, x in (function.__kwdefaults__ or {}).items()}
     for name in dict.fromkeys(_names(function.__code__)):
         if name in function.__globals__ and not name.startswith("__"):
             namespace[name] = _outside(function.__globals__[name])
@@ -259,6 +263,8 @@ def lift(x: Any, origin: Origin = "written") -> Any:
         return x
     if isinstance(x, Scalar | Reals | Foreign):
         return x
+    if (tracing := tracer()) and (stand_in := tracing.stand_in(x)) is not NotImplemented:
+        return stand_in
     if isinstance(x, float | np.floating):
         if origin == "written" and x in _CONSTANTS:
             return _CONSTANTS[float(x)]()
@@ -334,7 +340,7 @@ _SWAPPED: dict[str, Any] = {
     "print": lambda *args, **kwargs: None,
     "__import__": lambda *args: lift(__import__(*args)),
 }
-_BUILTINS = vars(builtins) | _SWAPPED
+BUILTINS = vars(builtins) | _SWAPPED
 
 
 def _attribute(x: Any, name: str) -> Any:

@@ -1,10 +1,11 @@
 """One evaluation in ball arithmetic: its precision, and what it had to take on trust."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,15 @@ class Unsupported(BaseException):
     """The function does something that ball arithmetic cannot follow."""
 
 
+@dataclass(frozen=True)
+class Tracer:
+    """Gives a lifted function other things to compute with, such as formulas."""
+
+    stand_in: Callable[[Any], Any]  # for a number or an object; NotImplemented lifts it as usual
+    admit: Callable[[CodeType], None]  # raises if the code cannot be followed
+    builtins: dict[str, Any]
+
+
 @dataclass
 class Evaluation:
     """With a `nudge`, each uncertain number is moved within its error instead of widened by it.
@@ -32,6 +42,7 @@ class Evaluation:
 
     nudge: int = 0
     work: int = 0
+    tracer: Tracer | None = None
     allowances: set[str] = field(default_factory=set)  # the calls that were not enclosed
     rounded: bool = False  # it read a float that some earlier computation had rounded
     borrowed: bool = False  # it read data from an enclosing scope, where anything may have made it
@@ -61,6 +72,10 @@ current = _current.get
 
 def evaluating() -> bool:
     return _current.get(None) is not None
+
+
+def tracer() -> Tracer | None:
+    return current().tracer if evaluating() else None
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from .empirical.engine.checking import check
 from .empirical.engine.claims import claim
 from .empirical.engine.comparisons import assume, at_least, at_most, close_to
 from .empirical.engine.findings import Finding
+from .empirical.engine.induction import induction
 from .empirical.engine.replay import replay
 from .empirical.landscapes.landscape import Landscape, landscape
 from .empirical.landscapes.radii import stuck_radii
@@ -50,6 +51,7 @@ __all__ = [
     "fit_constant",
     "fit_many",
     "fourier_mask",
+    "induction",
     "inspect",
     "iterate",
     "landscape",

@@ -1,8 +1,5 @@
 """The proofs behind the closed forms, step by step. Each docstring says how its steps combine."""
 
-import math
-
-from flint import arb
 from sympy import (
     Matrix,
     Rational,
@@ -23,7 +20,7 @@ from sympy import (
     symbols,
 )
 
-from priorcheck.theory.steps import Step, enclosed, identity, nonnegative, tends_to
+from priorcheck.theory.steps import Step, identity, nonnegative, tends_to
 
 theta, phi, r = symbols("theta phi r", positive=True)
 rows, pixels = symbols("n d", positive=True)
@@ -47,7 +44,7 @@ def _gaussian_mean(function: Matrix, start: object, stop: object) -> Matrix:
     return integrate(radial, (phi, start, stop))
 
 
-def _g_is_defined() -> list[Step]:
+def g_is_defined() -> list[Step]:
     return [
         identity("cos g(0) = 1", COS_G.subs(theta, 0), 1),
         identity("cos g(π) = 0", COS_G.subs(theta, pi), 0),
@@ -69,7 +66,7 @@ def rho_is_a_cosine() -> list[Step]:
     previous = Symbol("rho")
     following = sin(theta) / pi + (pi - theta) / pi * previous
     return [
-        *_g_is_defined(),
+        *g_is_defined(),
         identity("ρ₁ = cos θ̌₁", following.subs({theta: pi, previous: 0}), COS_G.subs(theta, pi)),
         identity(
             "if ρₙ = cos θ̌ₙ then ρₙ₊₁ = cos θ̌ₙ₊₁",
@@ -79,33 +76,13 @@ def rho_is_a_cosine() -> list[Step]:
     ]
 
 
-def angle_map_contracts() -> list[Step]:
-    """With h = cos g, g′ = −h′/√(1 − h²). So g′ ≥ 0 as h′ ≤ 0, and g′ ≤ 1 as h² + h′² ≤ 1."""
-    first = [theta - sin(theta), 2 * pi - theta + sin(theta)]
-    second = [2 * (pi - theta), sin(theta), 1 - cos(theta)]
-    return [
-        *_g_is_defined(),
-        identity(
-            "π²(1 − h² − h′²) = (θ − sin θ)(2π − θ + sin θ) + 2(π − θ)·sin θ·(1 − cos θ), h = cos g",
-            pi**2 * (1 - COS_G**2 - diff(COS_G, theta) ** 2),
-            math.prod(first) + math.prod(second),
-        ),
-        nonnegative("each factor is nonnegative, so g′ ≤ 1", first + second, theta, 0, pi),
-    ]
-
-
 def angles_decay() -> list[Step]:
-    """θ̌_n falls to the only fixed point, 0, and 1/θ̌_n gains 1/3π a layer in the limit."""
+    """As θ̌_n falls to 0, 1/θ̌_n gains 1/3π a layer in the limit."""
     half_sine = sin(theta / 2) ** 2 - (sin(theta) - theta * cos(theta)) / (2 * pi)
     # 2·sin(g/2) = g + O(g³), which leaves the limit of 1/g − 1/θ unchanged.
     chord = theta * sqrt(series(4 * half_sine / theta**2, theta, 0, 3).removeO())
     return [
         identity("sin²(g/2) = sin²(θ/2) − (sin θ − θ·cos θ)/2π", (1 - COS_G) / 2, half_sine),
-        identity(
-            "(cos g − cos θ)′ = θ·sin θ/π, so g(θ) < θ for θ > 0",
-            diff(COS_G - cos(theta), theta),
-            theta * sin(theta) / pi,
-        ),
         tends_to(
             "1/g(θ) − 1/θ → 1/3π, so n·θ̌ₙ → 3π by Stolz–Cesàro",
             1 / chord - 1 / theta,
@@ -162,29 +139,6 @@ def phase_moments() -> list[Step]:
             own / rows + (1 - 1 / rows) * (along**2 + across**2),
             PHASE_ERROR_ENERGY,
         ),
-    ]
-
-
-def flip_constant_between(low: float, high: float, radius: float) -> list[Step]:
-    """In the ball, sin θ ≤ radius and ‖x − x*‖ ≥ sin θ; and a/sin²θ rises with θ."""
-    edge = math.nextafter(radius, 0), math.nextafter(radius, 1)
-
-    def ratio(sine: arb) -> arb:
-        return (4 * (sine.asin() - sine * (1 - sine * sine).sqrt()) / arb.pi()).sqrt() / sine
-
-    return [
-        identity(
-            "(a/sin²θ)′ = 2(sin θ − θ·cos θ)/sin³θ",
-            diff(WEDGE / sin(theta) ** 2, theta),
-            2 * (sin(theta) - theta * cos(theta)) / sin(theta) ** 3,
-        ),
-        identity(
-            "(sin θ − θ·cos θ)′ = θ·sin θ, so the ratio is largest at the largest angle",
-            diff(sin(theta) - theta * cos(theta), theta),
-            theta * sin(theta),
-        ),
-        enclosed(f"there √(4a/π)/sin θ ≤ {high}", lambda sine: ratio(sine) - high, *edge),
-        enclosed(f"and it is at least {low}", lambda sine: low - ratio(sine), *edge),
     ]
 
 

@@ -1,12 +1,7 @@
 """Machine-checked steps of a proof. A step that does not go through proves and refutes nothing."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
-
-from flint import arb
-
-from priorcheck.theory.precision import ARB_LOCK
 
 
 @dataclass(frozen=True)
@@ -39,20 +34,3 @@ def tends_to(statement: str, expression: Any, variable: Any, point: Any, value: 
 
     limit = sympy.limit(expression, variable, point)
     return Step(statement, limit == value or sympy.simplify(limit - value) == 0, "SymPy")
-
-
-def enclosed(
-    statement: str, excess: Callable[[arb], arb], low: float, high: float, boxes: int = 10_000
-) -> Step:
-    """`excess` is at most 0 on all of [low, high], by bisection in ball arithmetic."""
-    pending = [(low, high)]
-    for _ in range(boxes):
-        left, right = pending.pop()
-        with ARB_LOCK:
-            holds = excess(arb(left).union(arb(right))) <= 0
-        if not holds:
-            middle = (left + right) / 2
-            pending += [(left, middle), (middle, right)]
-        if not pending:
-            break
-    return Step(statement, not pending, "Arb")

@@ -1,6 +1,6 @@
 """From a for-all claim to goals for the prover, and from its proof to a finding."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
@@ -27,16 +27,12 @@ class _Relation:
         raise Unsupported("it branches on a comparison")
 
 
-def _relation(symbol: str, directions: tuple[int, ...], default: float) -> Any:
+def _relation(symbol: str, directions: tuple[int, ...]) -> Any:
     from priorcheck.kernels.prover.terms import term
-    from priorcheck.kernels.reals import lift
 
-    def compare(
-        measured: Any, limit: Any, label: str = "", *, rtol: Any = None, atol: Any = 0
-    ) -> Any:
+    def compare(measured: Any, limit: Any, label: str = "", *, rtol: Any = 0, atol: Any = 0) -> Any:
         measured, limit = term(measured), term(limit)
         exactly = [direction * (limit - measured) for direction in directions]
-        rtol = lift(default) if rtol is None else rtol
         if not (rtol >= 0 and atol >= 0):
             raise Unsupported("a tolerance is negative")
         # A share of the larger side is not used: the goal is then stronger, and has no branches.
@@ -85,9 +81,9 @@ def prove(claim: Claim) -> tuple[str, list[Step]] | None:
     from priorcheck.kernels.prover import cells, covering, terms, tracing
 
     known = {
-        comparisons.at_most: _relation("≤", (1,), 0.0),
-        comparisons.at_least: _relation("≥", (-1,), 0.0),
-        comparisons.close_to: _relation("=", (1, -1), 0.0),
+        comparisons.at_most: _relation("≤", (1,)),
+        comparisons.at_least: _relation("≥", (-1,)),
+        comparisons.close_to: _relation("=", (1, -1)),
         comparisons.assume: _assume,
     }
     try:
@@ -115,6 +111,11 @@ def prove(claim: Claim) -> tuple[str, list[Step]] | None:
     if any(way.result is None for way in paths):
         extent += " that meet the hypotheses"
     return extent, [Step(text, True, "Arb") for text in dict.fromkeys(statements)]
+
+
+def lemma(statement: str, body: Callable[..., Any], **forall: Any) -> Step:
+    """A for-all claim as one step of a longer proof."""
+    return Step(statement, prove(Claim("lemma", body, forall)) is not None, "Arb")
 
 
 def upgraded(claim: Claim, finding: Finding) -> Finding:

@@ -1,6 +1,6 @@
 """Proofs of inequalities in a few real variables. docs/proofs.md gives the rules.
 
-Imports run down this list: recursions, covering, signs, limits, cells, enclosures, tracing,
+Imports run down this list: recursions, covering, signs, tangency, limits, cells, enclosures, tracing,
 functions, terms.
 """
 

@@ -38,18 +38,21 @@ class Range:
     def __str__(self) -> str:
         closed = self.closed_ends()
         first, last = "[" if self.low in closed else "(", "]" if self.high in closed else ")"
-        return f"{first}{text(self.low)}, {text(self.high)}{last}"
+        return f"{first}{_end_text(self.low)}, {_end_text(self.high)}{last}"
 
 
 def text(formula: Formula) -> str:
-    if formula.is_Rational and formula.q > 1:
-        return repr(float(formula))
+    if formula in (sympy.oo, -sympy.oo):
+        return "∞" if formula > 0 else "-∞"
+    if formula.is_Rational and formula.q > 1 and written(near := float(formula)) == formula:
+        return repr(near)
     plain = str(formula.xreplace({sympy.pi: sympy.Symbol("π")}))
-    return (
-        plain.replace("**", "^").replace("*", "·")
-        if formula.is_finite is not False
-        else ("∞" if formula > 0 else "-∞")
-    )
+    return plain.replace("**", "^").replace("*", "·")
+
+
+def _end_text(end: Formula) -> str:
+    """A widened end has a long fraction, which is shown to 12 digits."""
+    return f"{float(end):.12g}" if end.is_Rational and max(abs(end.p), end.q) > 1e12 else text(end)
 
 
 def _meant(x: float) -> Formula | None:

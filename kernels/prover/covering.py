@@ -11,7 +11,7 @@ import sympy
 from priorcheck.kernels.prover import cells, enclosures
 from priorcheck.kernels.prover.cells import Cell, Part, Range, box_of, read_range
 from priorcheck.kernels.prover.signs import Prover, Spent
-from priorcheck.kernels.prover.terms import Goal, Term, formula_of
+from priorcheck.kernels.prover.terms import Formula, Goal, Sign, Term, formula_of
 from priorcheck.kernels.prover.tracing import trace, variables
 from priorcheck.kernels.reals import Unsupported
 from priorcheck.theory.precision import precision
@@ -67,21 +67,32 @@ def _seems_false(prover: Prover, goal: Goal, cell: Cell) -> bool:
     )
 
 
+def _attempt(proof: Callable[[Prover], bool]) -> bool:
+    try:
+        with precision(enclosures.BITS):
+            return proof(Prover())
+    except (Spent, RecursionError, ArithmeticError, NotImplementedError, TypeError, ValueError):
+        return False  # the last few are how SymPy gives up
+
+
 def covers(goals: Iterable[Goal], domain: Domain) -> bool:
     """Whether every goal is proved on all of the domain, within a fixed amount of work.
 
     Among the goals must be all that their formulas need in order to be defined.
     """
-    prover = Prover()
-    try:
-        with precision(enclosures.BITS):
-            return all(
-                _on_part(prover, goal, part, 0)
-                for goal in dict.fromkeys(goals)
-                for part in _parts(domain)
-            )
-    except (Spent, RecursionError, ArithmeticError, NotImplementedError, TypeError, ValueError):
-        return False  # the last few are how SymPy gives up
+    pairs = itertools.product(dict.fromkeys(goals), _parts(domain))
+    return _attempt(lambda prover: all(_on_part(prover, *pair, 0) for pair in pairs))
+
+
+def rises(formula: Formula, x: Any, span: Range) -> bool:
+    """Whether it is proved never to fall between the ends of the range."""
+    cell, slope = {x: (span.low, span.high)}, formula.diff(x)
+    return _attempt(
+        lambda prover: (
+            all(prover.analytic(part, cell) for part in (formula, slope))
+            and prover.holds(Sign(slope), cell)
+        )
+    )
 
 
 def read_domain(box: Mapping[str, tuple[float, float]]) -> Domain:

@@ -119,16 +119,28 @@ def ends(ball: Any) -> Interval:
     return (low if ball >= low else _down(low)), (high if ball <= high else _up(high))
 
 
+def _plus(x: float, y: float) -> Interval:
+    total = x + y
+    exact = total - x == y and total - y == x  # taking away the larger one never rounds
+    return (total, total) if exact else (_down(total), _up(total))
+
+
 def _sum(a: Interval, b: Interval) -> Interval:
-    low, high = a[0] + b[0], a[1] + b[1]  # a sum of floats that comes out as 0 is exact
-    return low and _down(low), high and _up(high)
+    return _plus(a[0], b[0])[0], _plus(a[1], b[1])[1]
+
+
+def _times(x: float, y: float) -> Interval:
+    if not x or not y:
+        return 0.0, 0.0
+    if abs(x) == 1 or abs(y) == 1:
+        return x * y, x * y
+    low, high = _down(x * y), _up(x * y)
+    return (max(low, 0.0), high) if (x > 0) == (y > 0) else (low, min(high, 0.0))
 
 
 def _product(a: Interval, b: Interval) -> Interval:
-    corners = [(x * y if x and y else 0.0, (x > 0) == (y > 0), x and y) for x in a for y in b]
-    low = min(0.0 if not p and (up or not some) else _down(p) for p, up, some in corners)
-    high = max(0.0 if not p and not (up and some) else _up(p) for p, up, some in corners)
-    return low, high
+    corners = [_times(x, y) for x in a for y in b]
+    return min(low for low, _ in corners), max(high for _, high in corners)
 
 
 def _power(x: Interval, exponent: Any) -> Interval:

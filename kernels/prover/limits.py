@@ -1,5 +1,6 @@
 """Exact values: whether a constant is 0, and what a function of one variable tends to."""
 
+import functools
 from typing import Any
 
 import sympy
@@ -42,6 +43,7 @@ def _by_continuity(formula: Formula, x: Any, end: Formula) -> Formula | None:
     return sympy.S.Zero if value.is_Add and sign_of(value) == 0 else value
 
 
+@functools.lru_cache(maxsize=500)
 def _of_term(formula: Formula, x: Any, end: Formula, inwards: int) -> Formula | None:
     if (value := _by_continuity(formula, x, end)) is not None:
         return value

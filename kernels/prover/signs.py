@@ -3,7 +3,9 @@
 Samples only choose which rule to try. Each rule's docstring says why it is sound.
 """
 
+import contextlib
 import functools
+import itertools
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -14,12 +16,15 @@ from priorcheck.kernels.prover import cells, enclosures
 from priorcheck.kernels.prover.cells import Cell, box_of, without
 from priorcheck.kernels.prover.enclosures import program
 from priorcheck.kernels.prover.limits import limit, sign_of
+from priorcheck.kernels.prover.tangency import positive_beside
 from priorcheck.kernels.prover.terms import Formula, Sign, size
 
-WORK = 250_000  # operations on balls; SymPy's steps are charged by the size of their formulas
+WORK = 120_000  # operations on balls; SymPy's steps are charged by the size of their formulas
 SYMBOLIC = 40  # for each node
 MOST_DERIVATIVES, MOST_CUTS, MOST_BOXES = 12, 8, 120
 LARGEST, FACTORED = 1500, 160  # nodes
+
+_ISOLATED = sympy.log, sympy.atan, sympy.erf, sympy.erfc
 
 
 class Spent(Exception):
@@ -57,11 +62,25 @@ def _factors(formula: Formula) -> tuple[Formula, ...]:
     top, bottom = sympy.fraction(sympy.together(formula, deep=True))
     atoms = top.atoms(sympy.Function, sympy.Symbol)
     if size(top) <= FACTORED and _degree(top) <= 14 and len(atoms) <= 6:
-        try:
+        with contextlib.suppress(sympy.polys.polyerrors.BasePolynomialError):
             top = sympy.factor(top)
-        except sympy.polys.polyerrors.BasePolynomialError:
-            pass
     return (*sympy.Mul.make_args(top), *(1 / part for part in sympy.Mul.make_args(bottom)))
+
+
+def _is_half(exponent: Formula) -> bool:
+    return bool(exponent.is_Rational and exponent.q == 2)
+
+
+def _invertible(formula: Formula) -> Iterator[Formula]:
+    """The parts that derivatives do not wear away, and an inverse function may remove."""
+    for node in dict.fromkeys(sympy.preorder_traversal(formula)):
+        if not node.free_symbols:
+            continue
+        if (node.is_Pow and _is_half(node.exp)) or node.func in (sympy.acos, sympy.asin):
+            yield node
+        elif node.func is sympy.exp and not formula.has(sympy.erf, sympy.erfc):
+            slope = node.args[0].diff(min(node.free_symbols, key=str))
+            yield from [node] if slope.free_symbols else []
 
 
 def _settles(bounds: tuple[float, float], strict: bool) -> bool:
@@ -132,20 +151,25 @@ class Prover:
             return True
         if not program(f) or size(f) > LARGEST or self.guess(f, cell) not in (0, 1):
             return False
-        if f.is_Mul or f.is_Pow or f.func in (sympy.exp, sympy.erfc):
-            if self._by_factors(sympy.Mul.make_args(f), cell, strict, depth, cuts):
-                return True
-        if self._by_boxes(f, cell, strict):
+        product = f.is_Mul or f.is_Pow or f.func in (sympy.exp, sympy.erfc)
+        if product and self._by_factors(sympy.Mul.make_args(f), cell, strict, depth, cuts):
+            return True
+        if self._by_boxes(f, cell, strict) or self._by_tangency(f, cell, strict, depth, cuts):
+            return True
+        if self._by_isolating(f, cell, strict, depth, cuts):
             return True
         self.spend(f, 3 * SYMBOLIC)
         factors = _factors(f)
         varying = [part for part in factors if part.free_symbols]
-        if len(varying) != 1 or varying[0].is_Pow:
-            if self.analytic(sympy.Mul(*factors), cell):
-                if self._by_factors(factors, cell, strict, depth, cuts):
-                    return True
+        if (
+            (len(varying) != 1 or varying[0].is_Pow or size(varying[0]) < size(f) - 4)
+            and all(self.analytic(factor, cell) for factor in factors)
+            and self._by_factors(factors, cell, strict, depth, cuts)
+        ):
+            return True
         return (
-            self._by_inverse(f, cell, strict, depth, cuts)
+            self._by_discriminant(f, cell, strict)
+            or self._by_inverse(f, cell, strict, depth, cuts)
             or self._by_slope(f, cell, strict, depth, cuts)
             or self._by_cuts(f, cell, strict, depth, cuts)
         )
@@ -155,7 +179,8 @@ class Prover:
         box = box_of(cell)
         if not all(math.isfinite(high - low) for low, high in box.values()):
             return False
-        if any(abs(cells.value_at(f, {x: box[x][i] for x in box})) < 1e-13 for i in (0, 1)):
+        corners = (dict(zip(box, at, strict=True)) for at in itertools.product(*box.values()))
+        if not all(cells.value_at(f, corner) > 1e-13 for corner in corners):
             return False
         pending = [box]
         for _ in range(MOST_BOXES * len(cell) ** 2):
@@ -187,28 +212,93 @@ class Prover:
             goals.append((sign * base, strict and bool(power > 0)))
         return product > 0 and all(self._positive(g, cell, s, depth, cuts) for g, s in goals)
 
+    def _all(self, goals: list[Sign], cell: Cell, depth: int = 0, cuts: int = 0) -> bool:
+        if any(self.guess(goal.formula, cell) not in (0, 1) for goal in goals):
+            return False
+        return all(
+            self.analytic(goal.formula, cell)
+            and self._positive(goal.formula, cell, goal.strict, depth, cuts)
+            for goal in goals
+        )
+
+    def _by_tangency(self, f: Formula, cell: Cell, strict: bool, depth: int, cuts: int) -> bool:
+        """It is positive beside an end at which it vanishes, and on the rest of the interval."""
+        (x, (low, high)), *others = cell.items()
+        if others or not (low.is_finite and high.is_finite):
+            return False
+        room = float(high - low)
+        for end, inwards in ((low, 1), (high, -1)):
+            self.spend(f, 10)
+            if (cut := positive_beside(f, x, end, inwards, room)) is not None:
+                self.spend(f, 3 * SYMBOLIC)
+                rest = {x: (cut, high) if inwards > 0 else (low, cut)}
+                return self._positive(f, rest, strict, depth, cuts)
+        return False
+
+    def _by_isolating(self, f: Formula, cell: Cell, strict: bool, depth: int, cuts: int) -> bool:
+        """a·F + b has the sign of ±(F + b/a), whose slope no longer has the function F in it."""
+        nodes = [node for node in f.atoms(*_ISOLATED) if node.free_symbols]
+        if len(nodes) != 1 or len(cell) > 1:
+            return False
+        self.spend(f, SYMBOLIC)
+        linear = f.xreplace({nodes[0]: (mark := sympy.Dummy())})
+        a, b = linear.diff(mark), linear.xreplace({mark: sympy.S.Zero})
+        if a.has(mark) or not linear.is_polynomial(mark) or not (sign := self.guess(a, cell)):
+            return False
+        alone = sign * (nodes[0] + b / a)
+        return (
+            self._all([Sign(sign * a, True)], cell, depth, cuts)
+            and self.analytic(alone, cell)
+            and self._by_slope(alone, cell, strict, depth, cuts)
+        )
+
+    def _by_discriminant(self, f: Formula, cell: Cell, strict: bool) -> bool:
+        """a·x² + b·x + c ≥ 0 if a > 0 and 4ac ≥ b²."""
+        for x in cell if len(cell) > 1 else ():
+            self.spend(f, SYMBOLIC)
+            if f.is_polynomial(x) and not (twice := f.diff(x, 2)).has(x):
+                b, c = (g.xreplace({x: sympy.S.Zero}) for g in (f.diff(x), f))
+                if self._all([Sign(twice, True), Sign(2 * twice * c - b**2, strict)], cell):
+                    return True
+        return False
+
     def _by_inverse(self, f: Formula, cell: Cell, strict: bool, depth: int, cuts: int) -> bool:
         """a·(F(u) − r) has the sign of ±a·(u − F⁻¹(r)), if r is in the range of a monotone F."""
-        for node in dict.fromkeys(sympy.preorder_traversal(f)):
-            root = node.is_Pow and node.exp == sympy.S.Half
-            if not node.free_symbols or not (root or node.func in (sympy.acos, sympy.asin)):
-                continue
+        for node in _invertible(f):
             self.spend(f, SYMBOLIC)
-            linear = f.xreplace({node: (mark := sympy.Dummy())})
-            slope, u = linear.diff(mark), node.args[0]
-            if slope.has(mark) or not linear.is_polynomial(mark):
+            mark, u = sympy.Dummy(), node.args[0]
+            marks = {node: mark}
+            if node.is_Pow:  # every odd power of the root is the root times a power of u
+                odd = (p for p in f.atoms(sympy.Pow) if p.base == u and _is_half(p.exp))
+                marks = {p: mark * u ** (p.exp - sympy.S.Half) for p in odd}
+            linear = f.xreplace(marks)
+            if not linear.is_polynomial(mark):
+                continue
+            rest = linear.xreplace({mark: sympy.S.Zero})
+            if node.is_Pow:  # the parts that are even and odd in the root
+                both = [linear.xreplace({mark: s * mark}) for s in (1, -1)]
+                if _degree(linear) > 14:
+                    continue
+                rest, slope = (
+                    sympy.expand(part).xreplace({mark: sympy.sqrt(u)})
+                    for part in ((both[0] + both[1]) / 2, (both[0] - both[1]) / (2 * mark))
+                )
+            elif (slope := linear.diff(mark)).has(mark):
                 continue
             if not (sign := self.guess(slope, cell)):
                 continue
-            r = sympy.together(-linear.xreplace({mark: sympy.S.Zero}) / slope)
-            if root:
-                inside, gap = [r], u - r**2
+            r = sympy.together(-rest / slope)
+            if node.is_Pow:
+                inside, gap = [Sign(r)], u - r**2
+            elif node.func is sympy.exp:
+                inside, gap = [Sign(r, True)], u - sympy.log(r)
             elif node.func is sympy.acos:
-                inside, gap = [r, sympy.pi - r], sympy.cos(r) - u
+                inside, gap = [Sign(r), Sign(sympy.pi - r)], sympy.cos(r) - u
             else:
-                inside, gap = [r + sympy.pi / 2, sympy.pi / 2 - r], u - sympy.sin(r)
-            goals = [(sign * slope, True), *((g, False) for g in inside), (sign * gap, strict)]
-            if all(self._positive(g, cell, s, depth, cuts) for g, s in goals):
+                inside, gap = [Sign(r + sympy.pi / 2), Sign(sympy.pi / 2 - r)], u - sympy.sin(r)
+            if self._all(
+                [Sign(sign * slope, True), *inside, Sign(sign * gap, strict)], cell, depth, cuts
+            ):
                 return True
         return False
 
@@ -217,6 +307,7 @@ class Prover:
         end, wall = cell[x][sign < 0], without(cell, x)
         self.spend(f, SYMBOLIC)
         if not wall:
+            self.spend(f, 3 * SYMBOLIC)
             value = limit(f, x, end, sign)
             return value is not None and sign_of(value) in (0, 1), value
         if end.is_infinite:

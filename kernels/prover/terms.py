@@ -162,7 +162,7 @@ class Term:
         return _truth(not self == other)
 
     def __bool__(self) -> bool:
-        return self.formula != 0 if self.formula.is_Rational else not self == 0
+        return self.formula != 0 if self.formula.is_Rational else bool(self != 0)
 
     def __neg__(self) -> "Term":
         return Term(-self.formula)
@@ -188,6 +188,13 @@ class Outcome(Term):
         return Term(self.formula + formula_of(other))
 
     __radd__ = __add__
+
+    def __mul__(self, other: Any) -> Term:
+        if isinstance(other, Outcome | bool):
+            return self & other
+        return Term(self.formula * formula_of(other))
+
+    __rmul__ = __mul__
 
     def __and__(self, other: Any) -> "Outcome":
         return _truth(bool(self) and truth_of(other))

@@ -83,6 +83,10 @@ def traced(code: types.CodeType, read: Callable[[Any], Any]) -> dict[int | None,
     return numbers
 
 
+def _has_float(constant: Any) -> bool:
+    return any(map(_has_float, constant)) if type(constant) is tuple else type(constant) is float
+
+
 def may_hide_rounding(code: types.CodeType) -> bool:
     """Whether a float that cannot be read again takes more room in the source than its digits."""
     lines = linecache.getlines(code.co_filename)
@@ -90,7 +94,7 @@ def may_hide_rounding(code: types.CodeType) -> bool:
         if load.opcode not in dis.hasconst or not load.positions:
             continue
         first, last, start, end = load.positions
-        if type(load.argval) is tuple and any(type(x) is float for x in load.argval):
+        if type(load.argval) is tuple and _has_float(load.argval):
             span = "".join(lines[(first or 1) - 1 : last])
             folded = re.search(r"[\d.)]\s*[-+*/%]", span.encode()[start:].decode(errors="ignore"))
             if folded or not lines:

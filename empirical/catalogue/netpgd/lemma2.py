@@ -12,6 +12,7 @@ from priorcheck.empirical.catalogue.instances import decoder, weights
 from priorcheck.empirical.constants.phase_error.quantity import phase_error
 from priorcheck.empirical.engine.claims import Instance, claim
 from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most
+from priorcheck.empirical.engine.proving import lemma
 from priorcheck.empirical.engine.strategies.objects import SEEDS
 from priorcheck.empirical.measurements.operators import gaussian_matrix
 from priorcheck.empirical.priors import Decoder
@@ -147,7 +148,19 @@ def _over_radii(rng: np.random.Generator) -> Exhibit:
 def constant() -> list[Step]:
     r"""For every $x$ with $\|x - x^*\| \leq 0.1\|x^*\|$,
     $\sqrt{\mathbb{E}\|u\|^2} \leq 0.2918\,\|x - x^*\|$, and 0.2917 will not do."""
-    return [proofs.phase_moments()[0], *proofs.flip_constant_between(0.2917, 0.2918, RADIUS)]
+    return [
+        proofs.phase_moments()[0],
+        lemma(
+            "in the ball sin θ ≤ 0.1, ‖x − x*‖ ≥ sin θ, and 4a/π ≤ (0.2918·sin θ)²",
+            lambda sine: at_most(theory.flip_energy(math.asin(sine)), (0.2918 * sine) ** 2),
+            sine=st.floats(0, RADIUS),
+        ),
+        lemma(
+            "where the ball touches its tangent cone, the ratio is above 0.2917",
+            lambda sine: at_most(0.29171, theory.flip_constant(sine)),
+            sine=st.floats(RADIUS, RADIUS),
+        ),
+    ]
 
 
 def _over_angles(rng: np.random.Generator) -> Exhibit:

@@ -3,9 +3,13 @@
 import math
 
 import numpy as np
+from hypothesis import strategies as st
 
 from priorcheck import theory
 from priorcheck.empirical.engine.claims import claim
+from priorcheck.empirical.engine.comparisons import Comparison, at_most
+from priorcheck.empirical.engine.induction import induction
+from priorcheck.empirical.engine.proving import lemma
 from priorcheck.empirical.priors import Generator
 from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
 from priorcheck.theory import proofs
@@ -68,7 +72,16 @@ def _one_layer(rng: np.random.Generator) -> Exhibit:
 def angles() -> list[Step]:
     r"""$g(\theta) = \arccos\frac{(\pi-\theta)\cos\theta + \sin\theta}{\pi}$ has $g(0) = 0$ and
     $0 \leq g^\prime \leq 1$ on $(0, \pi]$."""
-    return proofs.angle_map_contracts()
+
+    def slope_is_at_most_one(theta: float) -> Comparison:
+        derivative = (math.pi - theta) * math.sin(theta) / math.pi
+        return at_most(math.cos(theory.angle_map(theta)) ** 2 + derivative**2, 1)
+
+    statement = "h² + h′² ≤ 1 for h = cos g, so g′ = −h′/√(1 − h²) ≤ 1"
+    return [
+        *proofs.g_is_defined(),
+        lemma(statement, slope_is_at_most_one, theta=st.floats(0, math.pi)),
+    ]
 
 
 def _decay(rng: np.random.Generator) -> Exhibit:
@@ -90,7 +103,16 @@ def _decay(rng: np.random.Generator) -> Exhibit:
     role="addition",
     exhibit=_decay,
 )
-def decay() -> list[Step]:
-    r"""$\check\theta_n$ decreases, $n\check\theta_n \to 3\pi$, and
-    $n^2(1 - \rho_n) \to 9\pi^2/2$."""
-    return proofs.angles_decay()
+def decay() -> list[Comparison | Step]:
+    r"""$\check\theta_n$ decreases, $\frac{\pi}{n+1} \leq \check\theta_n \leq \frac{3\pi}{n+3}$,
+    $n\check\theta_n \to 3\pi$, and $n^2(1 - \rho_n) \to 9\pi^2/2$."""
+    return [
+        lemma(
+            "g(θ) ≤ 1/(1/3π + 1/θ) < θ on (0, π]",
+            lambda theta: at_most(theory.angle_map(theta), 1 / (1 / (3 * math.pi) + 1 / theta)),
+            theta=st.floats(0, math.pi, exclude_min=True),
+        ),
+        *induction(theory.angle_map, math.pi, lambda n: math.pi / (n + 1), side="below"),
+        *induction(theory.angle_map, math.pi, lambda n: 3 * math.pi / (n + 3)),
+        *proofs.angles_decay(),
+    ]

@@ -1,0 +1,61 @@
+"""A bound on a recursion at every n: a counterexample among its first terms, or a proof."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from priorcheck.empirical.engine.comparisons import Comparison, at_least, at_most
+from priorcheck.kernels.reals import lift, takes_reals
+from priorcheck.kernels.reals.state import evaluating
+from priorcheck.theory.steps import Step
+
+TERMS = 1000
+LARGEST = 10**300  # beyond this floats overflow, and integers take too long
+
+
+def _violation(step: Any, x: Any, bound: Any, compare: Any) -> Comparison | None:
+    for n in range(TERMS):
+        try:
+            x = step(x) if n else x
+            comparison = compare(x, bound(lift(n) if evaluating() else n), f"x_{n}")
+        except (ArithmeticError, ValueError):  # the proof will not get past this either
+            return None
+        if comparison.status == "fails":
+            return comparison
+        digits = getattr(x, "denominator", 1) if not evaluating() else 1
+        if not max(abs(comparison.measured.best), digits) < LARGEST:
+            return None
+    return None
+
+
+@takes_reals
+def induction(
+    step: Callable[[Any], Any],
+    start: Any,
+    bound: Callable[[Any], Any],
+    *,
+    side: Literal["above", "below"] = "above",
+) -> list[Comparison | Step]:
+    """xₙ ≤ bound(n) for every n ≥ 0, where x₀ = start and xₙ₊₁ = step(xₙ). Return it from a claim.
+
+    With `side="below"` it is xₙ ≥ bound(n). The claim is refuted if one of the first 1,000 terms
+    breaks the bound, proved if the induction goes through, and otherwise inconclusive.
+
+    >>> @pc.claim("decay")
+    ... def decay():
+    ...     return pc.induction(pc.theory.angle_map, np.pi, lambda n: 3 * np.pi / (n + 3))
+    >>> pc.check(decay).verdict
+    'proved'
+    """
+    if side not in ("above", "below"):
+        raise ValueError(f"side must be 'above' or 'below', got {side!r}")
+    if not callable(step) or not callable(bound):
+        raise ValueError("step must be a function of x, and bound a function of n")
+    # This step keeps a violation that turns out to be rounding from counting as a pass.
+    unproved = Step("no early term breaks the bound", False, "Arb")
+    if broken := _violation(step, start, bound, at_most if side == "above" else at_least):
+        return [broken, unproved]
+    if evaluating():  # a recheck looks only for the violation
+        return [unproved]
+    from priorcheck.kernels.prover.recursions import by_induction
+
+    return [*by_induction(step, start, bound, 1 if side == "above" else -1)]

@@ -52,7 +52,8 @@ def induction(
         raise ValueError("step must be a function of x, and bound a function of n")
     # This step keeps a violation that turns out to be rounding from counting as a pass.
     unproved = Step("no early term breaks the bound", False, "Arb")
-    if broken := _violation(step, start, bound, at_most if side == "above" else at_least):
+    broken = _violation(step, start, bound, at_most if side == "above" else at_least)
+    if broken is not None:
         return [broken, unproved]
     if evaluating():  # a recheck looks only for the violation
         return [unproved]

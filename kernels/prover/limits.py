@@ -20,7 +20,14 @@ def sign_of(constant: Formula) -> int | None:
         return 0
     if not value.is_finite() or size(constant) > 4 * SMALL:
         return None
-    return 0 if sympy.cancel(sympy.expand(constant)) == 0 else None
+    if sympy.cancel(sympy.expand(constant)) == 0:
+        return 0
+    waves = size(constant) <= SMALL and constant.has(sympy.sin, sympy.cos)
+    return (
+        0
+        if waves and sympy.expand(constant.rewrite([sympy.sin, sympy.cos], sympy.exp)) == 0
+        else None
+    )
 
 
 def _is_real(constant: Formula) -> bool:

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -46,7 +47,7 @@ def text(formula: Formula) -> str:
         return "∞" if formula > 0 else "-∞"
     if formula.is_Rational and formula.q > 1 and written(near := float(formula)) == formula:
         return repr(near)
-    plain = str(formula.xreplace({sympy.pi: sympy.Symbol("π")}))
+    plain = re.sub(r"\bpi\b", "π", str(formula))
     return plain.replace("**", "^").replace("*", "·")
 
 

@@ -10,7 +10,7 @@ import sympy
 
 from priorcheck.kernels.prover import cells, enclosures
 from priorcheck.kernels.prover.cells import Cell, Part, Range, box_of, read_range
-from priorcheck.kernels.prover.signs import Prover, Spent
+from priorcheck.kernels.prover.signs import Prover
 from priorcheck.kernels.prover.terms import Formula, Goal, Sign, Term, formula_of
 from priorcheck.kernels.prover.tracing import trace, variables
 from priorcheck.kernels.reals import Unsupported
@@ -71,8 +71,8 @@ def _attempt(proof: Callable[[Prover], bool]) -> bool:
     try:
         with precision(enclosures.BITS):
             return proof(Prover())
-    except (Spent, RecursionError, ArithmeticError, NotImplementedError, TypeError, ValueError):
-        return False  # the last few are how SymPy gives up
+    except Exception:  # the work is spent, or SymPy gave up, which it does in many ways
+        return False
 
 
 def covers(goals: Iterable[Goal], domain: Domain) -> bool:

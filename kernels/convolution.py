@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from itertools import product
 from typing import Any
 
@@ -14,6 +15,12 @@ from priorcheck.kernels.layers import Linear
 from priorcheck.theory.domains import Array
 
 Sizes = tuple[int, ...]
+
+
+def _twins(x: Array) -> Any:
+    """Numba's copies, for float32 on the CPU. Only solvers use that, so only they wait for Numba."""
+    fast = type(x) is np.ndarray and x.dtype == "f"
+    return import_module("priorcheck.kernels.jit.patches") if fast else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +62,15 @@ class Convolution(Linear):
             for tap, axes in enumerate(taps)
         ]
 
+    @cached_property
+    def _pixels(self) -> Any:
+        """The same as one table of coarse pixels × taps, for the Numba twins. −1 is padding."""
+        image = np.arange(math.prod(self.fine)).reshape(1, *self.fine, 1)
+        table = np.full((1, *self.coarse, 1, len(self._taps)), -1)
+        for inside, source in self._taps:
+            table[inside] = image[source]
+        return table.reshape(-1, len(self._taps))
+
     def _mixed(self, rows: Array, backwards: bool) -> Array:
         """Pixels × groups × entries, times each group's matrix or its transpose."""
         groups, channels = len(self.weight), self.weight.shape[-1]
@@ -65,16 +81,24 @@ class Convolution(Linear):
 
     def _gather(self, x: Array) -> Array:
         groups, channels = len(self.weight), self.weight.shape[-2]
-        image = x.reshape(-1, *self.fine, groups, channels)
-        shape = len(image), *self.coarse, groups, len(self._taps), channels
-        patches = np.zeros_like(image, shape=shape, order="C")
-        for inside, source in self._taps:
-            patches[inside] = image[source]
+        if twins := _twins(x):
+            image = np.ascontiguousarray(x).reshape(-1, math.prod(self.fine), groups, channels)
+            patches = twins.gather(image, self._pixels)
+        else:
+            image = x.reshape(-1, *self.fine, groups, channels)
+            shape = len(image), *self.coarse, groups, len(self._taps), channels
+            patches = np.zeros_like(image, shape=shape, order="C")
+            for inside, source in self._taps:
+                patches[inside] = image[source]
         return self._mixed(patches, False).reshape(*x.shape[:-1], -1)
 
     def _scatter(self, x: Array) -> Array:
         groups, channels = len(self.weight), self.weight.shape[-2]
         patches = self._mixed(x, True).reshape(-1, *self.coarse, groups, len(self._taps), channels)
+        if twins := _twins(patches):
+            patches = patches.reshape(len(patches), -1, *patches.shape[-3:])
+            image = twins.scatter(patches, self._pixels, math.prod(self.fine))
+            return image.reshape(*x.shape[:-1], -1)
         image = np.zeros_like(
             patches, shape=(len(patches), *self.fine, groups, channels), order="C"
         )

@@ -1,12 +1,14 @@
 """Images side by side, and the files that `priorcheck solve` writes."""
 
 import io
+import math
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from priorcheck.empirical.measurements.losses import nmse
@@ -26,8 +28,29 @@ FILES = ("solution.json", "solution.npz", "reconstruction.png", "comparison.png"
 Panel = tuple[str, Array]
 
 
+def show(image: Array, ax: Axes) -> None:
+    """From 0 to 1. A vector is drawn as a curve."""
+    if image.ndim == 1:
+        ax.plot(image, linewidth=1)
+    else:
+        ax.imshow(np.clip(image, 0, 1), "gray", vmin=0, vmax=1, interpolation="nearest")
+        ax.set_axis_off()
+
+
+def picture(solution: Solution) -> Panel:
+    """A flat signal is taken for a square image if its prior has limits, as one for images does."""
+    image, side = solution.image, math.isqrt(solution.signal.size)
+    if image.ndim == 1:
+        square = solution.frame.limits and side**2 == image.size
+        return "", image.reshape(side, side) if square else solution.signal
+    low, high = image.min(), image.max()
+    if low < -0.5 or high > 1.5:  # clipping would hide it
+        return f"black {low:.3g}, white {high:.3g}", (image - low) / (high - low or 1)
+    return "", image
+
+
 def gallery(rows: Sequence[Sequence[Panel]], inches: float) -> Figure:
-    """Titled images on one scale, from 0 to 1. A vector is drawn as a curve."""
+    """Titled images on one scale."""
     columns = max(map(len, rows))
     with styled():
         size = inches * columns, (inches + 0.35) * len(rows)
@@ -36,11 +59,7 @@ def gallery(rows: Sequence[Sequence[Panel]], inches: float) -> Figure:
             for j, (title, image) in enumerate(row):
                 ax = figure.add_subplot(len(rows), columns, i * columns + j + 1)
                 ax.set_title(title, fontsize=8)
-                if image.ndim == 1:
-                    ax.plot(image, linewidth=1)
-                else:
-                    ax.imshow(np.clip(image, 0, 1), "gray", vmin=0, vmax=1, interpolation="nearest")
-                    ax.set_axis_off()
+                show(image, ax)
     return figure
 
 
@@ -64,12 +83,12 @@ def _panels(
 ) -> list[Panel]:
     A, y, loss = given.A, np.ravel(given.y), given.loss
     if truth is not None:
-        title = f"{solution.method}, nMSE {nmse(signal, truth, loss.name):.3g}"
+        title = f"{solution.method}, nMSE {nmse(signal, truth):.3g}"
         return [("original", truth), (title, signal), ("error", np.abs(signal - truth))]
     if not loss.convex:
         misses = loss.simulate(A @ solution.signal) - y
         return [("reconstruction", signal), ("misfit, by rising y", misses[np.argsort(y)])]
-    back = (A.T @ (y if given.dither is None else signs(y))).reshape(signal.shape)
+    back = solution.frame.image(A.T @ (y if given.dither is None else signs(y)))
     return [
         ("Aᵀy, rescaled", (back - back.min()) / (np.ptp(back) or 1)),
         ("reconstruction", signal),
@@ -81,12 +100,13 @@ def write(
     solution: Solution,
     given: Measurements,
     truth: Array | None,
-    shape: Any,
     settings: Mapping[str, Any],
 ) -> dict[str, Any]:
     """The results before the pictures. Returns the content of solution.json."""
-    signal = solution.signal.reshape(shape or -1)
-    signal = signal if truth is None else given.loss.aligned(signal, truth)
+    frame, signal = solution.frame, solution.signal
+    signal = signal if truth is None else given.loss.aligned(signal, frame.signal(truth))
+    image = frame.image(signal)
+    signal = signal.reshape(frame.signal(image).shape)
     record = {
         "format": FORMAT,
         "priorcheck": version("priorcheck"),
@@ -94,24 +114,24 @@ def write(
         **{name: getattr(solution, name) for name in ("method", "status", "message", "statistics")},
         "matrix": given.origin,
         "rows": given.A.shape[0],
-        "shape": signal.shape,
-        "nmse": None if truth is None else nmse(signal, truth, given.loss.name),
+        "shape": image.shape,
+        "nmse": None if truth is None else nmse(image, truth),
         **settings,
     }
     write_atomically(folder / "solution.json", to_json(record))
     parts = solution.point if isinstance(solution.point, list) else [solution.point]
     arrays: dict[str, Any] = {f"point{i}": part for i, part in enumerate(parts) if part is not None}
     buffer = io.BytesIO()
-    np.savez(buffer, format=FORMAT, signal=signal, history=solution.history, **arrays)
+    np.savez(buffer, format=FORMAT, signal=signal, image=image, history=solution.history, **arrays)
     write_atomically(folder / "solution.npz", buffer.getvalue())
 
     figures = {
         "reconstruction": gallery([[("", signal)]], 4) if signal.ndim == 1 else None,
-        "comparison": gallery([_panels(solution, given, truth, signal)], 2.6),
+        "comparison": gallery([_panels(solution, given, truth, image)], 2.6),
         "convergence": charts.figure([convergence(solution)]),
     }
     for name, figure in figures.items():
         write_atomically(
-            folder / f"{name}.png", render(figure, "png") if figure else to_png(signal)
+            folder / f"{name}.png", render(figure, "png") if figure else to_png(image)
         )
     return record

@@ -16,7 +16,7 @@ from priorcheck.empirical.measurements.onebit import OneBit
 from priorcheck.empirical.runtime import Device
 from priorcheck.empirical.runtime.exhibits import Chart, Series
 from priorcheck.empirical.solvers.solution import Solution
-from priorcheck.reports import charts, landscape_views
+from priorcheck.reports import charts, landscape_views, pictures
 from priorcheck.reports.style import COLOURS, render, styled
 from priorcheck.reports.typeset import safe_label
 
@@ -86,8 +86,11 @@ def _panels(
     if isinstance(result, Bracket):
         return [_Panel(partial(_bracket, result))]
     if isinstance(result, Solution):
-        found = [_history(result)]
-    elif isinstance(result, OneBit):
+        title, image = pictures.picture(result)
+        signal = _Panel(partial(pictures.show, image), title)
+        history = _Panel(partial(charts.draw, _history(result)))
+        return [signal, history] if image.ndim > 1 else [history]
+    if isinstance(result, OneBit):
         b = np.atleast_2d(result.b)[0]
         label = f"$b$ from {result.measurements:,} bits" + ", first target" * (result.b.ndim > 1)
         found = [Chart("entry", "value", [Series(label, np.arange(len(b)), b, "points")])]
@@ -161,7 +164,7 @@ def plot(
             panel.draw(target)
             if panel.title:
                 # A chart keeps its legend above the axes.
-                target.set_title(panel.title, fontsize=9, pad=6 if panel.view else 32)
+                target.set_title(panel.title, fontsize=9, pad=32 if target.get_legend() else 6)
         shared = _legend(
             [target for panel, target in zip(panels, axes, strict=False) if panel.view]
         )

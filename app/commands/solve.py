@@ -3,7 +3,7 @@
 import math
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -12,7 +12,7 @@ from priorcheck.commands import options
 from priorcheck.commands.options import TEXT, Search, Stored, argument, option, refuse_with, sizes
 
 SIMULATED, MEASURED, PRIOR = "Simulating from an image", "Your own measurements", "The prior"
-METHODS = "net-pgd (the default), net-gd, printed, lasso, tv or sparta; for bits, exact or descent."
+METHODS = "latent (the default for a trained generator), net-pgd (for the rest), net-gd, printed, lasso, tv or sparta; for bits, exact or descent."
 
 
 @dataclass(kw_only=True)
@@ -37,8 +37,11 @@ class Data:
     y_index: Annotated[bool | None, option("As --index, for y.", TEXT)] = None
     y_decimal: Annotated[options.Decimal, option("As --decimal, for y.", TEXT)] = None
 
-    def load(self, model: str, dither: float | None, seed: int) -> tuple[Any, Any, Any]:
-        """The measurements, the true image if there is one, and the image's shape if it is known."""
+    def load(self, model: str, dither: float | None, seed: int, frame: Any) -> tuple[Any, Any, Any]:
+        """The measurements, the true image if there is one, and the image's shape if it is known.
+
+        What is measured is the image as the prior's `frame` has it.
+        """
         from priorcheck.empirical.measurements.simulation import Measurements, simulate
         from priorcheck.empirical.readers.arrays import load_named
         from priorcheck.empirical.readers.images import load_truth
@@ -49,12 +52,16 @@ class Data:
         grid = tuple(sizes("--shape", self.shape)) if self.shape else None
         if grid and (len(grid) < 2 or grid[2:] not in ((), (3,)) or min(grid) < 1):
             raise ValueError(f"--shape takes height,width or height,width,3, got {self.shape!r}")
-        truth = load_truth(self.image, grid) if self.image else None
+        if frame.grid and grid not in (None, frame.grid, frame.grid[:2]):
+            raise ValueError(f"the prior makes images of shape {frame.grid}, but --shape is {grid}")
+        truth = load_truth(self.image, frame.grid[:2] or grid) if self.image else None
+        truth, grid = None if truth is None else frame.coloured(truth), frame.grid or grid
+        signal = None if truth is None else frame.signal(truth)
         if self.image:
             refuse_with("an image", **{k: v for k, v in vars(self).items() if k.startswith("y_")})
         if not self.matrix:
             refuse_with("a simulated A", key=self.key, **vars(self.table))
-            return simulate(truth, model, self.rate, self.sensing, dither, seed), truth, truth.shape  # type: ignore[union-attr]
+            return simulate(signal, model, self.rate, self.sensing, dither, seed), truth, truth.shape  # type: ignore[union-attr]
         refuse_with("--matrix", rate=self.rate, sensing=self.sensing)
         A = pc.load_matrix(self.matrix, self.key, **vars(self.table))
         side = math.isqrt(pixels := A.shape[1])
@@ -65,7 +72,7 @@ class Data:
             )
         file, layout = self.measurements, Layout(self.y_header, self.y_index, self.y_decimal, "y-")
         y = load_named(file, self.y_key, "y", "--y-key", layout) if file else None
-        return Measurements.of(A, y, truth, model, self.matrix.name, dither), truth, grid
+        return Measurements.of(A, y, signal, model, self.matrix.name, dither), truth, grid
 
 
 def solve(
@@ -80,6 +87,10 @@ def solve(
     stored: Stored,
     step: Annotated[float | None, option("A fixed step size.")] = None,
     restarts: Annotated[int | None, option("Exactly this many restarts.", min=1)] = None,
+    radius: Annotated[float | None, option("Keep a generator's latent in this ball.", PRIOR)] = None,
+    penalty: Annotated[
+        float | None, option("The weight on its latent's norm; 0 for none.", PRIOR)
+    ] = None,
     dither: Annotated[float | None, option("For bits: the half-width λ of the thresholds.")] = None,
     search: Search,
     device: options.Device = "cpu",
@@ -92,10 +103,12 @@ def solve(
     """
     from priorcheck.empirical.measurements.losses import loss_named
     from priorcheck.empirical.runtime.devices import require_device
+    from priorcheck.empirical.solvers.frames import Frame
     from priorcheck.empirical.solvers.problem import check_measurements
+    from priorcheck.empirical.solvers.solving import method_for
     from priorcheck.reports import pictures, terminal
 
-    method = (loss := loss_named(model)).method(method)
+    (loss := loss_named(model)).method(method)
     require_device(device)
     if model != "onebit":
         refuse_with(f"--model {model}", dither=dither)
@@ -103,30 +116,34 @@ def solve(
         raise ValueError(
             "--model onebit takes a generator as --prior, and an image or else A and y"
         )
-    given, truth, grid = data.load(model, dither, search.seed)
-    rows, pixels = given.A.shape
     if prior:
         refuse_with("--prior", channels=channels)
         network = stored.load(prior)[0]
-    elif grid:
-        refuse_with("the image decoder", **vars(stored))
+    frame = Frame.of(network) if prior else Frame()
+    given, truth, grid = data.load(model, dither, search.seed, frame)
+    rows, pixels = given.A.shape
+    if not prior:
+        if not grid:
+            raise ValueError(f"A has {pixels:,} columns; give a --shape with that many entries")
+        refuse_with("the image decoder", **vars(stored), radius=radius, penalty=penalty)
         counts = sizes("--channels", channels) if channels else None
         network = pc.Decoder.for_image(grid, counts, seed=search.seed)
-    else:
-        raise ValueError(f"A has {pixels:,} columns; give a --shape with that many entries")
     check_measurements(given.A.shape, given.y, loss, network.output_dim)
     pictures.prepare(out)
 
-    print(
-        f"{method or model}: {rows:,} × {pixels:,} A ({given.origin}), {network}", file=sys.stderr
-    )
     settings: dict[str, Any] = {
         "step": step,
         "restarts": restarts,
+        "radius": radius,
+        "penalty": penalty,
         **vars(search),
         "device": device,
     }
     settings |= {} if given.dither is None else {"dither": given.dither}
+    method = method_for(model, method, network, settings)
+    print(
+        f"{method or model}: {rows:,} × {pixels:,} A ({given.origin}), {network}", file=sys.stderr
+    )
     start, show = time.perf_counter(), options.every(1)
 
     def progress(stage: str, value: float) -> None:
@@ -134,7 +151,8 @@ def solve(
 
     found = pc.solve(given.A, given.y, network, model, method=method, progress=progress, **settings)
     settings |= {"prior": repr(network), "seconds": round(time.perf_counter() - start, 2)}
-    record = pictures.write(out, found, given, truth, grid, settings)
+    found = replace(found, frame=replace(frame, grid=grid))
+    record = pictures.write(out, found, given, truth, settings)
     if as_json:
         options.print_json(record)
     else:

@@ -19,7 +19,7 @@ class Loss:
     """The squared distance from Ax to the nearest vector that would have given the data y."""
 
     name: str
-    methods: tuple[Any, ...] = ("net-pgd", "net-gd", "printed")  # the first is the default
+    methods: tuple[Any, ...] = ("net-pgd", "net-gd", "printed", "latent")  # the default first
     signs: tuple[int, ...] = (1,)  # the multiples of a signal that give the same data
     convex = True  # in Ax
     fused: bool | None = None  # for the fused kernel, if it knows the loss: whether it is |Ax|

@@ -6,10 +6,14 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.empirical.priors import Decoder, Prior, check_prior
+from priorcheck.empirical.measurements.losses import LOSSES
+from priorcheck.empirical.priors import Decoder, Generator, Prior, check_prior
 from priorcheck.empirical.runtime import Array, Device, Effort, Job, real_array, whole
 from priorcheck.empirical.runtime.devices import to_host
-from priorcheck.empirical.solvers import projection
+from priorcheck.empirical.solvers import latent, projection
+from priorcheck.empirical.solvers.frames import Frame
+from priorcheck.empirical.solvers.problem import Problem
+from priorcheck.empirical.solvers.race import Race, Unmeasured
 from priorcheck.empirical.solvers.runs import Runs
 from priorcheck.empirical.solvers.solution import Solution, Status, replayable
 
@@ -20,6 +24,8 @@ def _target(prior: Prior, image: ArrayLike) -> Array:
         prior.is_image and target.ndim > 1 and target.shape[:2] != shape[:2]
     ):
         raise ValueError(f"the prior makes signals of shape {shape}, got {target.shape}")
+    if target.ndim == 3 and target.shape != shape and Frame.of(prior).colours_first:
+        raise ValueError(f"the prior has its colours first, in {shape}, but got {target.shape}")
     # Noise may leave [0, 1], and denoising is a use of this; levels up to 255 are a mistake.
     if prior.is_image and np.sqrt(np.mean((target - 0.5) ** 2)) > 2:
         raise ValueError(
@@ -47,7 +53,25 @@ def _solution(
     return Solution(signal, prior.unflatten(flat), history, status, message, method, {"loss": loss})
 
 
-def _fits(prior: Prior, targets: Array, steps: int | None, job: Job) -> Iterator[Solution]:
+def _latent_fits(
+    G: Generator, targets: Array, job: Job, radius: float | None
+) -> Iterator[Solution]:
+    """With no penalty, since a fit says how near the range comes."""
+    problems = [Problem(Unmeasured(None), target, LOSSES["linear"], 1.0) for target in targets]
+    winners, _ = latent.search(Race(problems, G, job, 0, radius), problems)
+    for target, found in zip(targets, winners, strict=True):
+        status: Status = "converged" if found.settled else "budget"
+        yield _solution(G, target, found.point, found.history, status, "latent")
+
+
+def _fits(
+    prior: Prior, targets: Array, steps: int | None, job: Job, radius: float | None
+) -> Iterator[Solution]:
+    if steps is None and isinstance(prior, Generator) and (radius is not None or not prior.is_cone):
+        yield from _latent_fits(prior, targets, job, radius)
+        return
+    if radius is not None:
+        raise ValueError("radius bounds a generator's latent, and does not go with steps")
     if steps is None and isinstance(prior, Decoder) and projection.has_exact_projection(prior):
         project = projection.exact_projection(prior)
         yield from (
@@ -87,6 +111,7 @@ def fit(
     image: ArrayLike,
     steps: int | None = None,
     *,
+    radius: float | None = None,
     effort: Effort = "normal",
     seed: int = 0,
     device: Device | None = None,
@@ -94,13 +119,16 @@ def fit(
     """Minimise ‖image − G(w)‖. `history` is that distance squared, over ‖image‖².
 
     With `steps`, it takes exactly that many Adam steps from one random start. Otherwise it is exact
-    where the range's faces can be listed, and else the best of several starts, refined.
+    where the range's faces can be listed, and else the best of several starts, refined. A
+    generator's latent stays within `radius`.
 
     >>> G = pc.Generator([[[1, 0], [0, 1]]])
     >>> pc.fit(G, [2, -1]).signal.round(6)
     array([2., 0.])
     """
-    return fit_many(prior, [image], steps, effort=effort, seed=seed, device=device, jobs=1)[0]
+    return fit_many(
+        prior, [image], steps, radius=radius, effort=effort, seed=seed, device=device, jobs=1
+    )[0]
 
 
 @replayable
@@ -109,6 +137,7 @@ def fit_many(
     images: Iterable[ArrayLike],
     steps: int | None = None,
     *,
+    radius: float | None = None,
     effort: Effort = "normal",
     seed: int = 0,
     device: Device | None = None,
@@ -123,4 +152,4 @@ def fit_many(
     targets = np.array([_target(check_prior(prior), image) for image in images])
     job = Job(effort, seed, device)
     batches = job.backend.batches(len(targets), 100 * prior.output_dim + (steps or 0))
-    return job.each(lambda part: list(_fits(prior, targets[part], steps, job)), batches, jobs)
+    return job.each(lambda part: list(_fits(prior, targets[part], steps, job, radius)), batches, jobs)

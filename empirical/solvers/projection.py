@@ -129,12 +129,13 @@ def affords_jacobian(prior: Prior, flat: Array) -> bool:
 
 
 def levenberg_marquardt(
-    prior: Prior, flat: Array, goal: Array | Problem, steps: int
+    prior: Prior, flat: Array, goal: Array | Problem, steps: int, gain: float = 1e-9
 ) -> tuple[Array, list[float]]:
     """A local minimum of the distance to a signal, or of a problem's loss, from `flat`.
 
-    Also returns the squared residual after each step, none of which raises it. SciPy's version
-    refuses fewer residuals than unknowns, which is the usual case here.
+    Also returns the squared residual after each step, none of which raises it. It stops at a step
+    that removes less than the share `gain`. SciPy's version refuses fewer residuals than unknowns,
+    which is the usual case here.
     """
 
     def misfit(point: Array) -> Array:
@@ -156,7 +157,7 @@ def levenberg_marquardt(
                 break
             damping *= 8
         squares.append(float(residual @ residual))
-        if squares[-1] >= (1 - 1e-9) * before:
+        if squares[-1] >= (1 - gain) * before:
             break
     return flat, squares
 

@@ -4,12 +4,13 @@ import functools
 import inspect
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 
 from priorcheck.empirical.runtime import Array, tape
+from priorcheck.empirical.solvers.frames import Frame
 from priorcheck.empirical.solvers.problem import Problem
 
 POOR_FIT = 0.05  # of ‖y‖²
@@ -37,6 +38,12 @@ class Solution:
     message: str
     method: str
     statistics: Mapping[str, Any] = field(default_factory=dict)
+    frame: Frame = field(default_factory=Frame)
+
+    @property
+    def image(self) -> Array:
+        """The signal as rows × columns (× 3) from 0 to 1, as far as the prior's shape and limits tell."""
+        return self.frame.image(self.signal)
 
     def __repr__(self) -> str:
         return f"Solution({self.method}, {self.status}: {self.message})"
@@ -80,22 +87,28 @@ def conclude(
 
 
 def replayable(solver: Solver) -> Solver:
-    """Inside a claim, the solver leaves its result in the witness, and a replay takes it back."""
+    """Inside a claim, the solver leaves its result in the witness, and a replay takes it back.
+
+    Either way the result gets its prior's frame, which the witness need not hold.
+    """
+    signature = inspect.signature(solver)
 
     @functools.wraps(solver)
     def solve(*args: Any, **kwargs: Any) -> Any:
+        prior = signature.bind(*args, **kwargs).arguments["prior"]
         if (stored := tape.recall_result("solution")) is None:
             with tape.paused():
                 result = solver(*args, **kwargs)
             several = isinstance(result, list)
-            found = [vars(each) for each in (result if several else [result])]
+            solutions = result if several else [result]
+            found = [{k: v for k, v in vars(each).items() if k != "frame"} for each in solutions]
             tape.record("solution", {"several": several, "found": found})
-            return result
-        prior = inspect.signature(solver).bind(*args, **kwargs).arguments["prior"]
-        solutions = [Solution(**fields) for fields in stored["found"]]
-        for each in solutions:
-            if each.point is not None and not tape.same(each.signal, prior(each.point), 1e-6):
-                raise ValueError("the stored signal is not that of the stored point")
-        return solutions if stored["several"] else solutions[0]
+        else:
+            several, solutions = stored["several"], [Solution(**each) for each in stored["found"]]
+            for each in solutions:
+                if each.point is not None and not tape.same(each.signal, prior(each.point), 1e-6):
+                    raise ValueError("the stored signal is not that of the stored point")
+        solutions = [replace(each, frame=Frame.of(prior)) for each in solutions]
+        return solutions if several else solutions[0]
 
     return cast(Solver, tape.search(solve))

@@ -10,17 +10,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priorcheck.empirical.measurements.losses import loss_named
-from priorcheck.empirical.priors import Prior, check_prior
+from priorcheck.empirical.priors import Generator, Prior, check_prior
 from priorcheck.empirical.runtime import Device, Effort, Job, one_thread, real_array, whole
 from priorcheck.empirical.runtime.jobs import Progress
-from priorcheck.empirical.solvers import classical, descent, onebit, printed
-from priorcheck.empirical.solvers.problem import problems_of
+from priorcheck.empirical.solvers import classical, descent, latent, onebit, printed
+from priorcheck.empirical.solvers.gains import solve_evenly
+from priorcheck.empirical.solvers.problem import Problem, problems_of
 from priorcheck.empirical.solvers.solution import Solution, replayable
 
 RUN_ENTRIES = 200  # of one solve's own arrays, for each pixel
 
 # Each takes problems, a prior, a job and its own options by name. These move a batch in step.
-BATCHED: dict[Any, Any] = {name: partial(descent.recover, name) for name in ("net-pgd", "net-gd")}
+BATCHED: dict[Any, Any] = {
+    "latent": latent.recover,
+    **{name: partial(descent.recover, name) for name in ("net-pgd", "net-gd")},
+}
 # These take one problem. Baselines use only the prior's shape.
 SINGLE: dict[Any, Any] = {
     "printed": printed.run_to_rest,
@@ -29,9 +33,22 @@ SINGLE: dict[Any, Any] = {
 }
 
 
+def method_for(model: str, method: str | None, prior: Any, options: dict[str, Any]) -> Any:
+    """By default the loss's first, but "latent" for a generator with biases or a squashed output.
+
+    A `step` alone asks for Net-PGD, whose η it is.
+    """
+    loss = loss_named(model)
+    if method is None and isinstance(prior, Generator) and "latent" in loss.methods:
+        given = {name for name, value in options.items() if value is not None}
+        if given & {"radius", "penalty"} or not (prior.is_cone or "step" in given):
+            return "latent"
+    return loss.method(method)
+
+
 def _job(method: str | None, effort: Effort, seed: int, device: Any, progress: Any) -> Job:
     if method not in BATCHED and device not in (None, "cpu"):
-        raise ValueError(f"only net-pgd and net-gd take a device other than 'cpu', got {device!r}")
+        raise ValueError(f"only net-pgd, net-gd and latent take a device other than 'cpu', got {device!r}")
     return Job(effort, seed, device if method in BATCHED else "cpu", progress)
 
 
@@ -57,10 +74,15 @@ def _solve(
     problems = [p for pair in pairs for p in problems_of(*pair, loss, pixels, options)]
     if unknown := options.keys() - inspect.signature(solver).parameters.keys():
         raise ValueError(f"the method {method or model!r} takes no {min(unknown)}")
-    with one_thread(), np.errstate(over="ignore", invalid="ignore"):  # the status reports those
+
+    def run(some: Sequence[Problem]) -> list[Solution]:
         if method in BATCHED:
-            return solver(problems, prior, job, **options)
-        return [solver(problem, prior, job, **options) for problem in problems]
+            return solver(some, prior, job, **options)
+        return [solver(problem, prior, job, **options) for problem in some]
+
+    fixed = "step" in options and method in ("net-pgd", "printed")  # η is for the user's own A
+    with one_thread(), np.errstate(over="ignore", invalid="ignore"):  # the status reports those
+        return solve_evenly(run, problems, fixed)
 
 
 @replayable
@@ -74,6 +96,8 @@ def solve(
     init: Any = None,
     step: float | None = None,
     restarts: int | None = None,
+    radius: float | None = None,
+    penalty: float | None = None,
     effort: Effort = "normal",
     seed: int = 0,
     device: Device | None = None,
@@ -85,12 +109,15 @@ def solve(
     A is a matrix, dense or sparse, or a SciPy `LinearOperator`, of any scale. `history` is the
     squared residual over ‖y‖². docs/solvers.md describes the methods.
 
-    method: "net-pgd" (the default), "net-gd", "printed" for the paper's Algorithms 1 and 2, or
-        "lasso", "tv" and "sparta", which use only the prior's shape and accept a tuple for it.
+    method: "latent" (the default for a trained generator), "net-pgd" (for any other prior),
+        "net-gd", "printed" for the paper's Algorithms 1 and 2, or "lasso", "tv" and "sparta",
+        which use only the prior's shape and accept a tuple for it.
     init: a point of the prior to start from, in place of restarts.
-    step: a fixed η, in place of one that follows A's gain; for "net-gd", Adam's rate.
+    step: a fixed η, in place of one that follows A's gain; for "net-gd" and "latent", Adam's rate.
     restarts: exactly this many, in place of as many as it takes for two to agree.
-    device: "cuda" runs Net-PGD and Net-GD on a GPU, which pays only in `solve_many`.
+    radius: a generator's latent stays in this ball, in place of the penalty on its norm.
+    penalty: the weight of that penalty, which suits any scale; 0 for plain least squares.
+    device: "cuda" runs the first three methods on a GPU, which pays only in `solve_many`.
     progress: called now and then with a stage's name and its loss.
 
     "onebit" takes a generator and `dither`=λ, or A = None and the result of `onebit` for y. Its
@@ -100,8 +127,9 @@ def solve(
     >>> pc.solve(A, A @ G([1, -2]), G).point.round(6)
     array([ 1., -2.])
     """
-    job = _job(method := loss_named(model).method(method), effort, seed, device, progress)
     options |= {"init": init, "step": step, "restarts": restarts}
+    options |= {"radius": radius, "penalty": penalty}
+    job = _job(method := method_for(model, method, prior, options), effort, seed, device, progress)
     return _solve(A, [y], prior, model, method, job, options)[0]
 
 
@@ -131,7 +159,8 @@ def solve_many(
     rows, stacked = list(real_array("ys", ys, 2)), np.ndim(A) == 3
     if stacked and len(A) != len(rows):
         raise ValueError(f"there are {len(A):,} matrices for {len(rows):,} rows of measurements")
-    job = _job(method := loss_named(model).method(method), effort, seed, device, progress)
+    method = method_for(model, method, prior, options)
+    job = _job(method, effort, seed, device, progress)
 
     def some(part: slice) -> list[Solution]:
         own = A if not stacked else A[part] if rows[part][1:] else A[part.start]

@@ -99,3 +99,30 @@ def test_reproduce_writes_a_report_from_its_own_solves(cli, files, monkeypatch):
     assert record["curves"][-1]["wins"] == {"net-gd": 0, "net-pgd": 0}
     assert (page.count("<img"), "The faces were left out" in page) == (4, True)
     assert cli("reproduce", "--faces", "r/figures")[0] == 2
+
+
+def test_an_image_is_mapped_to_a_tanh_priors_range_and_back(cli, files, rng):
+    weights = {"W1": rng.normal(size=(20, 2)), "W2": rng.normal(size=(256, 20)) / 4}
+    np.savez("g.npz", **weights)
+    signal = pc.Generator(list(weights.values()), output="tanh")([1, 0.5]).reshape(16, 16)
+    (files / "x.png").write_bytes(to_png((signal + 1) / 2))
+    status, out, _ = cli("solve", "x.png", "--prior", "g.npz", "--output", "tanh", "--json")
+    assert (status, json.loads(out)["nmse"] < 1e-4) == (0, True)
+    saved = pc.load_image("priorcheck-solution/reconstruction.png")
+    assert saved == pytest.approx((signal + 1) / 2, abs=0.01)
+    assert np.load("priorcheck-solution/solution.npz")["signal"] == pytest.approx(signal, abs=0.02)
+
+
+@pytest.mark.parametrize("shape", [(3, 6, 8), (6, 8, 3)])
+def test_colours_are_laid_out_as_the_prior_has_them(shape, cli, files, rng, monkeypatch):
+    flat = pc.Generator([rng.normal(size=(144, 3))], [rng.normal(size=144)], "tanh")
+    G = pc.Generator.of_layers(flat.layers, 3, shape)
+    monkeypatch.setattr("priorcheck.commands.options.Stored.load", lambda *_: (G, None))
+    image = (G([0.3, -0.5, 0.2]).reshape(shape) + 1) / 2
+    image = image.transpose(1, 2, 0) if shape[0] == 3 else image
+    (files / "x.png").write_bytes(to_png(image))
+    assert cli("solve", "x.png", "--prior", "any", "--radius", 3)[0] == 0
+    assert pc.load_image("priorcheck-solution/reconstruction.png") == pytest.approx(image, abs=0.01)
+    assert "shape (6, 8, 3)" in cli("solve", "x.png", "--prior", "any", "--shape", "8,6")[2]
+    drawn = pc.plot(pc.fit(G, G([0.3, -0.5, 0.2]))).axes[0].images[0].get_array()
+    assert np.asarray(drawn) == pytest.approx(image)

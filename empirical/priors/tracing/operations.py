@@ -147,7 +147,8 @@ def convolve(
         made = (given + before + after - reach - 1) // stride + 1
     shape = (1, *made.clip(0).tolist(), sides[not transposed])
     weight = weight.reshape(groups, -1, *weight.shape[1:]).transpose(0, *range(3, rank + 3), 2, 1)
-    if max(stride) == 1 and sides[0] > sides[1]:  # unroll the side that has fewer channels
+    fine, coarse = map(math.prod, (made, given) if transposed else (given, made))
+    if max(stride) == 1 and coarse * sides[0] > fine * sides[1]:  # unroll the smaller patches
         weight = np.flip(weight, tuple(range(1, rank + 1))).swapaxes(-1, -2)
         transposed, before = not transposed, reach - before
     images = (made, given) if transposed else (given, made)

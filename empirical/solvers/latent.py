@@ -1,0 +1,134 @@
+"""Recovery with a trained generator: many starts in its latent space, thinned as they go.
+
+docs/trained.md describes the stages. Nothing here sees the true signal.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from priorcheck.empirical.priors import Generator, Prior
+from priorcheck.empirical.runtime import Array, Job, positive, whole
+from priorcheck.empirical.solvers.problem import Problem, squares
+from priorcheck.empirical.solvers.projection import affords_jacobian, levenberg_marquardt
+from priorcheck.empirical.solvers.race import Race
+from priorcheck.empirical.solvers.solution import Solution, conclude
+
+
+class Stage(NamedTuple):
+    runs: int  # the best so far
+    steps: int
+    first: float  # Adam's rate
+    last: float
+    hold: float  # times the penalty: long steps would carry a run far from plausible latents
+
+
+DENSE = (
+    Stage(32, 10, 0.3, 0.3, 10),
+    Stage(12, 20, 0.3, 0.3, 3),
+    Stage(6, 70, 0.3, 0.05, 1),
+    Stage(2, 70, 0.1, 0.01, 1),
+)
+CONVOLUTIONAL = (  # these have many more local minima
+    Stage(40, 15, 0.6, 0.6, 30),
+    Stage(12, 50, 0.6, 0.4, 30),
+    Stage(6, 100, 0.5, 0.05, 15),
+    Stage(2, 100, 0.12, 0.01, 3),
+)
+RELEASE = 0.05  # a fit with no penalty is preferred if it leaves this share of the residual
+SETTLED = 0.02  # the objective's fall over the last quarter of the last stage, as a share of ‖r‖²
+
+
+@dataclass(frozen=True)
+class Run:
+    point: Array
+    history: Array  # of ‖r‖²
+    settled: bool
+
+
+def _thin(race: Race, starts: Array, stages: Sequence[Stage]) -> list[Run]:
+    """From each problem's starts to its best run."""
+    points, moments = starts, np.zeros((*starts.shape[:2], 2, starts.shape[2]))
+    units = np.array([race.G.units(own.ravel())[0] for own in starts])
+    trail, each = np.zeros((*starts.shape[:2], 2, 0)), np.arange(len(starts))[:, None]
+    for runs, steps, first, last, hold in stages:
+        points, moments, trail = (x[:, :runs].copy() for x in (points, moments, trail))
+        rates = last + (first - last) * np.cos(np.linspace(0, np.pi / 2, steps)) ** 2
+        new = race.advance(points, moments, trail.shape[-1], rates, units, hold)
+        order = new[:, :, 1, -3:].mean(axis=-1).argsort(axis=1, kind="stable")
+        trail = np.concatenate([trail, new], axis=-1)
+        points, moments, trail = (x[each, order] for x in (points, moments, trail))
+        losses = trail[:, 0, 0, -1] / [problem.energy for problem in race.problems]
+        race.job.progress(f"{points.shape[1]} restarts", float(losses.max()))
+    return [
+        Run(race.inside(point), plain, bool(values[-steps // 4] - values[-1] < SETTLED))
+        for point, (plain, values) in zip(points[:, 0], trail[:, 0], strict=True)
+    ]
+
+
+def _polish(race: Race, problem: Problem, run: Run) -> Run:
+    """In float64 on the CPU. A near-perfect fit to more data than unknowns needs no penalty."""
+    spare = max(1 - race.G.latent_dim / len(problem.y), 0)
+    if not affords_jacobian(race.G, run.point) or (race.penalty and not spare):
+        return run
+    gain = 0.1 if race.penalty else 1e-4  # with a penalty, only a fall towards 0 is of use
+    point, after = levenberg_marquardt(race.G, run.point, problem, 100, gain)
+    better = not race.penalty or after[-1] <= RELEASE * spare**2 * run.history[-1]
+    if better and squares(point) <= race.radius**2:
+        return Run(point, np.r_[run.history, after], len(after) < 100)
+    return run
+
+
+def search(
+    race: Race,
+    problems: Sequence[Problem],
+    init: Any = None,
+    step: float | None = None,
+    restarts: int | None = None,
+) -> tuple[list[Run], int]:
+    """Each problem's best run, and the number of starts that each had."""
+    plan = DENSE if race.G.is_dense else CONVOLUTIONAL
+    (more, longer), (most, _, rate, *_) = race.job.by_effort((0.5, 0.5), (1, 1), (4, 3)), plan[0]
+    if init is None:
+        count = round(more * most) if restarts is None else whole("restarts", restarts, 1, 10_000)
+        starts, speed = race.starts(count, "restarts"), 1.0
+    elif restarts is None:  # a start worth giving is worth keeping
+        starts = np.tile(race.G.flatten(init, "init"), (len(problems), 1, 1))
+        count, speed = 1, 0.1
+    else:
+        raise ValueError("give init or restarts, not both")
+    speed = speed if step is None else positive("step", step) / rate
+    stages = [
+        Stage(math.ceil(runs * count / most), round(longer * steps), speed * a, speed * b, hold)
+        for runs, steps, a, b, hold in plan
+    ]
+    pairs = zip(problems, _thin(race, starts, stages), strict=True)
+    return [_polish(race, *pair) for pair in pairs], count
+
+
+def recover(
+    problems: Sequence[Problem],
+    prior: Prior,
+    job: Job,
+    *,
+    init: Any = None,
+    step: float | None = None,
+    restarts: int | None = None,
+    penalty: float | None = None,
+    radius: float | None = None,
+) -> list[Solution]:
+    """Problems of one shape, in step. `step` is Adam's first rate."""
+    if not isinstance(prior, Generator):
+        raise ValueError(f"the method 'latent' searches a generator's latents, got {prior}")
+    race = Race(problems, prior, job, penalty, radius)
+    winners, count = search(race, problems, init, step, restarts)
+    shares, solutions = race.unexplained([found.point for found in winners]), []
+    for problem, found, share in zip(problems, winners, shares, strict=True):
+        point, norm = found.point, float(np.linalg.norm(found.point))
+        run = prior.signal(point), point, found.history / problem.energy, found.settled
+        facts = {"restarts": count, "unexplained": share, "latent_norm": norm}
+        solutions.append(conclude(problem, *run, "latent", **facts))
+    return solutions

@@ -13,11 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from priorcheck.empirical.measurements.losses import Loss
-from priorcheck.empirical.priors import Prior
+from priorcheck.empirical.priors import Generator, Prior
 from priorcheck.empirical.runtime import Array, Job, positive, whole
 from priorcheck.empirical.runtime.devices import CPU, to_host
 from priorcheck.empirical.solvers.problem import Problem, in_single_precision, squares
 from priorcheck.empirical.solvers.projection import affords_jacobian, levenberg_marquardt
+from priorcheck.empirical.solvers.race import Race
 from priorcheck.empirical.solvers.runs import Runs
 from priorcheck.empirical.solvers.solution import Solution, conclude
 from priorcheck.empirical.solvers.stepper import Stepper
@@ -226,6 +227,9 @@ def recover(
         signal, losses = prior.signal(point), np.concatenate(history)
         distance = math.sqrt(_apart(signal, leaders[i].first))
         facts = {"restarts": len(found[i]), "spread": spreads[i], "initial_distance": distance}
+        if isinstance(prior, Generator) and not prior.is_cone:
+            race = Race([problems[i]], prior, Job(job.effort, job.seed), 0, None)
+            (facts["unexplained"],) = race.unexplained([point])
         return conclude(
             problems[i], signal, prior.unflatten(point), losses, settled[i], method, **facts
         )

@@ -5,7 +5,7 @@ docs/trained.md describes the stages. Nothing here sees the true signal.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,6 +38,8 @@ CONVOLUTIONAL = (  # these have many more local minima
     Stage(6, 100, 0.5, 0.05, 15),
     Stage(2, 100, 0.12, 0.01, 3),
 )
+CHASE = (Stage(16, 40, 0.2, 0.05, 1), Stage(4, 80, 0.1, 0.003, 1))
+EXACT, NEAR = 1e-20, 0.005  # of a random signal's misfit: between these, an exact fit is chased
 RELEASE = 0.05  # a fit with no penalty is preferred if it leaves this share of the residual
 SETTLED = 0.02  # the objective's fall over the last quarter of the last stage, as a share of ‖r‖²
 
@@ -47,6 +49,7 @@ class Run:
     point: Array
     history: Array  # of ‖r‖²
     settled: bool
+    rival: Array  # where the runner-up ended
 
 
 def _thin(race: Race, starts: Array, stages: Sequence[Stage]) -> list[Run]:
@@ -64,22 +67,39 @@ def _thin(race: Race, starts: Array, stages: Sequence[Stage]) -> list[Run]:
         losses = trail[:, 0, 0, -1] / [problem.energy for problem in race.problems]
         race.job.progress(f"{points.shape[1]} restarts", float(losses.max()))
     return [
-        Run(race.inside(point), plain, bool(values[-steps // 4] - values[-1] < SETTLED))
-        for point, (plain, values) in zip(points[:, 0], trail[:, 0], strict=True)
+        Run(own[0], plain, bool(values[-steps // 4] - values[-1] < SETTLED), own[:2][-1])
+        for own, (plain, values) in zip(race.inside(points), trail[:, 0], strict=True)
     ]
 
 
-def _polish(race: Race, problem: Problem, run: Run) -> Run:
-    """In float64 on the CPU. A near-perfect fit to more data than unknowns needs no penalty."""
-    spare = max(1 - race.G.latent_dim / len(problem.y), 0)
-    if not affords_jacobian(race.G, run.point) or (race.penalty and not spare):
+def _refined(G: Generator, problem: Problem, run: Run, gain: float) -> Run:
+    if not affords_jacobian(G, run.point):
         return run
-    gain = 0.1 if race.penalty else 1e-4  # with a penalty, only a fall towards 0 is of use
-    point, after = levenberg_marquardt(race.G, run.point, problem, 100, gain)
-    better = not race.penalty or after[-1] <= RELEASE * spare**2 * run.history[-1]
-    if better and squares(point) <= race.radius**2:
-        return Run(point, np.r_[run.history, after], len(after) < 100)
-    return run
+    point, after = levenberg_marquardt(G, run.point, problem, 100, gain)
+    return replace(run, point=point, history=np.r_[run.history, after], settled=len(after) < 100)
+
+
+def _polish(race: Race, problem: Problem, run: Run, typical: float) -> Run:
+    """On the CPU, with no penalty: a near-perfect fit to more data than unknowns needs none."""
+    G, spare = race.G, max(1 - race.G.latent_dim / len(problem.y), 0) ** 2
+    if race.penalty and not spare:
+        return run
+    free = _refined(G, problem, run, 0.1 if race.penalty else 1e-4)
+    job = Job(race.job.effort, race.job.seed)
+    # Around a signal of the range, the ReLUs' kinks make many shallow minima.
+    for attempt in range(job.by_effort(2, 4, 12)):
+        if not EXACT * typical < (least := free.history[-1]) < NEAR * spare * typical:
+            break
+        jolts = job.stream("jolts", attempt).normal(size=(CHASE[0].runs, G.latent_dim))
+        starts = free.point + G.units(free.point) * np.linspace(0, 0.7, len(jolts))[:, None] * jolts
+        (other,) = _thin(Race([problem], G, job, 0, race.radius), starts[None], CHASE)
+        if (other := _refined(G, problem, other, 1e-2)).history[-1] < least:
+            free = replace(other, history=np.r_[free.history, other.history])
+        if abs(other.history[-1] - least) < 0.01 * least:  # the same minimum: the rest is noise
+            break
+    better = not race.penalty or free.history[-1] <= RELEASE * spare * run.history[-1]
+    inside = race.radius is None or squares(free.point) <= race.radius**2 * (1 + 1e-12)
+    return free if better and inside else run
 
 
 def search(
@@ -102,11 +122,18 @@ def search(
         raise ValueError("give init or restarts, not both")
     speed = speed if step is None else positive("step", step) / rate
     stages = [
-        Stage(math.ceil(runs * count / most), round(longer * steps), speed * a, speed * b, hold)
+        Stage(max(round(runs * count / most), 2), round(longer * steps), speed * a, speed * b, hold)
         for runs, steps, a, b, hold in plan
     ]
-    pairs = zip(problems, _thin(race, starts, stages), strict=True)
+    pairs = zip(problems, _thin(race, starts, stages), race.typical, strict=True)
     return [_polish(race, *pair) for pair in pairs], count
+
+
+def _spread(race: Race, problem: Problem, run: Run) -> float:
+    """The squared distance to the runner-up's signal, over that to a random one."""
+    best, *others = race.G.signal(np.vstack([run.point, run.rival, race.starts(8, "spread")[0]]))
+    rival, *random = (squares(problem.loss.aligned(other, best) - best) for other in others)
+    return float(rival / (np.median(random) or 1))
 
 
 def recover(
@@ -130,5 +157,7 @@ def recover(
         point, norm = found.point, float(np.linalg.norm(found.point))
         run = prior.signal(point), point, found.history / problem.energy, found.settled
         facts = {"restarts": count, "unexplained": share, "latent_norm": norm}
+        if len(problem.y) < 2 * prior.latent_dim and count > 1:  # then a good fit says little
+            facts["spread"] = _spread(race, problem, found)
         solutions.append(conclude(problem, *run, "latent", **facts))
     return solutions

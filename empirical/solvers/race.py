@@ -50,7 +50,7 @@ class Race:
         if penalty is None:  # the size of a cone's latent is only that of its signal
             penalty = PENALTY if radius is None and not G.is_cone else 0
         self.penalty = 0 if penalty == 0 else positive("penalty", penalty)
-        self.radius = math.inf if radius is None else positive("radius", radius)
+        self.radius = None if radius is None else positive("radius", radius)
         moderate = all(1 / LARGEST < math.sqrt(p.energy) < LARGEST for p in problems)
         single = single_precision(G, job.backend is CPU) if moderate else None
         self.problems = in_single_precision(problems) if single else problems
@@ -69,6 +69,8 @@ class Race:
         return self.job.backend.put(values, self.problems[0].y.dtype)
 
     def inside(self, points: Array) -> Array:
+        if self.radius is None:
+            return points
         return points / np.maximum(np.sqrt(squares(points))[..., None] / self.radius, 1)
 
     def misfits(self, problem: Problem, points: Array) -> tuple[Array, ...]:
@@ -106,8 +108,9 @@ class Race:
         return self._median_misfits(self.starts(16, "typical")) + 1e-300
 
     def unexplained(self, points: Sequence[Array]) -> list[float]:
-        """The misfit at each problem's point, over the typical one."""
-        return (self._median_misfits(np.array(points)[:, None]) / self.typical).tolist()
+        """The misfit at each problem's point, over the typical one, raised for what k unknowns absorb."""
+        absorbed = 1 + self.G.latent_dim / len(self.problems[0].y)
+        return (absorbed * self._median_misfits(np.array(points)[:, None]) / self.typical).tolist()
 
     def advance(
         self, points: Array, moments: Array, done: int, rates: Array, units: Array, hold: float
@@ -124,12 +127,12 @@ class Race:
         unit, trail = unit[:, None], []
 
         def objective(z: Array) -> tuple[Array, Array]:
-            if self.radius < math.inf:
+            if self.radius:
                 z[:] = self.inside(z)
             plain, levelled, gradients = self.misfits(problem, z)
             trail.append(np.stack([plain, levelled + floor, squares(z)]))
             gradients = gradients / (levelled + floor)[:, None] + weight * z
-            if self.radius < math.inf:  # Adam would bend a push against the wall into a drift
+            if self.radius:  # Adam would bend a push against the wall into a drift
                 outward = np.minimum((gradients * z).sum(axis=1), 0) / self.radius**2
                 gradients -= ((squares(z) > 0.999 * self.radius**2) * outward)[:, None] * z
             return plain, unit * gradients

@@ -14,6 +14,7 @@ from priorcheck.empirical.solvers.frames import Frame
 from priorcheck.empirical.solvers.problem import Problem
 
 POOR_FIT = 0.05  # of ‖y‖²
+UNEXPLAINED = 0.4  # of a random signal's misfit; it stands for POOR_FIT with a trained generator
 DISAGREEMENT = 0.15  # squared relative distance from the best run to the nearest runner-up
 
 Solver = TypeVar("Solver", bound=Callable[..., Any])
@@ -49,13 +50,20 @@ class Solution:
         return f"Solution({self.method}, {self.status}: {self.message})"
 
 
-def _judge(loss: float, history: Array, settled: bool, spread: float | None) -> tuple[Status, str]:
+def _judge(loss: float, history: Array, settled: bool, facts: Mapping[str, Any]) -> tuple[Status, str]:
+    spread, share = facts.get("spread"), facts.get("unexplained")
+    poor = loss > POOR_FIT if share is None else not share <= UNEXPLAINED
     fit = f"the residual is {math.sqrt(loss):.2g} of ‖y‖"
     if not history[-1] <= max(2 * history[0], POOR_FIT):
         return "diverged", "the loss grew; take a smaller step, or leave it to the default"
-    if not settled and loss > POOR_FIT and history[-1] < 0.9 * history[-len(history) // 4]:
+    if not settled and poor and history[-1] < 0.9 * history[-len(history) // 4]:
         return "budget", f"{fit} and still falling; raise the effort"
-    if loss > POOR_FIT:
+    if poor and share is not None:
+        return "stalled", (
+            f"{fit}, not far below a random latent's: heavy noise, a poor local minimum, or a signal "
+            "unlike the generator's; check the scale of y against its limits, or raise the effort"
+        )
+    if poor:
         return "stalled", (
             f"{fit}: a poor local minimum, heavy noise, or a signal far from the prior's range "
             "(an image decoder's pixels lie in [0, 1]); check the scale of y, or raise the effort"
@@ -65,6 +73,8 @@ def _judge(loss: float, history: Array, settled: bool, spread: float | None) -> 
             f"{fit}, but no other restart found this signal, so it may well be wrong; "
             "take more measurements, or raise the effort"
         )
+    if settled and share is not None and loss > 1e-6:
+        return "converged", f"{fit}, as noise or a signal outside the generator's range would leave"
     if settled:
         return "converged", fit
     return "budget", f"{fit} and the signal was still moving; more effort may refine it"
@@ -82,7 +92,7 @@ def conclude(
     """Say how a run went, from the measurements alone."""
     history = np.asarray(losses, float)
     loss = float(problem.misfit(problem.A.apply(signal)))
-    status, message = _judge(loss, history, settled, statistics.get("spread"))
+    status, message = _judge(loss, history, settled, statistics)
     return Solution(signal, point, history, status, message, method, {"loss": loss, **statistics})
 
 

@@ -17,9 +17,9 @@ from priorcheck.empirical.measurements.simulation import Measurements
 from priorcheck.empirical.readers.images import to_png
 from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.runtime.exhibits import Chart, Series
-from priorcheck.empirical.runtime.files import to_json, write_atomically
 from priorcheck.empirical.solvers.solution import Solution
 from priorcheck.reports import charts
+from priorcheck.reports.ownership import Owned
 from priorcheck.reports.style import render, styled
 
 FORMAT = 1
@@ -69,13 +69,13 @@ def convergence(solution: Solution) -> Chart:
     return Chart("iteration", r"squared residual over $\|y\|^2$", [series], "y")
 
 
+def _owned(folder: Path) -> Owned:
+    return Owned(folder, FILES[0], FORMAT, lambda _: FILES[1:])
+
+
 def prepare(folder: Path) -> None:
     """Fail before the work if the folder cannot be written, or holds someone else's files."""
-    folder.mkdir(parents=True, exist_ok=True)
-    record = folder / FILES[0]
-    if not (record.exists() and b'"priorcheck":' in record.read_bytes()):
-        for path in filter(Path.exists, (folder / name for name in FILES)):
-            raise ValueError(f"{path} was not written by priorcheck; choose another --out")
+    _owned(folder).require(FILES[1:])
 
 
 def _panels(
@@ -88,7 +88,7 @@ def _panels(
     if not loss.convex:
         misses = loss.simulate(A @ solution.signal) - y
         return [("reconstruction", signal), ("misfit, by rising y", misses[np.argsort(y)])]
-    back = solution.frame.image(A.T @ (y if given.dither is None else signs(y)))
+    back = solution.frame.image((A.T @ (y.conj() if given.dither is None else signs(y))).real)
     return [
         ("Aᵀy, rescaled", (back - back.min()) / (np.ptp(back) or 1)),
         ("reconstruction", signal),
@@ -102,9 +102,9 @@ def write(
     truth: Array | None,
     settings: Mapping[str, Any],
 ) -> dict[str, Any]:
-    """The results before the pictures. Returns the content of solution.json."""
+    """Returns the content of solution.json."""
     frame, signal = solution.frame, solution.signal
-    signal = signal if truth is None else given.loss.aligned(signal, frame.signal(truth))
+    signal = signal if truth is None else given.loss.aligned(signal, frame.signal(truth), given.A)
     image = frame.image(signal)
     signal = signal.reshape(frame.signal(image).shape)
     record = {
@@ -118,20 +118,19 @@ def write(
         "nmse": None if truth is None else nmse(image, truth),
         **settings,
     }
-    write_atomically(folder / "solution.json", to_json(record))
     parts = solution.point if isinstance(solution.point, list) else [solution.point]
     arrays: dict[str, Any] = {f"point{i}": part for i, part in enumerate(parts) if part is not None}
     buffer = io.BytesIO()
     np.savez(buffer, format=FORMAT, signal=signal, image=image, history=solution.history, **arrays)
-    write_atomically(folder / "solution.npz", buffer.getvalue())
 
     figures = {
         "reconstruction": gallery([[("", signal)]], 4) if signal.ndim == 1 else None,
         "comparison": gallery([_panels(solution, given, truth, image)], 2.6),
         "convergence": charts.figure([convergence(solution)]),
     }
-    for name, figure in figures.items():
-        write_atomically(
-            folder / f"{name}.png", render(figure, "png") if figure else to_png(image)
-        )
+    files = {
+        f"{name}.png": render(figure, "png") if figure else to_png(image)
+        for name, figure in figures.items()
+    }
+    _owned(folder).write(record, {"solution.npz": buffer.getvalue(), **files})
     return record

@@ -76,6 +76,8 @@ def test_the_python_of_a_page_runs(page, files, emulated, rng, monkeypatch):
 def test_the_commands_of_a_page_run(page, files, cli):
     for line in "".join(blocks(page, "sh")).splitlines():
         if line.startswith("priorcheck "):
+            if "vae.h5" in line:  # the changelog's upgrade step
+                line = line.replace("--output", "--hidden relu --output")
             if page == "docs/laws.md":  # these grids take minutes, so one point stands for each
                 line = re.sub(r"--trials \d+", "--trials 1", re.sub(r"(=\d+)(,\d+)+", r"\1", line))
             status, _, error = cli(*shlex.split(line, comments=True)[1:])
@@ -89,9 +91,11 @@ def test_a_sweep_resumes(name, experiment, grid, cli):
     shutil.copytree(RELEASED / "sweeps" / name, "law")
     shutil.copy(RELEASED / "trial.py", ".")
     before = Path("law/results.csv").read_text().splitlines()
-    status, out, error = cli(
-        "sweep", experiment, "--set", grid, "--trials", 4, "--out", "law", "--jobs", 1
-    )
+    command = "sweep", experiment, "--set", grid, "--trials", 4, "--out", "law", "--jobs", 1
+    status, out, error = cli(*command)
+    if name == "own":  # the release kept no hashes of files, so only the user knows
+        assert status == 2
+        status, out, error = cli(*command, *re.search(r"--same-code \w+", error)[0].split())
     assert status == 0, error
     assert "8 trials, 2 of them new" in out
     assert set(before) < set(Path("law/results.csv").read_text().splitlines())

@@ -20,6 +20,7 @@ Effort = Annotated[Literal["quick", "normal", "thorough"], Option(help="How much
 Device = Annotated[Literal["cpu", "cuda"], Option(help="Where batched work runs.")]
 Key = Annotated[str | None, Option(help="Which matrix, if the file holds several.")]
 Out = Annotated[Path, Option(help="Folder for the results.")]
+Hidden = Annotated[str | None, Option(help="Hidden activation, such as relu or leaky_relu:0.2.")]
 Layers = Annotated[str | None, Option(help="The file's layers to use, in order, or their group.")]
 
 
@@ -52,6 +53,45 @@ class Table:
         return self != Table()
 
 
+MASK = "A mask in place of a matrix"
+
+
+@dataclass
+class Mask:
+    fourier_mask: Annotated[
+        Path | None, option("An array or image of the frequencies kept, as in MRI.", MASK)
+    ] = None
+    pixel_mask: Annotated[Path | None, option("An array or image of the pixels kept.", MASK)] = None
+    centred: Annotated[
+        bool | None, option("Whether the zero frequency is in the middle, or first.", MASK)
+    ] = None
+
+    @property
+    def file(self) -> Path | None:
+        return self.fourier_mask or self.pixel_mask
+
+    def matrix(self, file: Path | None, key: str | None, table: Table, pixels: int = 0) -> Any:
+        """A, from the mask or else the matrix `file`; None with neither.
+
+        A mask with a third as many entries as the signal has `pixels` is used for each colour.
+        """
+        from priorcheck.empirical.readers.labels import Layout
+        from priorcheck.empirical.readers.masks import load_mask
+
+        if self.centred is not None and not self.fourier_mask:
+            raise ValueError("--centred and --no-centred go only with --fourier-mask")
+        if sum(map(bool, (file, self.fourier_mask, self.pixel_mask))) > 1:
+            raise ValueError("give only one of a matrix, --fourier-mask and --pixel-mask")
+        if not self.file:
+            return pc.load_matrix(file, key, **vars(table)) if file else None
+        mask = load_mask(self.file, key, Layout(**vars(table)))
+        if mask.ndim == 2 and pixels == 3 * mask.size:
+            mask = mask[..., None].repeat(3, axis=2)
+        if self.pixel_mask:
+            return pc.pixel_mask(mask)
+        return pc.fourier_mask(mask, centred=self.centred)
+
+
 @dataclass
 class Workers:
     jobs: Annotated[int | None, option("Processes; by default one per core.", min=1)] = None
@@ -66,9 +106,7 @@ class Stored:
 
     layers: Layers = None
     output: Annotated[str | None, option("Last activation: relu, linear, sigmoid or tanh.")] = None
-    hidden: Annotated[
-        str | None, option("The other activations, such as relu or leaky_relu:0.2.")
-    ] = None
+    hidden: Hidden = None
     widths: Annotated[
         str | None, option("k2,…: a stored decoder's widths, if it has no weights.")
     ] = None

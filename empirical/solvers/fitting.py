@@ -152,4 +152,6 @@ def fit_many(
     targets = np.array([_target(check_prior(prior), image) for image in images])
     job = Job(effort, seed, device)
     batches = job.backend.batches(len(targets), 100 * prior.output_dim + (steps or 0))
-    return job.each(lambda part: list(_fits(prior, targets[part], steps, job, radius)), batches, jobs)
+    return job.each(
+        lambda part: list(_fits(prior, targets[part], steps, job, radius)), batches, jobs
+    )

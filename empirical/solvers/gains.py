@@ -12,31 +12,25 @@ from priorcheck.empirical.runtime import Array, stream
 from priorcheck.empirical.solvers.problem import Problem
 from priorcheck.empirical.solvers.solution import POOR_FIT, Solution
 
-UNEVEN = 10  # the largest gain over the least, from which they are evened out
+UNEVEN, FEW = 10, 0.02  # gains are evened out if over a few are this far below the largest
 DEAD = 1e-12  # of the largest gain; such a row is rounding
 PROBES, AT_ONCE = 32, 1 << 22  # random signals, and their entries in one product
 
 
 def _evened(problem: Problem) -> tuple[Operator, Array] | None:
-    """A with equal gains, and the factor for each entry of y. None if they are about equal now."""
-    A, loss, rng = problem.A, problem.loss, stream(0, "gains")
-    count, total = int(np.clip(AT_ONCE // A.shape[1], 1, PROBES)), np.zeros(len(problem.y))
-    for _ in range(rounds := PROBES // count):
-        measured = A.apply(rng.integers(2, size=(count, A.shape[1])) * 2.0 - 1)
-        total += (loss.simulate(measured) ** 2 + loss.simulate(-measured) ** 2).sum(axis=0)
-    gains = np.sqrt(total / (2 * rounds * count))
+    """A with equal gains, and the factor for each row. None if they are about equal now."""
+    A, width, rng = problem.A, problem.loss.width, stream(0, "gains")
+    count, total = int(np.clip(AT_ONCE // A.shape[1], 1, PROBES)), np.zeros(A.shape[0])
+    for _ in range(PROBES // count):
+        total += (A.apply(rng.integers(2, size=(count, A.shape[1])) * 2.0 - 1) ** 2).sum(axis=0)
+    gains = np.sqrt(total.reshape(-1, width).mean(axis=1)).repeat(width)
     live = gains > DEAD * gains.max()
-    if not live.any() or gains.max() < UNEVEN * gains[live].min():
+    if not live.any() or gains.max() < UNEVEN * np.quantile(gains[live], FEW):
         return None
     factors = np.divide(np.sqrt(np.mean(gains[live] ** 2)), gains, np.ones_like(gains), where=live)
-    # An entry of y may come from several rows. The loss knows which, since `nearest` scales them.
-    ones = np.ones(A.shape[0])
-    rows = loss.nearest(ones, factors * loss.simulate(ones))
-    if not np.allclose(loss.simulate(rows * measured), factors * loss.simulate(measured)):
-        return None
     if isinstance(A, Dense):
-        return replace(A, matrix=rows[:, None] * A.matrix), factors
-    return replace(A, matrix=aslinearoperator(diags_array(rows)) @ A.matrix), factors
+        return replace(A, matrix=factors[:, None] * A.matrix), factors
+    return replace(A, matrix=aslinearoperator(diags_array(factors)) @ A.matrix), factors
 
 
 def _loss(problem: Problem, found: Solution) -> float:
@@ -63,7 +57,9 @@ def solve_evenly(
             found = replace(found, message=f"{found.message} ({note}, and were evened out)")
         elif _loss(even, found := plain) > max(POOR_FIT, 2 * _loss(given, plain)):
             advice = "leave the step to the default" if fixed else "they may hold only noise"
-            message = f"{note}, and the weak ones are not fitted; {advice}. Overall, {plain.message}"
+            message = (
+                f"{note}, and the weak ones are not fitted; {advice}. Overall, {plain.message}"
+            )
             status = plain.status if plain.status == "diverged" else "stalled"
             found = replace(plain, status=status, message=message)
         losses = {"loss": _loss(given, found), "evened_loss": _loss(even, found)}

@@ -3,7 +3,6 @@
 docs/trained.md describes the stages. Nothing here sees the true signal.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -81,7 +80,7 @@ def _refined(G: Generator, problem: Problem, run: Run, gain: float) -> Run:
 
 def _polish(race: Race, problem: Problem, run: Run, typical: float) -> Run:
     """On the CPU, with no penalty: a near-perfect fit to more data than unknowns needs none."""
-    G, spare = race.G, max(1 - race.G.latent_dim / len(problem.y), 0) ** 2
+    G, spare = race.G, max(1 - race.G.latent_dim / problem.count, 0) ** 2
     if race.penalty and not spare:
         return run
     free = _refined(G, problem, run, 0.1 if race.penalty else 1e-4)
@@ -157,7 +156,7 @@ def recover(
         point, norm = found.point, float(np.linalg.norm(found.point))
         run = prior.signal(point), point, found.history / problem.energy, found.settled
         facts = {"restarts": count, "unexplained": share, "latent_norm": norm}
-        if len(problem.y) < 2 * prior.latent_dim and count > 1:  # then a good fit says little
+        if problem.count < 2 * prior.latent_dim and count > 1:  # then a good fit says little
             facts["spread"] = _spread(race, problem, found)
         solutions.append(conclude(problem, *run, "latent", **facts))
     return solutions

@@ -109,7 +109,7 @@ class Race:
 
     def unexplained(self, points: Sequence[Array]) -> list[float]:
         """The misfit at each problem's point, over the typical one, raised for what k unknowns absorb."""
-        absorbed = 1 + self.G.latent_dim / len(self.problems[0].y)
+        absorbed = 1 + self.G.latent_dim / self.problems[0].count
         return (absorbed * self._median_misfits(np.array(points)[:, None]) / self.typical).tolist()
 
     def advance(
@@ -119,7 +119,7 @@ class Race:
 
         `hold` multiplies the part of λ that follows the residual.
         """
-        (count, runs, entries), rows = points.shape, len(self.problems[0].y)
+        (count, runs, entries), rows = points.shape, self.problems[0].count
         problem, weight = self._stacked(runs), hold * self.penalty / rows
         share = FLOOR / hold * (entries / rows) ** 2 * bool(self.penalty) + 1e-10
         floor, unit = (self.put(x.repeat(runs)) for x in (share * self.typical, units))

@@ -50,7 +50,9 @@ class Solution:
         return f"Solution({self.method}, {self.status}: {self.message})"
 
 
-def _judge(loss: float, history: Array, settled: bool, facts: Mapping[str, Any]) -> tuple[Status, str]:
+def _judge(
+    loss: float, history: Array, settled: bool, facts: Mapping[str, Any]
+) -> tuple[Status, str]:
     spread, share = facts.get("spread"), facts.get("unexplained")
     poor = loss > POOR_FIT if share is None else not share <= UNEXPLAINED
     fit = f"the residual is {math.sqrt(loss):.2g} of ‖y‖"

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from priorcheck.empirical.measurements.losses import loss_named
 from priorcheck.empirical.priors import Generator, Prior, check_prior
-from priorcheck.empirical.runtime import Device, Effort, Job, one_thread, real_array, whole
+from priorcheck.empirical.runtime import Device, Effort, Job, number_array, one_thread, whole
 from priorcheck.empirical.runtime.jobs import Progress
 from priorcheck.empirical.solvers import classical, descent, latent, onebit, printed
 from priorcheck.empirical.solvers.gains import solve_evenly
@@ -48,7 +48,9 @@ def method_for(model: str, method: str | None, prior: Any, options: dict[str, An
 
 def _job(method: str | None, effort: Effort, seed: int, device: Any, progress: Any) -> Job:
     if method not in BATCHED and device not in (None, "cpu"):
-        raise ValueError(f"only net-pgd, net-gd and latent take a device other than 'cpu', got {device!r}")
+        raise ValueError(
+            f"only net-pgd, net-gd and latent take a device other than 'cpu', got {device!r}"
+        )
     return Job(effort, seed, device if method in BATCHED else "cpu", progress)
 
 
@@ -106,8 +108,8 @@ def solve(
 ) -> Solution:
     """Minimise ‖Ax − y‖² ("linear"), ‖|Ax| − y‖² ("magnitude") or the one-bit risk on a prior.
 
-    A is a matrix, dense or sparse, or a SciPy `LinearOperator`, of any scale. `history` is the
-    squared residual over ‖y‖². docs/solvers.md describes the methods.
+    A is a matrix, dense or sparse, or a SciPy `LinearOperator`, of any scale, real or complex.
+    `history` is the squared residual over ‖y‖². docs/solvers.md describes the methods.
 
     method: "latent" (the default for a trained generator), "net-pgd" (for any other prior),
         "net-gd", "printed" for the paper's Algorithms 1 and 2, or "lasso", "tv" and "sparta",
@@ -156,7 +158,7 @@ def solve_many(
     >>> [found.status for found in pc.solve_many(np.eye(50), G([[1, 0], [0, 1]]), G)]
     ['converged', 'converged']
     """
-    rows, stacked = list(real_array("ys", ys, 2)), np.ndim(A) == 3
+    rows, stacked = list(number_array("ys", ys, 2)), np.ndim(A) == 3
     if stacked and len(A) != len(rows):
         raise ValueError(f"there are {len(A):,} matrices for {len(rows):,} rows of measurements")
     method = method_for(model, method, prior, options)

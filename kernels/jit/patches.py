@@ -7,7 +7,9 @@ channels. `pixels[place, tap]` is the pixel under that tap, or −1 in the paddi
 from typing import Any
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
+
+from priorcheck.kernels.jit.caching import njit
 
 
 @njit(cache=True, nogil=True)

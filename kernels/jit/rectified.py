@@ -6,7 +6,9 @@ On a few latents BLAS spends its time copying W, and in a trained network most u
 from typing import Any
 
 import numpy as np
-from numba import float32, njit
+from numba import float32
+
+from priorcheck.kernels.jit.caching import njit
 
 FAST = {"cache": True, "nogil": True, "fastmath": {"reassoc", "contract"}}
 

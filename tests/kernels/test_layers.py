@@ -51,6 +51,15 @@ def test_the_pull_back_is_the_gradient(case, rng):
         np.testing.assert_allclose(gradient.ravel(), expected, atol=1e-7)
 
 
+@pytest.mark.parametrize("name", ["convolution", "transposed"])
+def test_a_convolutions_float32_twins_match_the_array_code(name, rng):
+    layer, shape = LAYERS[name]
+    single, x = layer.converted(lambda array: array.astype("f")), rng.normal(size=(2, 3, *shape))
+    output = single.forward(x.astype("f"))
+    np.testing.assert_allclose(output, layer.forward(x), atol=1e-5)
+    np.testing.assert_allclose(single.adjoint(output), layer.adjoint(layer.forward(x)), atol=1e-4)
+
+
 @pytest.mark.parametrize("scale", [1e-6, 1, 1e6])
 @pytest.mark.parametrize("size", [0, 1e-9, 1e-2, 3])
 def test_no_point_of_a_box_leaves_its_bound(case, rng, scale, size):

@@ -25,7 +25,9 @@ def measure(A, x, model):
 
 
 @pytest.mark.parametrize("model", ["linear", "magnitude"])
-@pytest.mark.parametrize(("gain", "size"), [(1, 1), (1e-20, 1), (1e20, 1e-4), (1, 1e-25), (1, 1e25)])
+@pytest.mark.parametrize(
+    ("gain", "size"), [(1, 1), (1e-20, 1), (1e20, 1e-4), (1, 1e-25), (1, 1e25)]
+)
 def test_a_signal_in_the_range_is_exact_at_any_scale(gain, size, model, rng):
     H, A, z = network(size), gain * rng.normal(size=(60, 256)), rng.normal(size=6)
     found = pc.solve(A, measure(A, H(z), model), H, model)

@@ -12,7 +12,7 @@ from trained_networks import CACHE, NETWORKS, TRAINING, trained
 import priorcheck as pc
 from priorcheck.empirical.measurements.operators import gaussian_matrix
 from priorcheck.empirical.readers import samples
-from priorcheck.empirical.runtime import stream
+from priorcheck.empirical.runtime import one_thread, stream
 
 ROWS, STARTS, STEPS = (25, 50, 100, 200, 400), 10, 300
 TARGETS = {"vae": 3, "dcgan": 2}  # times less CPU time
@@ -108,6 +108,7 @@ if __name__ == "__main__":
     options = parser.parse_args()
     torch.set_num_threads(1)
     for name in [options.network] if options.network else NETWORKS:
-        compare(name, options.digits)
+        with one_thread():
+            compare(name, options.digits)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10
     print(f"Peak memory, PyTorch included: {peak:.0f} MiB")

@@ -5,12 +5,13 @@ docs/trained.md describes the stages. Nothing here sees the true signal.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from priorcheck.empirical.priors import Generator, Prior
-from priorcheck.empirical.runtime import Array, Job, positive, whole
+from priorcheck.empirical.runtime import Array, Job, positive, stream, whole
 from priorcheck.empirical.solvers.problem import Problem, squares
 from priorcheck.empirical.solvers.projection import affords_jacobian, levenberg_marquardt
 from priorcheck.empirical.solvers.race import Race
@@ -49,6 +50,15 @@ class Run:
     history: Array  # of ‖r‖²
     settled: bool
     rival: Array  # where the runner-up ended
+
+
+@lru_cache(maxsize=1)
+def _speed(G: Generator) -> float:
+    """Under 1 where a step of 0.1 goes over a quarter of the way to an unrelated signal."""
+    z, other = stream(0, "steepness").normal(size=(2, 8, G.latent_dim))
+    signals = G.signal(z)
+    near, far = (np.median(squares(G.signal(x) - signals)) for x in (z + 0.1 * other, other))
+    return float(far / (16 * near)) if 16 * near > far > 0 else 1.0
 
 
 def _thin(race: Race, starts: Array, stages: Sequence[Stage]) -> list[Run]:
@@ -113,10 +123,10 @@ def search(
     (more, longer), (most, _, rate, *_) = race.job.by_effort((0.5, 0.5), (1, 1), (4, 3)), plan[0]
     if init is None:
         count = round(more * most) if restarts is None else whole("restarts", restarts, 1, 10_000)
-        starts, speed = race.starts(count, "restarts"), 1.0
+        starts, speed = race.starts(count, "restarts"), _speed(race.G)
     elif restarts is None:  # a start worth giving is worth keeping
         starts = np.tile(race.G.flatten(init, "init"), (len(problems), 1, 1))
-        count, speed = 1, 0.1
+        count, speed = 1, 0.1 * _speed(race.G)
     else:
         raise ValueError("give init or restarts, not both")
     speed = speed if step is None else positive("step", step) / rate

@@ -5,13 +5,12 @@ docs/trained.md describes the stages. Nothing here sees the true signal.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from priorcheck.empirical.priors import Generator, Prior
-from priorcheck.empirical.runtime import Array, Job, positive, stream, whole
+from priorcheck.empirical.runtime import Array, Job, positive, whole
 from priorcheck.empirical.solvers.problem import Problem, squares
 from priorcheck.empirical.solvers.projection import affords_jacobian, levenberg_marquardt
 from priorcheck.empirical.solvers.race import Race
@@ -52,13 +51,9 @@ class Run:
     rival: Array  # where the runner-up ended
 
 
-@lru_cache(maxsize=1)
 def _speed(G: Generator) -> float:
-    """Under 1 where a step of 0.1 goes over a quarter of the way to an unrelated signal."""
-    z, other = stream(0, "steepness").normal(size=(2, 8, G.latent_dim))
-    signals = G.signal(z)
-    near, far = (np.median(squares(G.signal(x) - signals)) for x in (z + 0.1 * other, other))
-    return float(far / (16 * near)) if 16 * near > far > 0 else 1.0
+    """Adam moves every entry alike, and with many of them long steps end in saturated outputs."""
+    return float(np.clip((32 / G.latent_dim) ** 2, 0.15, 1))
 
 
 def _thin(race: Race, starts: Array, stages: Sequence[Stage]) -> list[Run]:

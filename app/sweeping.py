@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from priorcheck.empirical.runtime.files import require_writable
 from priorcheck.empirical.sweeps.experiments import from_function
 from priorcheck.empirical.sweeps.results import Sweep
 from priorcheck.empirical.sweeps.running import run_sweep
@@ -47,9 +46,8 @@ def sweep(
                 f"no experiment is named {experiment!r}; there are {', '.join(EXPERIMENTS)}"
             )
     chosen = EXPERIMENTS[experiment] if isinstance(experiment, str) else from_function(experiment)
-    if out is not None:
-        require_writable(Path(out))
+    folder = None if out is None else sweeps.owned(Path(out))
     result = run_sweep(chosen, grid, trials, seed, out, jobs, scheduler, progress, same_code)
-    if out is not None:
-        sweeps.write(result, Path(out))
+    if folder:
+        sweeps.write(result, folder)
     return result

@@ -7,8 +7,8 @@ from filelock import FileLock
 
 from priorcheck.empirical.engine.audits import FORMAT, Audit, Record, finding_of, witness_path
 from priorcheck.empirical.engine.findings import Finding
+from priorcheck.empirical.runtime.ownership import Owned
 from priorcheck.reports import charts, export, markdown, merging, migration, pages
-from priorcheck.reports.ownership import Owned
 from priorcheck.reports.style import render
 
 PAGE = "index.html"

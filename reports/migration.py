@@ -8,8 +8,8 @@ from pathlib import Path
 
 from priorcheck.empirical.catalogue import papers
 from priorcheck.empirical.engine.audits import FORMAT, Record, finding_of
+from priorcheck.empirical.runtime.ownership import is_our_figure
 from priorcheck.reports import export, markdown, merging
-from priorcheck.reports.ownership import is_our_figure
 
 
 def _text(path: Path) -> str:

@@ -15,9 +15,9 @@ from priorcheck.empirical.measurements.simulation import Measurements
 from priorcheck.empirical.readers.images import to_png
 from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.runtime.exhibits import Chart, Series
+from priorcheck.empirical.runtime.ownership import Owned
 from priorcheck.empirical.solvers.solution import Solution
 from priorcheck.reports import charts
-from priorcheck.reports.ownership import Owned
 from priorcheck.reports.style import render, styled
 
 FORMAT = 1

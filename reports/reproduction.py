@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from priorcheck.empirical.catalogue.netpgd.reproduction import FORMAT, Reproduction, grouped
 from priorcheck.empirical.runtime.exhibits import Chart, Series
 from priorcheck.empirical.runtime.files import to_json, write_atomically
+from priorcheck.empirical.runtime.ownership import Owned, Record
 from priorcheck.reports import charts, pages, pictures
-from priorcheck.reports.ownership import Owned, Record
 from priorcheck.reports.style import render
 
 NAMES = {

@@ -5,13 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from priorcheck.empirical.engine.audits import library_versions
-from priorcheck.empirical.runtime.files import to_json, write_atomically
+from priorcheck.empirical.runtime.ownership import Owned
 from priorcheck.empirical.sweeps.results import Sweep
+
+FIGURES = "figure.png", "figure.pdf"
 
 
 def record(sweep: Sweep) -> dict[str, Any]:
     return {
-        "format": 1,
+        "format": 2,
         "experiment": sweep.name,
         "grid": sweep.axes,
         "seed": sweep.seed,
@@ -25,11 +27,18 @@ def record(sweep: Sweep) -> dict[str, Any]:
     }
 
 
-def write(sweep: Sweep, folder: Path) -> None:
-    write_atomically(folder / "summary.json", to_json(record(sweep)))
+def owned(folder: Path) -> Owned:
+    """Fails if the answer cannot be written there, or would replace a file that was edited."""
+    found = Owned(folder, "summary.json", 2, lambda record: FIGURES)
+    found.require(FIGURES)
+    return found
+
+
+def write(sweep: Sweep, folder: Owned) -> None:
+    figures: dict[str, bytes | None] = dict.fromkeys(FIGURES)
     if sweep.exhibit.charts:
         from priorcheck.reports import charts, style
 
         figure = charts.figure(sweep.exhibit.charts)
-        for suffix in ("png", "pdf"):
-            write_atomically(folder / f"figure.{suffix}", style.render(figure, suffix))
+        figures = {name: style.render(figure, name[-3:]) for name in FIGURES}
+    folder.write(record(sweep), figures)

@@ -87,7 +87,8 @@ def landscape(
     if out is None:
         refuse_with("no picture; give --out FILE", view=view, extent=extent)
     else:
-        from priorcheck.reports import ownership, plotting, style
+        from priorcheck.empirical.runtime import ownership
+        from priorcheck.reports import plotting, style
 
         views, kind = plotting.check_views((view or "contours").split(",")), out.suffix[1:].lower()
         if kind not in ("png", "svg", "pdf"):

@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from priorcheck.empirical.runtime.files import plain, to_csv, write_atomically
+from priorcheck.empirical.runtime.files import plain, to_csv, write_together
+from priorcheck.empirical.runtime.ownership import content_hash, not_ours
 from priorcheck.empirical.sweeps.fingerprints import Fingerprint
 from priorcheck.empirical.sweeps.grids import Value, ordering
 from priorcheck.empirical.sweeps.header import allow, claim
 
-LOCK = ".lock"
+LOCK, SEAL = ".lock", ".results.sha256"
 
 Key = tuple[tuple[Value, ...], int]  # the parameters' values and the trial's number
 
@@ -91,6 +92,13 @@ def opened(
     except Timeout:
         raise ValueError(f"another sweep is running in {folder}") from None
     with lock:
+        table, seal = folder / "results.csv", folder / SEAL
+        if (
+            seal.exists()
+            and table.exists()
+            and seal.read_text() != content_hash(table.read_bytes())
+        ):
+            raise not_ours(table)
         outcomes = _read(folder / "trials.jsonl")
         empty = all(outcome.error for outcome in outcomes.values())
         claim(folder / "sweep.json", header, code, same_code, empty)
@@ -103,6 +111,7 @@ def opened(
             try:
                 yield outcomes, add
             finally:
-                write_atomically(folder / "results.csv", _results(header["parameters"], outcomes))
+                text = _results(header["parameters"], outcomes)
+                write_together({table: text, seal: content_hash(text)})
                 if code:
                     allow(folder / "sweep.json", state())

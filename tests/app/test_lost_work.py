@@ -177,3 +177,14 @@ def test_an_unwritable_out_is_refused_before_the_work(cli, arguments):
 def test_a_landscape_replaces_only_a_figure(cli):
     Path("photo.png").write_bytes(to_png(np.eye(3)))
     assert cli("landscape", "--out", "photo.png")[:2] == (2, "")
+
+
+@pytest.mark.parametrize("name", ["results.csv", "summary.json", "figure.pdf"])
+def test_a_sweep_leaves_an_edited_file_alone(name, cli):
+    arguments = "sweep", "wdc", "--set", "d=10,20,40", "--trials", 2, "--out", "law", "--jobs", 1
+    assert cli(*arguments)[0] == cli(*arguments)[0] == 0
+    path = Path("law", name)
+    path.write_bytes(edited := path.read_bytes().replace(b"1", b"7"))
+    status, _, error = cli(*arguments)
+    assert (status, path.read_bytes()) == (2, edited)
+    assert name in error

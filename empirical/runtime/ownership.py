@@ -12,13 +12,13 @@ from priorcheck.empirical.runtime.files import plain, require_writable, to_json,
 Record = dict[str, Any]
 
 
-def _hash(content: str | bytes) -> str:
+def content_hash(content: str | bytes) -> str:
     data = content.encode() if isinstance(content, str) else content
     return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()  # Git may change line ends
 
 
 def _seal(record: Record) -> str:
-    return _hash(json.dumps({**plain(record), "sha256": None}, sort_keys=True))
+    return content_hash(json.dumps({**plain(record), "sha256": None}, sort_keys=True))
 
 
 def not_ours(path: Path) -> ValueError:
@@ -50,7 +50,7 @@ class Owned:
             newer = record.get("versions", record)["priorcheck"] and record["format"] > latest
             if "sha256" not in record and record["format"] == 1:
                 present = [name for name in adopt(record) if (folder / name).is_file()]
-                self.hashes = {name: _hash((folder / name).read_bytes()) for name in present}
+                self.hashes = {name: content_hash((folder / name).read_bytes()) for name in present}
             elif not newer:
                 if record["sha256"] != _seal(record):
                     raise ValueError
@@ -63,7 +63,7 @@ class Owned:
     def _free(self, name: str) -> bool:
         if not (path := self.folder / name).exists():
             return True
-        return path.is_file() and _hash(path.read_bytes()) == self.hashes.get(name)
+        return path.is_file() and content_hash(path.read_bytes()) == self.hashes.get(name)
 
     def require(self, names: Iterable[str]) -> None:
         """Fail, before the work, unless each of these can be written and would cost nobody a file."""
@@ -84,7 +84,7 @@ class Owned:
                 print(f"{self.folder / name} was edited, so ours is {name}.new", file=sys.stderr)
                 name += ".new"
             changes[self.folder / name] = content
-            hashes[name] = "" if content is None else _hash(content)
+            hashes[name] = "" if content is None else content_hash(content)
         record = {
             **record,
             "files": {name: hashes[name] for name in sorted(hashes) if hashes[name]},

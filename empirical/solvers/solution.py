@@ -4,15 +4,17 @@ import functools
 import inspect
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 
 from priorcheck.empirical.runtime import Array, tape
+from priorcheck.empirical.solvers.frames import Frame
 from priorcheck.empirical.solvers.problem import Problem
 
 POOR_FIT = 0.05  # of ‖y‖²
+UNEXPLAINED = 0.4  # of a random signal's misfit; it stands for POOR_FIT with a trained generator
 DISAGREEMENT = 0.15  # squared relative distance from the best run to the nearest runner-up
 
 Solver = TypeVar("Solver", bound=Callable[..., Any])
@@ -37,18 +39,33 @@ class Solution:
     message: str
     method: str
     statistics: Mapping[str, Any] = field(default_factory=dict)
+    frame: Frame = field(default_factory=Frame)
+
+    @property
+    def image(self) -> Array:
+        """The signal as rows × columns (× 3) from 0 to 1, as far as the prior's shape and limits tell."""
+        return self.frame.image(self.signal)
 
     def __repr__(self) -> str:
         return f"Solution({self.method}, {self.status}: {self.message})"
 
 
-def _judge(loss: float, history: Array, settled: bool, spread: float | None) -> tuple[Status, str]:
+def _judge(
+    loss: float, history: Array, settled: bool, facts: Mapping[str, Any]
+) -> tuple[Status, str]:
+    spread, share = facts.get("spread"), facts.get("unexplained")
+    poor = loss > POOR_FIT if share is None else not share <= UNEXPLAINED
     fit = f"the residual is {math.sqrt(loss):.2g} of ‖y‖"
     if not history[-1] <= max(2 * history[0], POOR_FIT):
         return "diverged", "the loss grew; take a smaller step, or leave it to the default"
-    if not settled and loss > POOR_FIT and history[-1] < 0.9 * history[-len(history) // 4]:
+    if not settled and poor and history[-1] < 0.9 * history[-len(history) // 4]:
         return "budget", f"{fit} and still falling; raise the effort"
-    if loss > POOR_FIT:
+    if poor and share is not None:
+        return "stalled", (
+            f"{fit}, not far below a random latent's: heavy noise, a poor local minimum, or a signal "
+            "unlike the generator's; check the scale of y against its limits, or raise the effort"
+        )
+    if poor:
         return "stalled", (
             f"{fit}: a poor local minimum, heavy noise, or a signal far from the prior's range "
             "(an image decoder's pixels lie in [0, 1]); check the scale of y, or raise the effort"
@@ -58,6 +75,8 @@ def _judge(loss: float, history: Array, settled: bool, spread: float | None) -> 
             f"{fit}, but no other restart found this signal, so it may well be wrong; "
             "take more measurements, or raise the effort"
         )
+    if settled and share is not None and loss > 1e-6:
+        return "converged", f"{fit}, as noise or a signal outside the generator's range would leave"
     if settled:
         return "converged", fit
     return "budget", f"{fit} and the signal was still moving; more effort may refine it"
@@ -75,27 +94,33 @@ def conclude(
     """Say how a run went, from the measurements alone."""
     history = np.asarray(losses, float)
     loss = float(problem.misfit(problem.A.apply(signal)))
-    status, message = _judge(loss, history, settled, statistics.get("spread"))
+    status, message = _judge(loss, history, settled, statistics)
     return Solution(signal, point, history, status, message, method, {"loss": loss, **statistics})
 
 
 def replayable(solver: Solver) -> Solver:
-    """Inside a claim, the solver leaves its result in the witness, and a replay takes it back."""
+    """Inside a claim, the solver leaves its result in the witness, and a replay takes it back.
+
+    Either way the result gets its prior's frame, which the witness need not hold.
+    """
+    signature = inspect.signature(solver)
 
     @functools.wraps(solver)
     def solve(*args: Any, **kwargs: Any) -> Any:
+        prior = signature.bind(*args, **kwargs).arguments["prior"]
         if (stored := tape.recall_result("solution")) is None:
             with tape.paused():
                 result = solver(*args, **kwargs)
             several = isinstance(result, list)
-            found = [vars(each) for each in (result if several else [result])]
+            solutions = result if several else [result]
+            found = [{k: v for k, v in vars(each).items() if k != "frame"} for each in solutions]
             tape.record("solution", {"several": several, "found": found})
-            return result
-        prior = inspect.signature(solver).bind(*args, **kwargs).arguments["prior"]
-        solutions = [Solution(**fields) for fields in stored["found"]]
-        for each in solutions:
-            if each.point is not None and not tape.same(each.signal, prior(each.point), 1e-6):
-                raise ValueError("the stored signal is not that of the stored point")
-        return solutions if stored["several"] else solutions[0]
+        else:
+            several, solutions = stored["several"], [Solution(**each) for each in stored["found"]]
+            for each in solutions:
+                if each.point is not None and not tape.same(each.signal, prior(each.point), 1e-6):
+                    raise ValueError("the stored signal is not that of the stored point")
+        solutions = [replace(each, frame=Frame.of(prior)) for each in solutions]
+        return solutions if several else solutions[0]
 
     return cast(Solver, tape.search(solve))

@@ -1,0 +1,167 @@
+"""Recovery with a trained generator: many starts in its latent space, thinned as they go.
+
+docs/trained.md describes the stages. Nothing here sees the true signal.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from priorcheck.empirical.priors import Generator, Prior
+from priorcheck.empirical.runtime import Array, Job, positive, whole
+from priorcheck.empirical.solvers.problem import Problem, squares
+from priorcheck.empirical.solvers.projection import affords_jacobian, levenberg_marquardt
+from priorcheck.empirical.solvers.race import Race
+from priorcheck.empirical.solvers.solution import Solution, conclude
+
+
+class Stage(NamedTuple):
+    runs: int  # the best so far
+    steps: int
+    first: float  # Adam's rate
+    last: float
+    hold: float  # times the penalty: long steps would carry a run far from plausible latents
+
+
+DENSE = (
+    Stage(32, 10, 0.3, 0.3, 10),
+    Stage(12, 20, 0.3, 0.3, 3),
+    Stage(6, 70, 0.3, 0.05, 1),
+    Stage(2, 70, 0.1, 0.01, 1),
+)
+CONVOLUTIONAL = (  # these have many more local minima
+    Stage(40, 15, 0.6, 0.6, 30),
+    Stage(12, 50, 0.6, 0.4, 30),
+    Stage(6, 100, 0.5, 0.05, 15),
+    Stage(2, 100, 0.12, 0.01, 3),
+)
+CHASE = (Stage(16, 40, 0.2, 0.05, 1), Stage(4, 80, 0.1, 0.003, 1))
+EXACT, NEAR = 1e-20, 0.005  # of a random signal's misfit: between these, an exact fit is chased
+RELEASE = 0.05  # a fit with no penalty is preferred if it leaves this share of the residual
+SETTLED = 0.02  # the objective's fall over the last quarter of the last stage, as a share of ‖r‖²
+
+
+@dataclass(frozen=True)
+class Run:
+    point: Array
+    history: Array  # of ‖r‖²
+    settled: bool
+    rival: Array  # where the runner-up ended
+
+
+def _speed(G: Generator) -> float:
+    """Adam moves every entry alike, and with many of them long steps end in saturated outputs."""
+    return float(np.clip((32 / G.latent_dim) ** 2, 0.15, 1))
+
+
+def _thin(race: Race, starts: Array, stages: Sequence[Stage]) -> list[Run]:
+    """From each problem's starts to its best run."""
+    points, moments = starts, np.zeros((*starts.shape[:2], 2, starts.shape[2]))
+    units = np.array([race.G.units(own.ravel())[0] for own in starts])
+    trail, each = np.zeros((*starts.shape[:2], 2, 0)), np.arange(len(starts))[:, None]
+    for runs, steps, first, last, hold in stages:
+        points, moments, trail = (x[:, :runs].copy() for x in (points, moments, trail))
+        rates = last + (first - last) * np.cos(np.linspace(0, np.pi / 2, steps)) ** 2
+        new = race.advance(points, moments, trail.shape[-1], rates, units, hold)
+        order = new[:, :, 1, -3:].mean(axis=-1).argsort(axis=1, kind="stable")
+        trail = np.concatenate([trail, new], axis=-1)
+        points, moments, trail = (x[each, order] for x in (points, moments, trail))
+        losses = trail[:, 0, 0, -1] / [problem.energy for problem in race.problems]
+        race.job.progress(f"{points.shape[1]} restarts", float(losses.max()))
+    return [
+        Run(own[0], plain, bool(values[-steps // 4] - values[-1] < SETTLED), own[:2][-1])
+        for own, (plain, values) in zip(race.inside(points), trail[:, 0], strict=True)
+    ]
+
+
+def _refined(G: Generator, problem: Problem, run: Run, gain: float) -> Run:
+    if not affords_jacobian(G, run.point):
+        return run
+    point, after = levenberg_marquardt(G, run.point, problem, 100, gain)
+    return replace(run, point=point, history=np.r_[run.history, after], settled=len(after) < 100)
+
+
+def _polish(race: Race, problem: Problem, run: Run, typical: float) -> Run:
+    """On the CPU, with no penalty: a near-perfect fit to more data than unknowns needs none."""
+    G, spare = race.G, max(1 - race.G.latent_dim / problem.count, 0) ** 2
+    if race.penalty and not spare:
+        return run
+    free = _refined(G, problem, run, 0.1 if race.penalty else 1e-4)
+    job = Job(race.job.effort, race.job.seed)
+    # Around a signal of the range, the ReLUs' kinks make many shallow minima.
+    for attempt in range(job.by_effort(2, 4, 12)):
+        if not EXACT * typical < (least := free.history[-1]) < NEAR * spare * typical:
+            break
+        jolts = job.stream("jolts", attempt).normal(size=(CHASE[0].runs, G.latent_dim))
+        starts = free.point + G.units(free.point) * np.linspace(0, 0.7, len(jolts))[:, None] * jolts
+        (other,) = _thin(Race([problem], G, job, 0, race.radius), starts[None], CHASE)
+        if (other := _refined(G, problem, other, 1e-2)).history[-1] < least:
+            free = replace(other, history=np.r_[free.history, other.history])
+        if abs(other.history[-1] - least) < 0.01 * least:  # the same minimum: the rest is noise
+            break
+    better = not race.penalty or free.history[-1] <= RELEASE * spare * run.history[-1]
+    inside = race.radius is None or squares(free.point) <= race.radius**2 * (1 + 1e-12)
+    return free if better and inside else run
+
+
+def search(
+    race: Race,
+    problems: Sequence[Problem],
+    init: Any = None,
+    step: float | None = None,
+    restarts: int | None = None,
+) -> tuple[list[Run], int]:
+    """Each problem's best run, and the number of starts that each had."""
+    plan = DENSE if race.G.is_dense else CONVOLUTIONAL
+    (more, longer), (most, _, rate, *_) = race.job.by_effort((0.5, 0.5), (1, 1), (4, 3)), plan[0]
+    if init is None:
+        count = round(more * most) if restarts is None else whole("restarts", restarts, 1, 10_000)
+        starts, speed = race.starts(count, "restarts"), _speed(race.G)
+    elif restarts is None:  # a start worth giving is worth keeping
+        starts = np.tile(race.G.flatten(init, "init"), (len(problems), 1, 1))
+        count, speed = 1, 0.1 * _speed(race.G)
+    else:
+        raise ValueError("give init or restarts, not both")
+    speed = speed if step is None else positive("step", step) / rate
+    stages = [
+        Stage(max(round(runs * count / most), 2), round(longer * steps), speed * a, speed * b, hold)
+        for runs, steps, a, b, hold in plan
+    ]
+    pairs = zip(problems, _thin(race, starts, stages), race.typical, strict=True)
+    return [_polish(race, *pair) for pair in pairs], count
+
+
+def _spread(race: Race, problem: Problem, run: Run) -> float:
+    """The squared distance to the runner-up's signal, over that to a random one."""
+    best, *others = race.G.signal(np.vstack([run.point, run.rival, race.starts(8, "spread")[0]]))
+    rival, *random = (squares(problem.loss.aligned(other, best) - best) for other in others)
+    return float(rival / (np.median(random) or 1))
+
+
+def recover(
+    problems: Sequence[Problem],
+    prior: Prior,
+    job: Job,
+    *,
+    init: Any = None,
+    step: float | None = None,
+    restarts: int | None = None,
+    penalty: float | None = None,
+    radius: float | None = None,
+) -> list[Solution]:
+    """Problems of one shape, in step. `step` is Adam's first rate."""
+    if not isinstance(prior, Generator):
+        raise ValueError(f"the method 'latent' searches a generator's latents, got {prior}")
+    race = Race(problems, prior, job, penalty, radius)
+    winners, count = search(race, problems, init, step, restarts)
+    shares, solutions = race.unexplained([found.point for found in winners]), []
+    for problem, found, share in zip(problems, winners, shares, strict=True):
+        point, norm = found.point, float(np.linalg.norm(found.point))
+        run = prior.signal(point), point, found.history / problem.energy, found.settled
+        facts = {"restarts": count, "unexplained": share, "latent_norm": norm}
+        if problem.count < 2 * prior.latent_dim and count > 1:  # then a good fit says little
+            facts["spread"] = _spread(race, problem, found)
+        solutions.append(conclude(problem, *run, "latent", **facts))
+    return solutions

@@ -153,7 +153,7 @@ def claim(
     ... def means(a, b):
     ...     return pc.at_most((a * b) ** 0.5, (a + b) / 2)
     >>> pc.check(means, effort="quick").verdict
-    'supported'
+    'proved'
     """
     options = locals().copy()
     return lambda body: Claim(body=body, **options)

@@ -19,7 +19,7 @@ LONGEST = 200  # characters of a formula that a finding shows
 class _Relation:
     """A comparison of terms, which holds if all of `room` are at least 0."""
 
-    sides: tuple[Any, str, Any]
+    sides: tuple[Any, str, Any, Any]  # and last the tolerance
     room: list[Any]
     exactly: list[Any]  # the same with no tolerance
 
@@ -37,8 +37,7 @@ def _relation(symbol: str, directions: tuple[int, ...]) -> Any:
             raise Unsupported("a tolerance is negative")
         # A share of the larger side is not used: the goal is then stronger, and has no branches.
         room = [gap + atol for gap in exactly]
-        within = f" to within {term(atol).formula}" if atol else ""
-        sides = measured.formula, symbol + within, limit.formula
+        sides = measured.formula, symbol, limit.formula, term(atol).formula
         return _Relation(sides, room, [] if rtol or atol or directions[1:] else exactly)
 
     return compare
@@ -101,9 +100,11 @@ def prove(claim: Claim) -> tuple[str, list[Step]] | None:
         )
         for relation in way.result or ():
             goals += [terms.Goal(tuple(way.given), terms.Sign(x.formula)) for x in relation.room]
-            left, symbol, right = relation.sides
+            left, symbol, right, atol = relation.sides
+            within = f" to within {cells.text(atol)}" if atol != 0 else ""
             statements.append(
-                f"{cells.text(left)} {symbol} {cells.text(right)}" + f" where {given}" * bool(given)
+                f"{cells.text(left)} {symbol} {cells.text(right)}{within}"
+                + f" where {given}" * bool(given)
             )
     if not statements or not covering.covers(goals, domain):
         return None

@@ -47,7 +47,7 @@ def text(formula: Formula) -> str:
         return "∞" if formula > 0 else "-∞"
     if formula.is_Rational and formula.q > 1 and written(near := float(formula)) == formula:
         return repr(near)
-    plain = re.sub(r"\bpi\b", "π", str(formula))
+    plain = re.sub(r"\bpi\b", "π", re.sub(r"\bE\b", "e", str(formula)))
     return plain.replace("**", "^").replace("*", "·")
 
 

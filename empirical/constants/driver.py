@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cache
+from typing import Any, get_args
 
 import numpy as np
 
@@ -51,32 +52,67 @@ class Quantity:
         return proof
 
 
+def _least(proofs: Iterable[Proof]) -> Proof:
+    return min(proofs, key=lambda proof: proof.bound)
+
+
 class Driver:
-    def __init__(self, job: Job, rng: np.random.Generator, stored: Witness | None) -> None:
-        self.job, self.rng, self.stored = job, rng, stored
+    """Each effort first does all that the lesser ones do, so its bracket lies inside theirs."""
+
+    def __init__(self, job: Job, name: str, stored: Witness | None) -> None:
+        self.job, self.stored = job, stored
         self.record: dict[str, Any] = {}
+        efforts = get_args(Effort)[: job.by_effort(1, 2, 3)]
+        lesser = [Job(effort, job.seed, job.backend.name) for effort in efforts[:-1]]
+        self.rounds = [(each, each.stream(name)) for each in (*lesser, job)]
 
     def bracket(self, quantity: Quantity, part: str = "") -> Bracket:
         """`part` names it, if several are measured together."""
         stored = self.stored[part] if self.stored and part else self.stored
         found: tuple[float, Witness] = -np.inf, {}
 
-        def offer(witnesses: Iterable[Witness]) -> None:
-            nonlocal found
-            found = max([found, *((quantity.value(w), w) for w in witnesses)], key=lambda x: x[0])
+        def best_of(witnesses: Iterable[Witness]) -> tuple[float, Witness]:
+            scored = ((quantity.value(witness), witness) for witness in witnesses)
+            return max([(-np.inf, {}), *scored], key=lambda pair: pair[0])
 
-        proof = quantity.prove(self.job)
-        offer([stored] if stored else proof.witnesses)
-        if not stored:
-            offer(quantity.search(self.job, self.rng, proof, found[0]))
+        def keep(other: tuple[float, Witness]) -> None:
+            nonlocal found
+            found = max(found, other, key=lambda pair: pair[0])
+
+        @cache
+        def proved(job: Job) -> tuple[Proof, tuple[float, Witness]]:
+            proof = quantity.prove(job)
+            return proof, best_of([stored] if stored else proof.witnesses)
+
+        # A proof that meets its own witness leaves nothing for the lesser efforts to add.
+        proof, (value, _) = proved(self.job)
+        closed = (
+            value > -np.inf
+            and Bracket(min(value, proof.bound), proof.bound, margin=proof.margin).exact
+        )
+        plain, aimed = list[Proof](), list[Proof]()
+        for job, rng in self.rounds[-1:] if closed else self.rounds:
+            proof, own = proved(job)
+            plain.insert(0, proof)
+            keep(own)
+            if not stored:
+                keep(best_of(quantity.search(job, rng, proof, own[0])))
+            if found[0] == -np.inf or (stored and job is not self.job):
+                continue
+            proof = quantity.tighten(job, known := _least(plain), found[1], bool(stored))
+            if proof is not known:
+                keep(best_of(proof.witnesses))
+            if proof.bound < known.bound:
+                aimed.append(proof)
         if found[0] == -np.inf:
             raise ValueError("the stored point is no witness" if stored else quantity.no_witness)
-        if (tighter := quantity.tighten(self.job, proof, found[1], bool(stored))) is not proof:
-            offer(tighter.witnesses)
-        value, witness = found[0], {k: x for k, x in found[1].items() if k != "recipe"}
-        self.record |= {part: witness} if part else {**witness, **tighter.recipe}
-        ends = (0 - tighter.bound, 0 - value) if quantity.infimum else (value, tighter.bound)
-        return Bracket(*ends, witness, tighter.method, tighter.margin, quantity.infimum).certify()
+        proof, witness = (
+            _least([proof, *aimed]),
+            {k: x for k, x in found[1].items() if k != "recipe"},
+        )
+        self.record |= {part: witness} if part else {**witness, **proof.recipe}
+        ends = (0 - proof.bound, 0 - found[0]) if quantity.infimum else (found[0], proof.bound)
+        return Bracket(*ends, witness, proof.method, proof.margin, quantity.infimum).certify()
 
 
 @contextmanager
@@ -85,5 +121,5 @@ def measuring(name: str, effort: Effort, seed: int, device: str | None) -> Itera
     stored = tape.recall(name)
     job = Job(effort, seed, "cpu" if stored else device)
     with one_thread():
-        yield (driver := Driver(job, job.stream(name), stored))
+        yield (driver := Driver(job, name, stored))
     tape.record(name, driver.record)

@@ -44,7 +44,7 @@ def smoothed_deviation(
     x, z, v = (point[..., i, :] for i in range(3))
     steep = len(columns) ** 0.5 / (2 * blur)
     t = np.clip(steep * np.stack([x @ columns, z @ columns]), -1, 1)
-    gates, slopes = 0.5 + 0.75 * t - 0.25 * t**3, 0.75 * steep * (1 - t**2)
+    gates, slopes = 0.5 + t * (0.75 - 0.25 * t * t), 0.75 * steep * (1 - t * t)
     along = v @ columns
     energy, both = mass * along**2, gates[0] * gates[1]
     back = [slopes[0] * gates[1] * energy, slopes[1] * gates[0] * energy, 2 * both * mass * along]

@@ -7,15 +7,17 @@ import numpy as np
 
 from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, measuring
-from priorcheck.empirical.constants.phase_error import turning
-from priorcheck.empirical.constants.phase_error.bound import upper_bound
+from priorcheck.empirical.constants.phase_error import on_cones, smoothed, turning
+from priorcheck.empirical.constants.phase_error.bound import Index, upper_bound
 from priorcheck.empirical.constants.phase_error.search import Flips, search
 from priorcheck.empirical.geometry.span import span_of
 from priorcheck.empirical.measurements.operators import sensing_matrix
 from priorcheck.empirical.measurements.pairs import paired_rows, polar
-from priorcheck.empirical.priors import Prior
+from priorcheck.empirical.priors import Decoder, Prior
 from priorcheck.empirical.runtime import Array, Effort, Job, positive, tape
 from priorcheck.kernels.exact import rounding_unit
+
+CLOSED = 1e-4  # a gap this small is the proof's allowance for rounding, which no search closes
 
 
 class PhaseError(Quantity):
@@ -28,9 +30,10 @@ class PhaseError(Quantity):
             raise ValueError("x* is zero at these weights, so the ball around it is a single point")
         self.size, self.reach, self.measured = size, radius * size, matrix @ self.target
         # How far rounding can move a measurement of x* or of a point in the ball.
-        blur = min(prior.rounding(centre), 1e-10 * size)
-        blur += rounding_unit(len(self.target)) * (size + self.reach)
-        self.noise = blur * np.linalg.norm(matrix, axis=1)
+        self.blur = min(prior.rounding(centre), 1e-10 * size)
+        self.blur += rounding_unit(len(self.target)) * (size + self.reach)
+        self.noise = self.blur * np.linalg.norm(matrix, axis=1)
+        self.suspects: dict[Effort, Index] = {}  # the rows that each effort's proof would flip
 
     def value(self, witness: Witness) -> float:
         """It is no witness outside the ball, or where rounding decides a sign."""
@@ -45,19 +48,30 @@ class PhaseError(Quantity):
 
     def prove(self, job: Job) -> Proof:
         span, steps = span_of(self.prior.span()), job.by_effort(50, 1000, 150_000)
-        bound, margin, method, self.suspects = upper_bound(
+        proof, self.suspects[job.effort], shares = upper_bound(
             self.matrix, span, self.target, self.noise, self.reach, self.adjoint, steps
         )
-        return Proof(bound, margin, method)
+        if shares is None or not isinstance(self.prior, Decoder):
+            return proof
+        rows = -np.sign(self.measured[shares.rows, None]) * self.matrix[shares.rows]
+        rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+        ball = on_cones.Ball(rows, self.target / shares.radius, self.blur / shares.radius)
+        return on_cones.tightened(proof, self.prior, ball, shares, job)
 
-    def candidates(self, starts: int, rng: np.random.Generator) -> Iterator[Array]:
+    def candidates(self, job: Job, starts: int, rng: np.random.Generator) -> Iterator[Array]:
         flips = Flips.of(self.matrix, self.measured, self.noise, self.reach, self.adjoint)
-        return search(flips, self.prior, self.centre, self.suspects, starts, rng)
+        found = [*search(flips, self.prior, self.centre, self.suspects[job.effort], starts, rng)]
+        yield from found
+        offsets = (self.prior.signal(point) - self.target for point in found)
+        # At quick effort a crowd is worth its time only where the tangent space has led nowhere.
+        if job.effort != "quick" or max(map(flips.at, offsets), default=0) <= 0:
+            yield from smoothed.search(flips, self.prior, self.centre, found, job, rng)
 
     def search(
         self, job: Job, rng: np.random.Generator, proof: Proof, best: float
     ) -> Iterator[Witness]:
-        found = self.candidates(job.by_effort(8, 48, 400), rng)
+        closed = max(best, 0) >= (1 - CLOSED) * proof.bound
+        found = [] if closed else self.candidates(job, job.by_effort(8, 48, 400), rng)
         return ({self.prior.point_name: self.prior.unflatten(x)} for x in [self.centre, *found])
 
 
@@ -78,7 +92,7 @@ class ComplexPhaseError(PhaseError):
     def prove(self, job: Job) -> Proof:
         return Proof(*self.turns.upper_bound(span_of(self.prior.span())))
 
-    def candidates(self, starts: int, rng: np.random.Generator) -> Iterator[Array]:
+    def candidates(self, job: Job, starts: int, rng: np.random.Generator) -> Iterator[Array]:
         return turning.search(self.turns, self.prior, self.centre, starts, rng)
 
 

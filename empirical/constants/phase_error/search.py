@@ -68,7 +68,7 @@ class Flips:
         return ratio, rows[order[:count]]
 
 
-def _least_distance(normals: Array, levels: Array) -> Array | None:
+def least_distance(normals: Array, levels: Array) -> Array | None:
     """The shortest c with normals·c ≥ levels, by Lawson and Hanson's reduction to NNLS."""
     lengths = np.linalg.norm(normals, axis=1) + 1e-300
     scale = np.abs(levels / lengths).max()
@@ -89,7 +89,7 @@ def _climb(flips: Flips, normals: Array, direction: Array) -> tuple[float, Index
         if ratio <= best * (1 + 1e-6):
             break
         best, rows, direction = ratio, flipped, trial
-        trial = _least_distance(normals[rows], flips.levels[rows])
+        trial = least_distance(normals[rows], flips.levels[rows])
     return best, rows, direction
 
 
@@ -100,15 +100,15 @@ def tangent_space(prior: Prior, flat: Array) -> tuple[Array, Array]:
     return basis[:, keep], axes[keep].T / values[keep]
 
 
-def _carry(flips: Flips, prior: Prior, centre: Array, rows: Index) -> Iterator[Array]:
-    """Gauss–Newton iterates towards the nearest point of the prior that flips `rows`."""
-    target, flat = prior.signal(centre), centre
+def carry(flips: Flips, prior: Prior, centre: Array, flat: Array, rows: Index) -> Iterator[Array]:
+    """Gauss–Newton iterates from `flat` towards the nearest point of the prior that flips `rows`."""
+    target = prior.signal(centre)
     for _ in range(NEWTON_STEPS):
         basis, change = tangent_space(prior, flat)
         offset = prior.signal(flat) - target
         along = offset @ basis
         levels = flips.levels[rows] * (1 + 1e-9) - flips.normals[rows] @ (offset - basis @ along)
-        if (nearest := _least_distance(flips.normals[rows] @ basis, levels)) is None:
+        if (nearest := least_distance(flips.normals[rows] @ basis, levels)) is None:
             return
         flat = flat + change @ (nearest - along)
         if not np.abs(flat).max() < 1e6 * (np.abs(centre).max() + 1):  # it has diverged
@@ -168,7 +168,7 @@ def search(
     found: dict[frozenset[int], tuple[float, Index, Array]] = {}
     firsts = [*normals[easiest], *rng.normal(size=(starts - len(easiest), basis.shape[1]))]
     if (aimed := np.isin(flips.rows, suspects)).any():
-        nearest = _least_distance(normals[aimed], flips.levels[aimed])
+        nearest = least_distance(normals[aimed], flips.levels[aimed])
         firsts += [] if nearest is None else [nearest]
     for first in firsts:
         best = _climb(flips, normals, first)
@@ -184,7 +184,7 @@ def search(
 
     points = []
     for _, rows, direction in sorted(found.values(), key=lambda result: -result[0])[:CARRIED]:
-        carried = list(_carry(flips, prior, centre, rows))
+        carried = list(carry(flips, prior, centre, centre, rows))
         # The prior bends, so the carried point may have left the ball: walk the ways there too.
         steps = [flips.reach / 4 * change @ direction, *(point - centre for point in carried[-1:])]
         points += [*carried, *(on_path(ratio, centre, step) for step in steps)]

@@ -1,6 +1,8 @@
 """Set-restricted eigenvalue constants: γ‖x‖² ≤ ‖Ax‖² ≤ β‖x‖² on a prior."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, Literal
 
 import numpy as np
@@ -34,11 +36,11 @@ def _witness(prior: Prior, points: list[Array]) -> Witness:
 
 @dataclass
 class Gain(Quantity):
-    """−γ or β. One `proof` gives both, so it is made beforehand."""
+    """−γ or β. They share their `proofs`, since one gives both."""
 
     ratio: Ratio
     span: Span
-    proof: Proof
+    proofs: Callable[[Job], list[Proof]]
     scale: float  # of the ratios
 
     def __post_init__(self) -> None:
@@ -55,7 +57,7 @@ class Gain(Quantity):
         return sign * float(np.sum((matrix @ (signal / size)) ** 2) / np.sum((signal / size) ** 2))
 
     def prove(self, job: Job) -> Proof:
-        return self.proof
+        return self.proofs(job)[self.ratio.sign > 0]
 
     def search(
         self, job: Job, rng: np.random.Generator, proof: Proof, best: float
@@ -71,28 +73,33 @@ class Gain(Quantity):
         return replace(proof, bound=value, witnesses=()) if passed else proof
 
 
-def _gains(matrix: Array, prior: Prior, terms: int, radius: float | None, job: Job) -> list[Gain]:
+def _gains(matrix: Array, prior: Prior, terms: int, radius: float | None) -> list[Gain]:
     span = span_of(prior.span())
     least, greatest, error = span.gains(matrix)
-    bounds = [-(max(least - error, 0) ** 2), (greatest + error) ** 2]
+    known = [-(max(least - error, 0) ** 2), (greatest + error) ** 2]
     margin = error * (2 * greatest + error)
-    method = "singular values on a subspace that holds the range"
-    candidates: list[list[list[Array]]] = [[], []]
-    if union := union_of(prior, terms, job.effort):
-        bounds, candidates = faces.solve(
-            matrix, union, bounds, job.by_effort(5000, 20_000, 400_000)
-        )
-        method = "all faces of the range's cones"
-    proofs = [
-        Proof(bound, margin, method, [_witness(prior, points) for points in found])
-        for bound, found in zip(bounds, candidates, strict=True)
-    ]
+
+    @cache
+    def proofs(job: Job) -> list[Proof]:
+        bounds, method = known, "singular values on a subspace that holds the range"
+        candidates: list[list[list[Array]]] = [[], []]
+        if union := union_of(prior, terms, job.effort):
+            looks = job.by_effort(5000, 20_000, 400_000)
+            bounds, candidates = faces.solve(matrix, union, known, looks)
+            method = "all faces of the range's cones"
+        both = [
+            Proof(bound, margin, method, [_witness(prior, points) for points in found])
+            for bound, found in zip(bounds, candidates, strict=True)
+        ]
+        if radius and isinstance(prior, Generator):
+            return [
+                on_ball.tightened(proof, matrix, prior, terms, sign, radius, job)
+                for proof, sign in zip(both, (-1.0, 1.0), strict=True)
+            ]
+        return both
+
     ratios = [Ratio(matrix, prior, terms, sign, radius) for sign in (-1.0, 1.0)]
-    if radius and isinstance(prior, Generator):
-        proofs = on_ball.gains(proofs, matrix, prior, terms, radius, job)
-    return [
-        Gain(ratio, span, proof, greatest**2) for ratio, proof in zip(ratios, proofs, strict=True)
-    ]
+    return [Gain(ratio, span, proofs, greatest**2) for ratio in ratios]
 
 
 @tape.search
@@ -128,7 +135,7 @@ def rec(
     elif radius and not isinstance(prior, Generator):
         raise ValueError("radius bounds a generator's latents, and a decoder's weights have none")
     with measuring("rec", effort, seed, device) as driver:
-        gains = _gains(matrix, prior, 1 + (over == "differences"), radius, driver.job)
+        gains = _gains(matrix, prior, 1 + (over == "differences"), radius)
         gamma, beta = map(driver.bracket, gains, ("gamma", "beta"))
     worst = gamma if 1 - gamma.upper > beta.lower - 1 else beta
     lower, upper = max(1 - gamma.upper, beta.lower - 1), max(1 - gamma.lower, beta.upper - 1)

@@ -1,4 +1,4 @@
-"""Signals that A stretches or shrinks most: multistart L-BFGS on the Rayleigh quotient."""
+"""Signals that A stretches or shrinks most: a crowd on the Rayleigh quotient, then L-BFGS."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -8,18 +8,21 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
+from priorcheck.empirical.constants.crowd import Scores, climb, step_cost
 from priorcheck.empirical.geometry.span import Span
 from priorcheck.empirical.priors import Decoder, Generator, Prior
 from priorcheck.empirical.runtime import Array
-from priorcheck.empirical.runtime.devices import Backend, to_host
-from priorcheck.kernels.reference.adam import Objective, adam
+from priorcheck.empirical.runtime.devices import CPU, Backend
+from priorcheck.kernels.reference.adam import Objective
 
 STEPS = 300
-CROWD_STEPS = 150
+FEW = 3  # starts, which on a CPU take less time alone than a crowd does
+CROWD, CROWD_WORK = 24, 2e7  # for each start: the most runs, and the products in a step of them
+CROWD_STEPS = 300
 SCREENED = 8  # random points looked at for each start
 MOST_DRAWS = 2000  # to find those, before the prior is taken for dead
 # A difference this much smaller than its terms is mostly rounding, and stops being rewarded.
-CANCELLATION = 1e-14
+CANCELLATION = {8: 1e-14, 4: 1e-8}  # by the bytes in a float
 
 
 class Ratio(NamedTuple):
@@ -76,9 +79,11 @@ def _objective(problem: Ratio, stacked: Array) -> tuple[Array, Array]:
     confined = [_confine(stacked[..., i * size : (i + 1) * size], radius) for i in range(terms)]
     parts = [prior.linearise(point) for point, _ in confined]
     signal = parts[0][0] - parts[1][0] if terms == 2 else parts[0][0]
-    noise = CANCELLATION * _dot(parts[0][0], parts[0][0]) if terms == 2 else 0.0
+    noise = (
+        CANCELLATION[signal.dtype.itemsize] * _dot(parts[0][0], parts[0][0]) if terms == 2 else 0.0
+    )
     square = _dot(signal, signal) + noise
-    live = (square > 1e-250) & (square < 1e250)
+    live = (square > 1e-250) & (square < (1e250 if signal.dtype.itemsize == 8 else 1e30))
     square, measured = np.where(live, square, np.inf), signal @ matrix.T
     ratio = (_dot(measured, measured) + noise * (sign < 0)) / square
     cotangent = -2 * sign * (measured @ matrix - ratio * signal) / square
@@ -90,13 +95,75 @@ def _objective(problem: Ratio, stacked: Array) -> tuple[Array, Array]:
     return values, np.concatenate(gradients, axis=-1)
 
 
-def _climb_together(objective: Objective, points: Array) -> list[Array]:
-    """Adam on a crowd of points at once. Returns them on the host, best first."""
-    moments = np.stack([np.zeros_like(points)] * 2, axis=-2)
-    size = np.sqrt(_dot(points, points) / points.shape[-1])
-    rates = np.geomspace(0.2, 0.005, CROWD_STEPS)
-    adam(lambda x: (size, size * objective(x)[1]), points, moments, 0, rates, size)
-    return list(to_host(points)[np.argsort(to_host(objective(points)[0]))])
+def _moved(problem: Ratio, backend: Backend, dtype: type) -> Ratio:
+    def put(array: Array) -> Array:
+        return backend.put(array, dtype if array.dtype.kind == "f" else None)
+
+    return problem._replace(matrix=put(problem.matrix), prior=problem.prior.converted(put))
+
+
+def _gap(pairs: Array, done: float) -> Array:
+    """The t of pairs m ± t·u, given as (m, u), that closes them up as the steps go by.
+
+    The extreme difference is often a derivative, which is constant between kinks. A wide pair
+    averages it over many pieces, and so feels the way to the best.
+    """
+    middle, way = pairs[:, : pairs.shape[1] // 2], pairs[:, pairs.shape[1] // 2 :]
+    return 0.7 * 0.01**done * np.sqrt(_dot(middle, middle) / (_dot(way, way) + 1e-30))
+
+
+def _apart(pairs: Array, gap: Array) -> Array:
+    middle, way = pairs[:, : pairs.shape[1] // 2], pairs[:, pairs.shape[1] // 2 :]
+    return np.concatenate([middle + gap * way, middle - gap * way], axis=1)
+
+
+def _crowd(
+    problem: Ratio,
+    draw: Callable[[], Array],
+    starts: int,
+    rng: np.random.Generator,
+    backend: Backend,
+) -> Array:
+    """The best few of many runs, which differ in their starts and in the size of their steps."""
+    matrix, prior, terms, _, radius = problem
+    cost = matrix.size + terms * step_cost(prior)
+    count = int(starts * np.clip(CROWD_WORK / cost, 1, CROWD))
+    count = backend.crowd(count, prior.output_dim * max(prior.channels))
+    points = np.array([draw() for _ in range(count)])
+    if isinstance(prior, Generator) and not prior.is_cone and radius is None:
+        points[::2] *= 10 ** rng.uniform(0, 1.5, (len(points[::2]), 1))  # where biases fade
+    units = np.sqrt(_dot(points, points) / points.shape[1]) * 10 ** rng.uniform(
+        -0.7, 0.3, (count, 1)
+    )
+
+    # Single precision is twice as fast, and serves unless the network is badly scaled.
+    with np.errstate(all="ignore"):
+        rough = _objective(_moved(problem, CPU, np.float32), points[:8].astype(np.float32))[0]
+    dtype = np.float32 if np.allclose(rough, _objective(problem, points[:8])[0], 1e-3) else float
+    there = _moved(problem, backend, dtype)
+
+    def scores(at: Array, done: float) -> tuple[Array, Array]:
+        values, gradients = _objective(there, at)
+        return -values, -gradients
+
+    def near_scores(at: Array, done: float) -> tuple[Array, Array]:
+        gap = _gap(at, done)
+        values, slopes = scores(_apart(at, gap), done)
+        first, second = slopes[:, :size], slopes[:, size:]
+        return values, np.concatenate([first + second, gap * (first - second)], axis=1)
+
+    def best(method: Scores, share: slice) -> Array:
+        rates = np.geomspace(0.5, 0.005, CROWD_STEPS if starts <= 4 * FEW else 2 * CROWD_STEPS)
+        chosen, steps = (backend.put(x[share], dtype) for x in (points, units))
+        return climb(method, chosen, steps, rates, max(starts // 3, FEW))
+
+    if terms == 1 or not isinstance(prior, Generator):
+        return best(scores, slice(None))
+    size, third = prior.latent_dim, len(points) // 3 + 1
+    far = best(scores, slice(third))
+    points[:, size:] = rng.normal(size=(count, size)) * np.sqrt(_dot(points, points) / (2 * size))
+    near = best(near_scores, slice(third - 1, None))
+    return np.vstack([_apart(near, _gap(near, 1)), far])
 
 
 def _screened(objective: Objective, draw: Callable[[], Array], dead: float) -> Iterator[Array]:
@@ -118,7 +185,7 @@ def search(
 ) -> list[list[Array]]:
     """The best few points for sign·‖Ax‖²/‖x‖², each a list of `terms` flat points of the prior.
 
-    Stops early once the value reaches `enough`. A GPU only chooses where L-BFGS starts.
+    The work grows with `starts`, and stops early once the value reaches `enough`.
     """
     matrix, prior, restore = _condition(problem.matrix, problem.prior, span)
     gain = float(np.sum(matrix**2)) / matrix.shape[1] or 1.0
@@ -135,16 +202,13 @@ def search(
             return np.concatenate(points)
         return (radius or 3.0) * rng.random() / np.sqrt(len(points[0])) * np.concatenate(points)
 
-    firsts: Iterable[Array] = _screened(objective, draw, matrix.shape[1] + 1)
-    if backend.crowding > 1:
-        crowd = [
-            draw() for _ in range(backend.crowd(starts, prior.output_dim * max(prior.channels)))
-        ]
-        there = problem._replace(matrix=backend.put(matrix), prior=prior.converted(backend.put))
-        firsts = _climb_together(partial(_objective, there), backend.put(np.array(crowd)))
+    firsts: Iterable[Array] = islice(_screened(objective, draw, matrix.shape[1] + 1), starts)
+    if starts > FEW or backend.crowding > 1:
+        # One live start is kept, for a prior that is dead at every point of the crowd.
+        firsts = [*_crowd(problem, draw, starts, rng, backend), *islice(firsts, 1)]
 
     found = []
-    for first in islice(firsts, starts):
+    for first in firsts:
         options = {"maxiter": STEPS, "maxcor": 20, "ftol": 1e-13, "gtol": 1e-11}
         stacked = minimize(objective, first, jac=True, method="L-BFGS-B", options=options).x
         found.append((float(objective(stacked)[0]), stacked))

@@ -105,7 +105,7 @@ def search(network: Network, work: int, rng: np.random.Generator) -> list[Array]
     draws = (generator.start(rng) * 10 ** rng.uniform(-1, 1) for _ in range(MOST_DRAWS + steps))
     live = ((s, side) for s in draws if (side := _rough_side(matrix, generator, s)))
     if not (points := list(islice(live, steps // 4))):
-        raise ValueError(f"found no latent at which {generator} is nonzero: is it dead?")
+        return []
 
     def score(pair: tuple[tuple[Array, Side], ...]) -> float:
         return error(matrix, pair[0][1], pair[1][1])

@@ -57,10 +57,11 @@ class Wdc(Quantity):
         self, job: Job, rng: np.random.Generator, proof: Proof, best: float
     ) -> list[Witness]:
         rows, columns = self.matrix.shape
-        starts = job.by_effort(4, min(max(3_000_000 // (rows * (columns + 16)), 4), 16), 128)
-        return (
-            [] if proof.witnesses else _pairs(search.search(self.matrix, starts, rng, job.backend))
-        )
+        if proof.witnesses:
+            return []
+        crowd = int(np.clip(3e7 / (rows * (columns + 50)), 8, 96))
+        crowd = job.by_effort(4 * (job.backend.crowding > 1), crowd, 10 * crowd)
+        return _pairs(search.search(self.matrix, job.by_effort(4, 0, 0), crowd, rng, job.backend))
 
     def tighten(self, job: Job, proof: Proof, best: Witness, replaying: bool) -> Proof:
         columns, bound = self.matrix.shape[1], proof.bound - proof.margin
@@ -92,6 +93,7 @@ class Wdc(Quantity):
 @dataclass
 class WdcOnRange(Wdc):
     network: on_range.Network
+    no_witness = "found no latent at which the generator is nonzero: is it dead?"
 
     def value(self, witness: Witness) -> float:
         first, second = (self.network.side(witness[name]) for name in "st")
@@ -119,7 +121,8 @@ class WdcOnRange(Wdc):
         self, job: Job, rng: np.random.Generator, proof: Proof, best: float
     ) -> list[Witness]:
         work = job.by_effort(10**8, 10**9, 3 * 10**10)
-        return [] if best > -np.inf else _pairs([on_range.search(self.network, work, rng)], "st")
+        latents = [] if best > -np.inf else on_range.search(self.network, work, rng)
+        return _pairs([latents] if latents else [], "st")
 
     tighten = Quantity.tighten
 

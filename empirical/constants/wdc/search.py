@@ -1,28 +1,33 @@
 """Pairs with a large WDC error in any dimension: annealed ascent, then exact line searches."""
 
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 
+from priorcheck.empirical.constants.crowd import climb
 from priorcheck.empirical.runtime import Array
-from priorcheck.empirical.runtime.devices import Backend, to_host
+from priorcheck.empirical.runtime.devices import Backend
 from priorcheck.kernels import reference
 from priorcheck.theory.layers import wdc_matrix
 
 BLURS = np.geomspace(1.0, 0.02, 150)
 ROUNDS = 4
 SWEEPS = 16
+CROWD_STEPS = 300
+CROWD_BLURS = 1.0, 0.02
 
 
 def _unit(vectors: Array) -> Array:
     return vectors / (np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True)) + 1e-300)
 
 
-def _anneal(deviation: Any, columns: Array, mass: Array, point: Array, sign: float) -> Array:
+def _anneal(columns: Array, mass: Array, point: Array, sign: float) -> Array:
     """Climb the smoothed deviation in (x, z, v), in steps that shrink with the blur."""
+    from priorcheck.kernels.jit import smoothed_deviation
+
     velocity = np.zeros_like(point)
     for blur in BLURS.tolist():
-        gradient = sign * deviation(columns, mass, point, blur)[1]
+        gradient = sign * smoothed_deviation(columns, mass, point, blur)[1]
         gradient -= point * (gradient * point).sum(axis=-1, keepdims=True)
         velocity = 0.7 * velocity + 0.3 * _unit(gradient)
         point = _unit(point + 0.4 * blur * velocity)
@@ -37,19 +42,33 @@ def _starts(columns: Array, mass: Array, count: int, rng: np.random.Generator) -
     return points
 
 
-def _peaks(
+def _crowd(
     backend: Backend, columns: Array, mass: Array, count: int, sign: float, rng: np.random.Generator
-) -> list[Array]:
-    """`count` annealed points: each on the fused kernel, or the best of a crowd in array code."""
-    from priorcheck.kernels.jit import smoothed_deviation
-
+) -> Array:
+    """The best few of many annealed runs, which differ in their starts and their steps."""
     points = _starts(columns, mass, backend.crowd(count, len(mass)), rng)
-    if backend.crowding == 1:
-        return [_anneal(smoothed_deviation, columns, mass, point, sign) for point in points]
-    columns, mass, points = map(backend.put, (columns, mass, points))
-    points = _anneal(reference.smoothed_deviation, columns, mass, points, sign)
-    values = sign * reference.smoothed_deviation(columns, mass, points, float(BLURS[-1]))[0]
-    return list(to_host(points)[np.argsort(-to_host(values))[:count]])
+    # Every other run starts among the rows, heavy ones more often, with x, z and v together.
+    rows = columns.T[
+        rng.choice(len(mass), len(points[1::2]), p=(odds := mass + 1e-300) / odds.sum())
+    ]
+    points[1::2] = _unit(rows[:, None] + 0.3 * points[1::2])
+    units = 10 ** rng.uniform(-0.5, 0.3, (len(points), 1)) / np.sqrt(len(columns))
+    dtype = np.float32 if 1e-10 < mass.max() < 1e10 else float
+    columns, mass, points, units = (backend.put(x, dtype) for x in (columns, mass, points, units))
+    wide, narrow = CROWD_BLURS
+
+    def scores(flat: Array, done: float) -> tuple[Array, Array]:
+        at = _unit(flat.reshape(len(flat), 3, -1))
+        flat[:] = at.reshape(flat.shape)
+        values, slopes = reference.smoothed_deviation(
+            columns, mass, at, wide * (narrow / wide) ** done
+        )
+        slopes -= at * (slopes * at).sum(axis=-1, keepdims=True)
+        return sign * values, sign * slopes.reshape(flat.shape)
+
+    rates, keep = np.geomspace(0.4, 0.01, CROWD_STEPS), max(count // 16, 2)
+    found = climb(scores, points.reshape(len(points), -1), units, rates, keep)
+    return _unit(found.reshape(len(found), 3, -1))
 
 
 def _sweep(
@@ -69,14 +88,21 @@ def _sweep(
 
 
 def search(
-    matrix: Array, starts: int, rng: np.random.Generator, backend: Backend
+    matrix: Array, starts: int, crowd: int, rng: np.random.Generator, backend: Backend
 ) -> list[tuple[Array, Array]]:
-    """Two pairs per start. Three starts in four aim at too much mass, the rest at too little."""
+    """From lone `starts`, and a `crowd`. Most aim at too much mass, and the rest at too little."""
     rows = matrix[matrix.any(axis=1)]
     columns = np.ascontiguousarray(_unit(rows / np.abs(rows).max(axis=1, keepdims=True)).T)
     mass = (rows**2).sum(axis=1)
     pairs = []
-    for sign, count in ((1.0, starts - starts // 4), (-1.0, starts // 4)):
-        for x, z, _ in _peaks(backend, columns, mass, count, sign, rng):
-            pairs += [(x, z), _sweep(columns, mass, x, z, sign, rng)]
+
+    def finish(peaks: Iterable[Array], sign: float) -> None:
+        for x, z, _ in peaks:
+            pairs.extend([(x, z), _sweep(columns, mass, x, z, sign, rng)])
+
+    for sign, count in ((1.0, starts - starts // 4), (-1.0, starts // 4)) if starts else ():
+        finish((_anneal(columns, mass, x, sign) for x in _starts(columns, mass, count, rng)), sign)
+    if crowd:
+        finish(_crowd(backend, columns, mass, crowd, 1.0, rng), 1.0)
+        finish(_crowd(backend, columns, mass, max(crowd // 4, 1), -1.0, rng), -1.0)
     return pairs

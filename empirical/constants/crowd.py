@@ -1,0 +1,50 @@
+"""The optimiser that the searches share: Adam on a crowd of points, thinned as it goes."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from priorcheck.empirical.priors import Prior
+from priorcheck.empirical.runtime import Array
+from priorcheck.empirical.runtime.devices import to_host
+from priorcheck.kernels.layers import Linear
+from priorcheck.kernels.reference.adam import adam
+
+STAGES = 5
+
+# From points, and the share of the steps that is done, to scores and a direction that raises each.
+Scores = Callable[[Array, float], tuple[Array, Array]]
+
+
+def step_cost(prior: Prior) -> int:
+    """About how many products a signal takes, by which a search sizes its crowd."""
+    linear = (layer for layer in prior.layers if isinstance(layer, Linear))
+    return prior.backward_cost() + sum(layer.terms * len(layer.bias) for layer in linear)
+
+
+def climb(scores: Scores, points: Array, units: Array, rates: Array, keep: int) -> Array:
+    """The `keep` best points, best first and on the host, after a step at each rate.
+
+    `points` (runs × p) may be NumPy's or CuPy's, and a step moves each entry by about the rate
+    times its entry of `units`. After each stage the same share of the runs goes on.
+    """
+    points, moments = points.copy(), np.stack([np.zeros_like(points)] * 2, axis=-2)
+    counts = np.geomspace(len(points), min(keep, len(points)), STAGES + 1)[1:].round().astype(int)
+    done = 0
+
+    def descent(at: Array) -> tuple[Any, Array]:
+        nonlocal done, best, tops
+        values, slopes = scores(at, done / len(rates))
+        better, done = values > tops, done + 1
+        best, tops = np.where(better[:, None], at, best), np.where(better, values, tops)
+        return None, np.where(np.abs(slopes) < np.inf, -units * slopes, 0)
+
+    for stage, count in zip(np.array_split(rates, STAGES), counts.tolist(), strict=True):
+        # Scores may change their meaning as a blur shrinks, so each stage is judged alone.
+        best, tops = points.copy(), np.full_like(points[:, 0], -np.inf)
+        with np.errstate(all="ignore"):  # a run that overflows has no score, and drops out
+            adam(descent, points, moments, done, stage, units)
+        order = np.argsort(-tops)[:count]
+        points, moments, units, best = points[order], moments[order], units[order], best[order]
+    return to_host(best).astype(float)

@@ -8,6 +8,7 @@ import pytest
 from oracles import gain, wdc_deviation
 
 import priorcheck as pc
+from priorcheck.empirical.constants.crowd import climb
 from priorcheck.empirical.landscapes.surface import surface
 from priorcheck.kernels import jit, reference
 
@@ -22,6 +23,15 @@ def test_the_batched_wdc_objective(cupy, rng):
         expected = jit.smoothed_deviation(columns, mass, point, 0.3)
         assert value == pytest.approx(expected[0])
         np.testing.assert_allclose(gradient, expected[1], atol=1e-10)
+
+
+def test_a_crowd_climbs_alike_on_both(cupy, rng):
+    def scores(at, done):
+        return -((at * at - 1) ** 2).sum(axis=1) + at[:, 0], -4 * at * (at * at - 1)
+
+    arrays, rates = (rng.normal(size=(30, 4)), rng.random((30, 1))), np.full(20, 0.1)
+    there = climb(scores, *map(cupy.asarray, arrays), rates, 3)
+    np.testing.assert_allclose(there, climb(scores, *arrays, rates, 3), atol=1e-12)
 
 
 def test_a_wdc_witness_is_evaluated_on_the_cpu(cupy, rng):

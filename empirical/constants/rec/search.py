@@ -1,6 +1,6 @@
-"""Signals that A stretches or shrinks most: a crowd on the Rayleigh quotient, then L-BFGS."""
+"""Signals that A stretches or shrinks most: L-BFGS from lone starts, and from a crowd's best."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
@@ -95,6 +95,16 @@ def _objective(problem: Ratio, stacked: Array) -> tuple[Array, Array]:
     return values, np.concatenate(gradients, axis=-1)
 
 
+def _draw(problem: Ratio, rng: np.random.Generator) -> Array:
+    _, prior, terms, _, radius = problem
+    points = [prior.start(rng) for _ in range(terms)]
+    if terms == 2 and rng.random() < 0.5:  # the extreme difference is often a derivative
+        points[1] = points[0] + 0.05 * points[1]
+    if prior.is_cone or not isinstance(prior, Generator):
+        return np.concatenate(points)
+    return (radius or 3.0) * rng.random() / np.sqrt(len(points[0])) * np.concatenate(points)
+
+
 def _moved(problem: Ratio, backend: Backend, dtype: type) -> Ratio:
     def put(array: Array) -> Array:
         return backend.put(array, dtype if array.dtype.kind == "f" else None)
@@ -117,24 +127,17 @@ def _apart(pairs: Array, gap: Array) -> Array:
     return np.concatenate([middle + gap * way, middle - gap * way], axis=1)
 
 
-def _crowd(
-    problem: Ratio,
-    draw: Callable[[], Array],
-    starts: int,
-    rng: np.random.Generator,
-    backend: Backend,
-) -> Array:
+def _crowd(problem: Ratio, starts: int, rng: np.random.Generator, backend: Backend) -> Array:
     """The best few of many runs, which differ in their starts and in the size of their steps."""
     matrix, prior, terms, _, radius = problem
     cost = matrix.size + terms * step_cost(prior)
     count = int(starts * np.clip(CROWD_WORK / cost, 1, CROWD))
     count = backend.crowd(count, prior.output_dim * max(prior.channels))
-    points = np.array([draw() for _ in range(count)])
+    points = np.array([_draw(problem, rng) for _ in range(count)])
     if isinstance(prior, Generator) and not prior.is_cone and radius is None:
         points[::2] *= 10 ** rng.uniform(0, 1.5, (len(points[::2]), 1))  # where biases fade
-    units = np.sqrt(_dot(points, points) / points.shape[1]) * 10 ** rng.uniform(
-        -0.7, 0.3, (count, 1)
-    )
+    sizes = np.sqrt(_dot(points, points) / points.shape[1])
+    units = sizes * 10 ** rng.uniform(-0.7, 0.3, (count, 1))
 
     # Single precision is twice as fast, and serves unless the network is badly scaled.
     with np.errstate(all="ignore"):
@@ -155,14 +158,13 @@ def _crowd(
     def best(method: Scores, share: slice) -> Array:
         rates = np.geomspace(0.5, 0.005, CROWD_STEPS if starts <= 4 * FEW else 2 * CROWD_STEPS)
         chosen, steps = (backend.put(x[share], dtype) for x in (points, units))
-        return climb(method, chosen, steps, rates, max(starts // 3, FEW))
+        return climb(method, chosen, steps, rates, max(starts // (4 * terms), 2))
 
     if terms == 1 or not isinstance(prior, Generator):
         return best(scores, slice(None))
-    size, third = prior.latent_dim, len(points) // 3 + 1
-    far = best(scores, slice(third))
-    points[:, size:] = rng.normal(size=(count, size)) * np.sqrt(_dot(points, points) / (2 * size))
-    near = best(near_scores, slice(third - 1, None))
+    size, far = prior.latent_dim, best(scores, slice(count // 3 + 1))
+    points[:, size:] = sizes * rng.normal(size=(count, size))
+    near = best(near_scores, slice(None))
     return np.vstack([_apart(near, _gap(near, 1)), far])
 
 
@@ -194,21 +196,15 @@ def search(
     )
     objective = partial(_objective, problem)
 
-    def draw() -> Array:
-        points = [prior.start(rng) for _ in range(terms)]
-        if terms == 2 and rng.random() < 0.5:  # the extreme difference is often a derivative
-            points[1] = points[0] + 0.05 * points[1]
-        if prior.is_cone or not isinstance(prior, Generator):
-            return np.concatenate(points)
-        return (radius or 3.0) * rng.random() / np.sqrt(len(points[0])) * np.concatenate(points)
-
-    firsts: Iterable[Array] = islice(_screened(objective, draw, matrix.shape[1] + 1), starts)
-    if starts > FEW or backend.crowding > 1:
-        # One live start is kept, for a prior that is dead at every point of the crowd.
-        firsts = [*_crowd(problem, draw, starts, rng, backend), *islice(firsts, 1)]
+    def firsts() -> Iterator[Array]:
+        draw, dead = partial(_draw, problem, rng), matrix.shape[1] + 1
+        yield from islice(_screened(objective, draw, dead), starts)
+        if starts > FEW or backend.crowding > 1:
+            # From its own stream, so that the other end's lone starts do not depend on it.
+            yield from _crowd(problem, starts, rng.spawn(1)[0], backend)
 
     found = []
-    for first in firsts:
+    for first in firsts():
         options = {"maxiter": STEPS, "maxcor": 20, "ftol": 1e-13, "gtol": 1e-11}
         stacked = minimize(objective, first, jac=True, method="L-BFGS-B", options=options).x
         found.append((float(objective(stacked)[0]), stacked))

@@ -59,9 +59,10 @@ class Wdc(Quantity):
         rows, columns = self.matrix.shape
         if proof.witnesses:
             return []
+        starts = job.by_effort(4, min(max(3_000_000 // (rows * (columns + 16)), 4), 16), 128)
         crowd = int(np.clip(3e7 / (rows * (columns + 50)), 8, 96))
         crowd = job.by_effort(4 * (job.backend.crowding > 1), crowd, 10 * crowd)
-        return _pairs(search.search(self.matrix, job.by_effort(4, 0, 0), crowd, rng, job.backend))
+        return _pairs(search.search(self.matrix, starts, crowd, rng, job.backend))
 
     def tighten(self, job: Job, proof: Proof, best: Witness, replaying: bool) -> Proof:
         columns, bound = self.matrix.shape[1], proof.bound - proof.margin

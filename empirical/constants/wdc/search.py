@@ -1,5 +1,6 @@
 """Pairs with a large WDC error in any dimension: annealed ascent, then exact line searches."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -14,7 +15,10 @@ BLURS = np.geomspace(1.0, 0.02, 150)
 ROUNDS = 4
 SWEEPS = 16
 CROWD_STEPS = 300
-CROWD_BLURS = 1.0, 0.02
+# Each crowd's sign, first blur and share of the runs. A wide blur finds the broad peaks, but washes
+# out those that rest on a few heavy or tied rows.
+CROWDS = (1.0, 0.8, 0.5), (1.0, 0.3, 0.75), (-1.0, 0.6, 0.15)
+LAST_BLUR = 0.01
 
 
 def _unit(vectors: Array) -> Array:
@@ -42,31 +46,48 @@ def _starts(columns: Array, mass: Array, count: int, rng: np.random.Generator) -
     return points
 
 
+def _varied(columns: Array, mass: Array, count: int, rng: np.random.Generator) -> Array:
+    """Starts of four kinds. One in four is left with x, z and v independent."""
+    points = _unit(rng.normal(size=(count, 3, len(columns))))
+    close, heavy, opposite = points[0::4], points[1::4], points[2::4]
+    close[:, 1] = close[:, 0] + 0.5 * close[:, 1]
+    odds = mass / mass.sum() if mass.any() else None
+    heavy[:] = 0.3 * heavy + columns.T[rng.choice(len(mass), (len(heavy), 1), p=odds)]
+    # Rows of few values crowd the hyperplane of a sparse x, and a z near −x shares them.
+    for x, _, v in opposite[::2]:
+        first, second = rng.choice(len(x), 2, replace=False)
+        x[:], v[:] = 0, 0.3 * v
+        x[[first, second]] = 1, (side := rng.choice([-1, 1]))
+        v[[first, second]] = 1, -side
+    opposite[:, :2] = 0.3 * opposite[:, 1:2] + opposite[:, :1] * [[1], [-1]]
+    return _unit(points)
+
+
 def _crowd(
-    backend: Backend, columns: Array, mass: Array, count: int, sign: float, rng: np.random.Generator
+    backend: Backend,
+    columns: Array,
+    mass: Array,
+    count: int,
+    sign: float,
+    blur: float,
+    rng: np.random.Generator,
 ) -> Array:
     """The best few of many annealed runs, which differ in their starts and their steps."""
-    points = _starts(columns, mass, backend.crowd(count, len(mass)), rng)
-    # Every other run starts among the rows, heavy ones more often, with x, z and v together.
-    rows = columns.T[
-        rng.choice(len(mass), len(points[1::2]), p=(odds := mass + 1e-300) / odds.sum())
-    ]
-    points[1::2] = _unit(rows[:, None] + 0.3 * points[1::2])
+    points = _varied(columns, mass, backend.crowd(count, len(mass)), rng)
     units = 10 ** rng.uniform(-0.5, 0.3, (len(points), 1)) / np.sqrt(len(columns))
     dtype = np.float32 if 1e-10 < mass.max() < 1e10 else float
     columns, mass, points, units = (backend.put(x, dtype) for x in (columns, mass, points, units))
-    wide, narrow = CROWD_BLURS
 
     def scores(flat: Array, done: float) -> tuple[Array, Array]:
         at = _unit(flat.reshape(len(flat), 3, -1))
         flat[:] = at.reshape(flat.shape)
         values, slopes = reference.smoothed_deviation(
-            columns, mass, at, wide * (narrow / wide) ** done
+            columns, mass, at, blur * (LAST_BLUR / blur) ** done
         )
         slopes -= at * (slopes * at).sum(axis=-1, keepdims=True)
         return sign * values, sign * slopes.reshape(flat.shape)
 
-    rates, keep = np.geomspace(0.4, 0.01, CROWD_STEPS), max(count // 16, 2)
+    rates, keep = np.geomspace(0.7 * blur**0.5, 0.01, CROWD_STEPS), max(count // 16, 2)
     found = climb(scores, points.reshape(len(points), -1), units, rates, keep)
     return _unit(found.reshape(len(found), 3, -1))
 
@@ -100,9 +121,8 @@ def search(
         for x, z, _ in peaks:
             pairs.extend([(x, z), _sweep(columns, mass, x, z, sign, rng)])
 
-    for sign, count in ((1.0, starts - starts // 4), (-1.0, starts // 4)) if starts else ():
+    for sign, count in ((1.0, starts - starts // 4), (-1.0, starts // 4)):
         finish((_anneal(columns, mass, x, sign) for x in _starts(columns, mass, count, rng)), sign)
-    if crowd:
-        finish(_crowd(backend, columns, mass, crowd, 1.0, rng), 1.0)
-        finish(_crowd(backend, columns, mass, max(crowd // 4, 1), -1.0, rng), -1.0)
+    for sign, blur, share in CROWDS if crowd else ():
+        finish(_crowd(backend, columns, mass, math.ceil(share * crowd), sign, blur, rng), sign)
     return pairs

@@ -92,10 +92,7 @@ def _gains(matrix: Array, prior: Prior, terms: int, radius: float | None) -> lis
             for bound, found in zip(bounds, candidates, strict=True)
         ]
         if radius and isinstance(prior, Generator):
-            return [
-                on_ball.tightened(proof, matrix, prior, terms, sign, radius, job)
-                for proof, sign in zip(both, (-1.0, 1.0), strict=True)
-            ]
+            return on_ball.gains(both, matrix, prior, terms, radius, job)
         return both
 
     ratios = [Ratio(matrix, prior, terms, sign, radius) for sign in (-1.0, 1.0)]

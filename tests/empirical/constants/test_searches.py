@@ -41,16 +41,14 @@ def test_the_driver_nests_the_brackets_of_any_quantity():
         assert_nested(bracket(effort, seed) for effort in EFFORTS)
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_more_effort_never_gives_a_worse_bracket(seed):
-    rng = np.random.default_rng(seed)
-    A, G = gaussian_matrix(rng, 12, 16), pc.Generator.gaussian([4, 8, 16], seed)
-    recs = [pc.rec(A, G, "differences", effort=effort, seed=seed) for effort in EFFORTS[:2]]
+def test_more_effort_never_gives_a_worse_bracket(rng):
+    A, G = gaussian_matrix(rng, 12, 16), pc.Generator.gaussian([4, 8, 16])
+    recs = [pc.rec(A, G, "differences", effort=effort) for effort in EFFORTS[:2]]
     for brackets in (recs, [each.gamma for each in recs], [each.beta for each in recs]):
         assert_nested(brackets)
-    assert_nested(pc.wdc(A[:, :8], effort=effort, seed=seed) for effort in EFFORTS)
-    assert_nested(pc.wdc(A[:, :4], effort=effort, seed=seed) for effort in EFFORTS[:2])
-    assert_nested(pc.phase_error(A, G, np.ones(4), 0.5, effort=e, seed=seed) for e in EFFORTS[:2])
+    assert_nested(pc.wdc(A[:, :8], effort=effort) for effort in EFFORTS)
+    assert_nested(pc.wdc(A[:, :4], effort=effort) for effort in EFFORTS[:2])
+    assert_nested(pc.phase_error(A, G, np.ones(4), 0.5, effort=e) for e in EFFORTS[:2])
 
 
 def test_a_crowd_finds_the_highest_of_many_peaks_and_drops_runs_that_overflow(rng):
@@ -82,7 +80,7 @@ def test_the_wdc_of_a_sign_matrix_beats_a_pair_built_on_its_ties(rng):
 
 def test_a_fitted_image_decoder_has_a_phase_error(rng):
     D, A = pc.Decoder.for_image((28, 28)), gaussian_matrix(rng, 78, 784)
-    weights = pc.fit(D, np.kron(0.9 * (rng.random((7, 7)) > 0.7), np.ones((4, 4))), 1000).weights
+    weights = pc.fit(D, np.kron(0.9 * (rng.random((7, 7)) > 0.7), np.ones((4, 4))), 1000).point
     found = pc.phase_error(A, D, weights, effort="quick")
     x, target = D(found.witness["weights"]), D(weights)
     assert np.linalg.norm(x - target) <= 0.1 * np.linalg.norm(target)

@@ -7,6 +7,10 @@ import priorcheck as pc
 from priorcheck.empirical.measurements.operators import gaussian_matrix
 
 
+def live(D, rng):
+    return next(x for x in (D.start(rng) for _ in range(100)) if D.signal(x).any())
+
+
 def climbed(A, D, centre, radius, adjoint, rng):
     """The best ratio that hill climbing finds, from near x* and from anywhere."""
     target = D.signal(centre)
@@ -38,7 +42,7 @@ def climbed(A, D, centre, radius, adjoint, rng):
 @pytest.mark.parametrize("seed", range(3))
 def test_a_narrow_decoder_closes(seed, adjoint):
     rng, D = np.random.default_rng(seed), pc.Decoder.random(16, [2, 2], 256, seed)
-    A, weights = gaussian_matrix(rng, 78, 256), D.random_weights(seed)
+    A, weights = gaussian_matrix(rng, 78, 256), D.unflatten(live(D, rng))
     found = pc.phase_error(A, D, weights, adjoint=adjoint)
     x = D(found.witness["weights"])
     assert phase_ratio(A, x, D(weights), adjoint) == pytest.approx(found.lower)
@@ -53,7 +57,7 @@ def test_no_point_of_an_awkward_decoder_is_above_the_upper_end(family, part):
     shapes = {"Z": (5, inputs), "U": (9, 5), "A": (20, 9)}
     Z, U, A = (AWKWARD[family if k == part else "gaussian"](rng, *x) for k, x in shapes.items())
     D, adjoint = pc.Decoder.plain(Z, [width], [U]), bool(rng.integers(2))
-    centre = next(x for x in (D.start(rng) for _ in range(100)) if D.signal(x).any())
+    centre = live(D, rng)
     found = pc.phase_error(A, D, D.unflatten(centre), 0.5, adjoint=adjoint)
     assert climbed(A, D, centre, 0.5, adjoint, rng) <= found.upper
 

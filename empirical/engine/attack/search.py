@@ -8,15 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from priorcheck.empirical.engine.attack import sampling
-from priorcheck.empirical.engine.attack.points import Follower, Point
+from priorcheck.empirical.engine.attack.points import Block, Follower, Point
 from priorcheck.empirical.engine.attack.scores import Score, scores
 from priorcheck.empirical.engine.attempts import Attempts
 from priorcheck.empirical.engine.claims import Instance
 from priorcheck.empirical.engine.strategies.nodes import Rejected
+from priorcheck.empirical.engine.trials import Trial
 
 # Work is counted in trials of a small instance. These make one more.
 ENTRIES, BLOCKS, HANDED_BACK = 300, 10, 1.5
 UNTRIED = 0.3  # the work of drawing an instance that is then not evaluated
+NEIGHBOURS = 200
 
 
 class Spent(Exception):
@@ -44,6 +46,24 @@ def _drawing(follower: Follower) -> float:
     return max(work - 0.4, 0)
 
 
+def _on_a_jump(trial: Trial) -> bool:
+    """Whether a plain violation was set aside, as when a library call chooses among equal pivots."""
+    if trial.status != "tied" or not (trial.grounds and trial.grounds.allowances):
+        return False
+    measured, limit = trial.worst.measured.best, trial.worst.limit.best
+    return (measured - limit) * (-1 if trial.worst.relation == "≥" else 1) > 1e-3 * abs(limit) > 0
+
+
+def _untied(block: Block, rng: np.random.Generator) -> Block:
+    """With its entries, or whole rows or columns, drawn a little towards the centre."""
+    if block.numbers.integer or not block.fine:
+        return block
+    shape = [side if rng.random() < 0.6 else 1 for side in block.values.shape]
+    offsets = block.values - (middle := sampling.centre(block.numbers))
+    noise = 1e-8 * np.abs(offsets).max() * rng.uniform(-1, 1, offsets.shape)  # no tie is left
+    return block.moved(middle + offsets * (1 - 1e-7 - 1e-4 * rng.random(shape)) + noise)
+
+
 class Search:
     def __init__(
         self, strategies: Mapping[str, Any], rng: np.random.Generator, attempts: Attempts
@@ -54,6 +74,7 @@ class Search:
         self.witness: Visit | None = None
         self.finishing = False  # whether to go on although there is a witness
         self._seen: dict[int, list[Score]] = {}
+        self._escapes = 5
 
     def aim(self, instance: Instance) -> list[Score]:
         self.counts["aimed"] += 1
@@ -77,11 +98,25 @@ class Search:
             return Visit(follower.point, self._seen[key])
         self.work += 1 + _drawing(follower)
         self.counts[self.stage] += 1
-        self._seen[key] = scores(self.attempts(instance, choices))
+        self._seen[key] = scores(trial := self.attempts(instance, choices))
         visit = Visit(follower.point, self._seen[key])
         if self.attempts.refuted and not self.witness:
             self.witness = visit
+        elif self._escapes and _on_a_jump(trial):
+            self._escape(visit.point)
         return visit
+
+    def _escape(self, point: Point) -> None:
+        """Break the ties among the entries in many ways, to find a side on which it still fails."""
+        left, self._escapes, artefacts = self._escapes - 1, 0, self.attempts.artefacts
+        self.limit += 2 * NEIGHBOURS
+        try:
+            for _ in range(NEIGHBOURS):
+                if self.attempts.artefacts > artefacts + 2:  # then it is rounding after all
+                    break
+                self.visit([_untied(block, self.rng) for block in point])
+        finally:
+            self._escapes = left
 
     def spend(self, stage: str, work: float, job: Callable[..., Any], *arguments: Any) -> None:
         """Run a job until it ends or has done this much work."""

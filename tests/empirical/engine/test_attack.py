@@ -223,3 +223,13 @@ def test_a_private_name_that_has_gone_is_reported():
     del strategy.start
     with pytest.raises(RuntimeError, match="cannot read the strategies of Hypothesis"):
         internals.read(strategy)
+
+
+@pytest.mark.parametrize("seed", [1, 14, 16])  # these meet a violation among equal pivots first
+def test_a_violation_at_a_tie_is_not_taken_for_rounding(seed):
+    @pc.claim("pivoting", forall={"A": arrays(float, (6, 6), elements=st.floats(-1, 1))})
+    def growth(A):
+        return pc.at_most(abs(scipy.linalg.lu(A)[2]).max(), 12 * abs(A).max())
+
+    A = pc.check(growth, seed=seed).witness["A"]
+    assert abs(scipy.linalg.lu(A)[2]).max() > 12 * abs(A).max()

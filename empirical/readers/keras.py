@@ -6,32 +6,43 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from priorcheck.empirical.priors import Generator
 from priorcheck.empirical.priors.tracing.chains import Chain
 from priorcheck.empirical.priors.tracing.tensors import Tensor, Unmodelled
 from priorcheck.empirical.readers.arrays import Arrays
 from priorcheck.empirical.readers.graphs import Step, trace
 from priorcheck.empirical.readers.keras_files import Saved
-from priorcheck.empirical.readers.keras_layers import Config, apply, variables_of
-from priorcheck.empirical.readers.layers import Layer
+from priorcheck.empirical.readers.keras_layers import OFFICIAL, Config, apply, variables_of
+from priorcheck.empirical.readers.layers import Layer, undecided
 from priorcheck.empirical.readers.weights import choose_layers, generator, needs_a_graph
 
 # In a file of weights, its name is all that shows what a layer without any does.
 _INERT = re.compile(
     r"(\w*input\w*|\w*dropout|drop|gaussian_noise|flatten|reshape|identity|activation|act)[_\d]*"
 )
+_MODELS = ("Sequential", "Functional", "Model")  # a subclass may have a `call` of its own
 
 
 def _squashed(name: str) -> str:
     return re.sub(r"_\d+$|_", "", name).lower()
 
 
+def _is_array(value: Any) -> bool:
+    if isinstance(value, list):
+        return bool(value) and all(map(_is_array, value))
+    return isinstance(value, int | float)
+
+
 def _leaves(value: Any) -> Iterator[Any]:
-    """The layers that a call names, and the numbers among its arguments."""
+    """The layers that a call names, and the constants among its arguments."""
     if isinstance(value, dict) and value.get("class_name") == "__keras_tensor__":
         value = value["config"]["keras_history"]
     if isinstance(value, list) and value and isinstance(value[0], str):
         yield value[0] if not value[2] else f"{value[0]}[{value[2]}]"
+    elif isinstance(value, list) and _is_array(value):
+        yield np.array(value, float)
     elif isinstance(value, list | dict):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _leaves(item)
@@ -39,14 +50,25 @@ def _leaves(value: Any) -> Iterator[Any]:
         yield value
 
 
-def _run(entry: Config, variables: Arrays, arguments: list[Any], *inputs: Tensor) -> Tensor:
-    kind, calls = entry["class_name"], entry.get("inbound_nodes", [])
-    if not (entry.get("module") or "keras").startswith(("keras", "tf_keras", "tensorflow")):
+def _admitted(entry: Config, x: Any = None) -> Any:
+    """Passes x on, if the layer or nested model does what its class and config say."""
+    kind, config, calls = entry["class_name"], entry["config"], entry.get("inbound_nodes", [])
+    official = str(entry.get("module", "keras")).startswith(OFFICIAL)  # .h5 records no module
+    if not official or ("layers" in config and kind not in _MODELS):
         raise Unmodelled(f"a layer of your own class {kind}")
     if len(calls) > 1:
         raise Unmodelled("a layer applied more than once")
-    if "'training': True" in str(calls) and variables_of(kind, entry["config"])[:1] != ["kernel"]:
+    trains = re.search(r"'class_name': '\w*(Dropout|Noise|BatchNorm)", str(entry))
+    if trains and re.search("'training': (True|1)", str(calls)):
         raise Unmodelled(f"a {kind} called in training mode")
+    if whole := re.search(r"'(u?int\d+|bool)'", str([config.get("dtype")])):
+        raise Unmodelled(f"a {kind} in {whole[1]}")
+    return x
+
+
+def _run(entry: Config, variables: Arrays, arguments: list[Any], *inputs: Tensor) -> Tensor:
+    _admitted(entry)
+    kind = entry["class_name"]
     expected = variables_of(kind, entry["config"])
     names = dict(zip(map(str, range(len(expected))), expected, strict=True))
     weights = {names.get(name, name): array for name, array in variables.items()}
@@ -97,7 +119,11 @@ def _steps(
             shape = shape if isinstance(shape, list) else (shape or {}).get("items", [])
             yield Step(name, outer[given.index(own) :][:1], lambda x: x, shape=shape)
         elif "layers" in config:
-            yield from _steps(saved, config, f"{name}.", f"{stored}.", inputs)
+            # How it is called does not matter if it is chosen alone, so that is checked outside it.
+            gates = [f"{name}()" + f"[{i}]" * bool(i) for i in range(len(inputs))]
+            for gate, x in zip(gates, inputs, strict=True):
+                yield Step(gate, [x], partial(_admitted, entry), shape=[])
+            yield from _steps(saved, config, f"{name}.", f"{stored}.", gates)
             for i, end in enumerate(_ends(config)):
                 yield Step(f"{name}[{i}]" if i else name, [f"{name}.{end}"], lambda x: x)
         else:
@@ -115,7 +141,11 @@ def _ends(model: Config) -> list[str]:
 
 def whole_model(saved: Saved, wanted: Sequence[str] | None) -> Chain:
     assert saved.config
-    return trace([*_steps(saved, saved.config, "", "", [])], _ends(saved.config), wanted)
+    steps = [*_steps(saved, saved.config, "", "", [])]
+    if wanted is None and (kind := saved.config["class_name"]) not in _MODELS:
+        why = f"it is of your own class {kind}, whose call it does not record"
+        raise undecided([step.layer for step in steps if step.layer], why)
+    return trace(steps, _ends(saved.config), wanted)
 
 
 def _named(saved: Saved) -> Arrays:

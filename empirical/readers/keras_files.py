@@ -77,6 +77,7 @@ def read_saved(path: Path) -> Saved:
         root, config = file.get("model_weights", file), config or file.attrs.get("model_config")
         datasets, listed = hdf5_datasets(path, root), "layer_names" in root.attrs
         variables = _listed(root) if listed else _numbered(root, datasets)
-    model = json.loads(config)["config"] if config is not None else {}
-    model = {"layers": model} if isinstance(model, list) else model
+    whole = json.loads(config) if config is not None else {"config": {}}
+    model = {"layers": whole["config"]} if isinstance(whole["config"], list) else whole["config"]
+    model["class_name"] = whole.get("class_name")
     return Saved(variables, listed, model if "layers" in model else None)

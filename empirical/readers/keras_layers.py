@@ -12,6 +12,7 @@ from priorcheck.empirical.priors.tracing.tensors import Tensor, Unmodelled, move
 
 Config = dict[str, Any]
 
+OFFICIAL = ("keras", "tf_keras", "tensorflow")  # how the names of their modules start
 INERT = (
     "InputLayer Identity Dropout SpatialDropout1D SpatialDropout2D SpatialDropout3D AlphaDropout "
     "GaussianNoise GaussianDropout ActivityRegularization"
@@ -22,6 +23,12 @@ _FUNCTIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "leaky_relu": lambda x: ops.leak(x, 0.2),
     "selu": lambda x: ops.elu(x, *ops.SELU),
     "relu6": lambda x: ops.clip(x, 0, 6),
+}
+_ARITHMETIC = {
+    "Add": operator.add,
+    "Subtract": operator.sub,
+    "Multiply": operator.mul,
+    **dict.fromkeys(["Divide", "TrueDivide"], operator.truediv),
 }
 
 
@@ -39,6 +46,8 @@ def _activated(x: Tensor, value: Any) -> Tensor:
     if isinstance(value, dict) and value["class_name"] != "function":  # a layer
         return apply(value["class_name"], value["config"], {}, x)
     name = value["config"] if isinstance(value, dict) else value or "linear"
+    if isinstance(value, dict) and not str(value.get("module")).startswith(OFFICIAL):
+        raise Unmodelled(f"a layer with your own function {name}")
     if name not in _FUNCTIONS:
         raise Unmodelled(f"the activation {name}")
     return _FUNCTIONS[name](x)
@@ -89,7 +98,27 @@ def _relu(x: Tensor, config: Config) -> Tensor:
     return ops.clip(ops.leak(x, config.get("negative_slope") or 0), None, config.get("max_value"))
 
 
+def _operation(kind: str, config: Config, x: Any, *others: Any) -> Tensor | None:
+    """One of keras.ops, if it is. Some have a layer's name and another meaning."""
+    match kind:
+        case _ if kind in _ARITHMETIC:
+            return reduce(_ARITHMETIC[kind], others, x)
+        case "Relu" | "Relu6" | "Sigmoid" | "Tanh" | "Softplus" | "Silu" | "Selu":
+            return _FUNCTIONS[kind.lower()](x)
+        case "LeakyRelu" if "negative_slope" in config:
+            return ops.leak(x, config["negative_slope"])
+        case "Negative":
+            return x * -1
+        case "Reshape" if "newshape" in config:
+            return x.reshape(*np.ravel(config["newshape"]))
+        case "Average" if "axis" in config:
+            raise Unmodelled("the operation Average")
+    return None
+
+
 def apply(kind: str, config: Config, weights: Config, *inputs: Any) -> Tensor:
+    if "trainable" not in config and (found := _operation(kind, config, *inputs)):
+        return found
     x, first = inputs[0], config.get("data_format") == "channels_first"
     family = kind.removesuffix("Transpose").removesuffix("D").rstrip("123")
     if family in ("Conv", "UpSampling", "ZeroPadding", "Cropping"):
@@ -129,9 +158,8 @@ def apply(kind: str, config: Config, weights: Config, *inputs: Any) -> Tensor:
             return ops.concatenate(inputs, config["axis"])
         case "Add" | "Average" if len({getattr(x, "ndim", 0) for x in inputs} - {0}) == 1:
             return reduce(operator.add, inputs) / (len(inputs) if kind == "Average" else 1)
-        case "Subtract" | "Multiply" | "TrueDivide":
-            acts = {"S": operator.sub, "M": operator.mul, "T": operator.truediv}
-            return reduce(acts[kind[0]], inputs)
+        case "Subtract" | "Multiply":
+            return reduce(_ARITHMETIC[kind], inputs)
         case _ if kind in INERT:
             return x
     raise Unmodelled(f"a layer of class {kind}")

@@ -13,6 +13,7 @@ from priorcheck.empirical.constants.rec.on_ball import MOST_AXES, OnBall, tighte
 from priorcheck.empirical.geometry import balls
 from priorcheck.empirical.geometry.span import span_of
 from priorcheck.empirical.measurements.operators import sensing_matrix
+from priorcheck.empirical.measurements.pairs import paired_rows
 from priorcheck.empirical.priors import Generator, check_prior
 from priorcheck.empirical.runtime import Array, Effort, Job, positive, tape
 from priorcheck.kernels.exact import rounding_unit
@@ -87,7 +88,8 @@ class Slack(Quantity):
             whole = Enclosing(G.layers).signals(
                 box(np.zeros((1, size)), np.full((1, size), self.radius))
             )
-            sides = np.fmin(2 * whole.spread()[0], np.ptp(G.limits))
+            widest = np.ptp(G.limits) + 1e-14 * np.abs(G.limits).max()  # a shift rounds the limits
+            sides = np.fmin(2 * whole.spread()[0], widest)
         short = max(self.gamma - max(least - error, 0), 0) * (1 + rounding_unit(G.output_dim))
         bound = float(short and short * np.hypot.reduce(sides) * SLACK)
         return Proof(bound, 1e-9 * bound, "the range's diameter, and the least singular value")
@@ -162,7 +164,7 @@ def rec_slack(
     """
     if not isinstance(check_prior(generator), Generator):
         raise ValueError("rec_slack takes a Generator: a decoder's weights have no radius")
-    matrix = sensing_matrix(matrix, generator)
+    matrix = paired_rows(sensing_matrix(matrix, generator))
     quantity = Slack(matrix, generator, positive("gamma", gamma), positive("radius", radius))
     with measuring("rec_slack", effort, seed, "cpu") as driver:
         return driver.bracket(quantity)

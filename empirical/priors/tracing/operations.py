@@ -81,6 +81,7 @@ def leak(x: Tensor, slopes: Any) -> Tensor:
 
 
 def clip(x: Tensor, low: Any, high: Any) -> Tensor:
+    low = low if low is None or high is None else np.minimum(low, high)  # the upper end wins
     below = x if low is None or np.all(low < -1e38) else activate(x - low, "relu") + low
     return below if high is None or np.all(high > 1e38) else below - activate(x - high, "relu")
 

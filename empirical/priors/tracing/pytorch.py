@@ -53,6 +53,12 @@ def _interpolate(x: Tensor, size: Sequence[int], corners: bool, *scales: float |
     return x
 
 
+def _softplus(x: Tensor, beta: float = 1, threshold: float = 20) -> Tensor:
+    if threshold < 20:  # past it PyTorch gives x, which at 20 is off by 2e-9
+        raise Unmodelled("a softplus with a threshold under 20")
+    return ops.activate(x * beta, "softplus") / beta
+
+
 _RULES: dict[str, Callable[..., Tensor]] = {
     **{name: ops.plain(name) for name in ("relu", "sigmoid", "tanh", "silu")},
     **dict.fromkeys(["convolution", "_convolution"], _convolution),
@@ -70,7 +76,7 @@ _RULES: dict[str, Callable[..., Tensor]] = {
     "leaky_relu": lambda x, slope=0.01: ops.leak(x, slope),
     "_prelu_kernel": ops.leak,
     "elu": lambda x, alpha=1, scale=1, inner=1: ops.elu(x * inner, alpha, scale),
-    "softplus": lambda x, beta=1, threshold=20: ops.activate(x * beta, "softplus") / beta,
+    "softplus": _softplus,
     "gelu": ops.gelu,
     "hardtanh": lambda x, low=-1, high=1: ops.clip(x, low, high),
     "clamp": lambda x, low=None, high=None: ops.clip(x, low, high),
@@ -97,6 +103,12 @@ def _follow(torch: Any, traced: dict[int, tuple[Any, Tensor]]) -> Any:
         rest = tree_map_only(torch.Tensor, torch.Tensor.cpu, rest)
         return [moved(lambda *x, i=i: part(i, *x), *values) for i in range(count)]
 
+    written: dict[int | None, Any] = {}  # holding each keeps its address from being used again
+
+    def memory(value: Any) -> int | None:
+        dense = isinstance(value, torch.Tensor) and value.layout == torch.strided
+        return value.untyped_storage().data_ptr() if dense else None
+
     class Following(TorchDispatchMode):
         def __torch_dispatch__(
             self, function: Any, _: Any, args: Any = (), kwargs: Any = None
@@ -107,6 +119,9 @@ def _follow(torch: Any, traced: dict[int, tuple[Any, Tensor]]) -> Any:
             result = function(*args, **named)
             if name.endswith("_like") or name.startswith("new_"):  # these read only a shape
                 return result
+            # A write in place changes every view of that memory, but is traced for only one.
+            if any(memory(x) in written and id(x) not in traced for x in tree_leaves(args)):
+                raise Unmodelled("a use of values that were changed in place through another view")
             if not any(id(value) in traced for value in tree_leaves((args, named))):
                 return result
             outputs = tree_leaves(result)
@@ -118,6 +133,10 @@ def _follow(torch: Any, traced: dict[int, tuple[Any, Tensor]]) -> Any:
                 found = [_RULES[name](*tree_map_only(torch.Tensor, ours, args), **named)]
             else:
                 raise Unmodelled(f"the operator {name.strip('_')}")
+            if function.overloadpacket.__name__.endswith("_") and name not in _MOVES:
+                written[place := memory(result)] = result
+                for key in [key for key, (x, _) in traced.items() if memory(x) == place]:
+                    del traced[key]
             traced.update({id(x): (x, y) for x, y in zip(outputs, found, strict=False)})
             return result
 
@@ -148,15 +167,15 @@ def trace_module(module: Any, latent_shape: int | Sequence[int]) -> Chain:
     def run(latent: Any) -> Any:
         try:
             output = module(latent)
+            if isinstance(output, torch.Tensor):
+                return output.clone()  # a use like any other, so that it is checked
         except Unmodelled as error:
             raise error.named(_culprit(error, module)) from None
         except (RuntimeError, TypeError, IndexError) as error:
             raise ValueError(
                 f"the module fails on one latent, of shape {shape}: {error}"
             ) from error
-        if not isinstance(output, torch.Tensor):
-            raise ValueError(f"the module must return one tensor, got {type(output).__name__}")
-        return output
+        raise ValueError(f"the module must return one tensor, got {type(output).__name__}")
 
     def given(latent: Array) -> Any:
         return torch.tensor(latent.reshape(shape)).to(like)

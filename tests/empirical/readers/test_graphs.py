@@ -85,6 +85,81 @@ def test_the_decoder_of_a_whole_autoencoder(name):
     assert_same(pc.load_generator(name, "decoder"), decoder, (LATENT,))
 
 
+def _keras_model(after, name):
+    K = keras()
+    latent = K.Input((3,))
+    (model := K.Model(latent, after(K, K.layers.Dense(3, "tanh")(latent)))).save(name)
+    return model
+
+
+def _nested(K, *layers):
+    return K.Sequential([K.Input((3,)), K.layers.Dense(3), *layers], name="inner")
+
+
+def _twice(K, x):
+    return (inner := _nested(K))(inner(x))
+
+
+def leaky_relu(x):
+    return keras().ops.leaky_relu(x, 0.01)
+
+
+@pytest.mark.parametrize("name", ["g.keras", "g.h5"])
+@pytest.mark.parametrize(
+    "after",
+    [
+        lambda K, x: x * np.float32([1, 2, 3]) + np.float32([[4, 5, 6]]),
+        lambda K, x: 1 - x / K.ops.convert_to_tensor([1.0, 2, 3]),
+        lambda K, x: K.ops.sigmoid(-K.ops.leaky_relu(x, 0.3)),
+        lambda K, x: K.ops.reshape(K.ops.concatenate([x, K.ops.relu(x)], 1), (-1, 2, 3)),
+        lambda K, x: K.layers.Dense(3, K.activations.relu)(K.layers.Dense(3, K.ops.tanh)(x)),
+        lambda K, x: _nested(K, K.layers.ReLU())(x, training=True),
+    ],
+)
+def test_keras_operations(after, name):
+    model = _keras_model(after, name)
+    assert_same(pc.load_generator(name), model, (3,))
+
+
+@pytest.mark.parametrize("name", ["g.keras", "g.h5"])
+@pytest.mark.parametrize(
+    ("after", "cause"),
+    [
+        (_twice, "inner.* more than once"),
+        (lambda K, x: _nested(K, K.layers.Dropout(0.5))(x, training=True), "training mode"),
+        (lambda K, x: K.ops.average(x, axis=1), "the operation Average"),
+        (lambda K, x: K.layers.Dense(3, leaky_relu)(x), "your own function leaky_relu"),
+        (lambda K, x: K.layers.Identity(dtype="int32")(x), "Identity in int32"),
+    ],
+)
+def test_what_a_keras_config_hides_is_refused(after, cause, name):
+    _keras_model(after, name)
+    with pytest.raises(ValueError, match=cause):
+        pc.load_generator(name)
+
+
+def test_a_model_that_is_applied_twice_can_be_chosen_alone():
+    inner = _keras_model(_twice, "g.keras").get_layer("inner")
+    assert_same(pc.load_generator("g.keras", "inner"), inner, (3,))
+
+
+def test_keras_subclasses_are_not_taken_for_their_parents():
+    K = keras()
+
+    class Dense(K.layers.Dense):
+        def call(self, x):
+            return 2 * super().call(x)
+
+    class Doubled(K.Sequential):
+        def call(self, x):
+            return 2 * super().call(x)
+
+    for model, layer in ((K.Sequential, Dense), (Doubled, K.layers.Dense)):
+        model([K.Input((3,)), layer(3)]).save("g.keras")
+        with pytest.raises(ValueError, match="your own class"):
+            pc.load_generator("g.keras")
+
+
 def test_a_dense_stem_is_not_taken_for_the_network():
     model = keras_generator(0)
     model.save("g.keras")
@@ -143,7 +218,10 @@ def _through_a_view(x):
         (Step(lambda x: x * x), "product of two"),
         (Step(lambda x: x if x.sum() > 0 else -x), "the operator sum"),
         (Step(lambda x: (x, x)), "one tensor, got tuple"),
-        (Step(_through_a_view), "outputs differ"),
+        (Step(_through_a_view), "through another view"),
+        (Step(lambda x: (x[:, :1].clamp_(max=99), x)[1]), "through another view"),
+        (Step(lambda x: (x.view(1, 2, 2), x.clamp_(max=99))[0] * 2), "through another view"),
+        (nn.Softplus(threshold=8), "threshold"),
         (Step(lambda x: x + torch.from_numpy(np.sin(x.numpy()))), "outputs differ"),
         (nn.Linear(3, 3), "fails on one latent"),
     ],
@@ -151,6 +229,21 @@ def _through_a_view(x):
 def test_a_module_that_is_not_modelled_is_refused(part, cause):
     with pytest.raises(ValueError, match=cause):
         pc.Generator.from_torch(nn.Sequential(nn.Linear(2, 4), part).eval(), 2)
+
+
+@pytest.mark.parametrize(
+    "step", [lambda x: x.view(-1, 2, 2).relu_().flatten(1).add_(1), lambda x: x.clamp(1, -1) + x]
+)
+def test_odd_steps_that_are_modelled(step):
+    module = nn.Sequential(nn.Linear(2, 4), Step(step)).eval()
+    assert_same(pc.Generator.from_torch(module, 2), module, (2,))
+
+
+def test_the_slack_of_a_small_range_far_from_zero():
+    module = nn.Sequential(nn.Linear(1, 1), nn.Tanh(), Step(lambda x: x * 1e-9 + 1e9))
+    G = pc.Generator.from_torch(module.double().eval(), 1)
+    diameter = 1e-9 * np.ptp(module[:2](torch.tensor([[-3.0], [3]]).double()).detach().numpy())
+    assert pc.rec_slack([[0.0]], G, 1, 3, effort="quick").upper >= diameter
 
 
 def test_a_module_in_training_mode_is_refused():

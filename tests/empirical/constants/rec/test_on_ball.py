@@ -67,6 +67,13 @@ def test_a_line_segment_has_its_closed_form():
     assert 2.999 < slack.lower <= 3 <= slack.upper < 3.04
 
 
+def test_the_slack_of_complex_rows():
+    G = pc.Generator([[[1], [1]]], output="linear")  # |A(t, t)| = |t|/2, and t spans 6
+    slack = pc.rec_slack([[0.3, 0.4j]], G, 1, radius=3, effort="quick")
+    exact = 6 * (2**0.5 - 0.5)
+    assert 0.999 * exact < slack.lower <= exact <= slack.upper < 1.1 * exact
+
+
 def test_more_effort_narrows_it():
     G, A, _ = instance("plain", 7)
     found = [pc.rec(A, G, radius=2, effort=effort) for effort in ("quick", "normal", "thorough")]

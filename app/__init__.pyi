@@ -1,8 +1,11 @@
 from . import testing, theory
 from .empirical.constants.bracket import Bracket
 from .empirical.constants.inspection import inspect
+from .empirical.constants.lipschitz.quantity import lipschitz
+from .empirical.constants.measurements_needed.counting import measurements_needed
 from .empirical.constants.phase_error.quantity import phase_error
 from .empirical.constants.rec.quantity import rec
+from .empirical.constants.rric import rric
 from .empirical.constants.wdc.quantity import wdc, wdc_at
 from .empirical.engine.checking import check
 from .empirical.engine.claims import claim
@@ -49,9 +52,11 @@ __all__ = [
     "inspect",
     "iterate",
     "landscape",
+    "lipschitz",
     "load_generator",
     "load_image",
     "load_matrix",
+    "measurements_needed",
     "nmse",
     "onebit",
     "phase_error",
@@ -60,6 +65,7 @@ __all__ = [
     "replay",
     "risk",
     "risk_gradient",
+    "rric",
     "solve",
     "solve_many",
     "steepest_descent",

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from priorcheck.commands import claims, constants, landscape, reproduce, solve, sweep
+from priorcheck.commands import claims, constants, generators, landscape, reproduce, solve, sweep
 from priorcheck.commands.options import with_groups
 from priorcheck.kernels import interrupts
 
@@ -32,6 +32,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for command in (
     *(claims.audit, claims.check, claims.list_claims, claims.replay),
     *(constants.rho, constants.wdc, constants.rec, constants.phase_error, constants.inspect),
+    *(generators.lipschitz, generators.rric, generators.measurements_needed),
     *(solve.solve, reproduce.reproduce, sweep.sweep, landscape.landscape),
 ):
     app.command(command.__name__.removesuffix("_claims").replace("_", "-"))(

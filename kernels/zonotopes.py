@@ -53,10 +53,10 @@ class Zonotope:
         return np.minimum(direct, traced + 1e-7 * direct) * SLACK
 
 
-def _adjoint(layer: Any) -> Callable[[Array], Array]:
+def adjoint_of(layer: Any) -> Callable[[Array], Array]:
     if not isinstance(layer, Beside):
         return layer.adjoint  # type: ignore[no-any-return]
-    inner = _adjoint(layer.layer)
+    inner = adjoint_of(layer.layer)
     return lambda back: np.hstack([inner(back[:, : -layer.kept]), back[:, -layer.kept :]])
 
 
@@ -118,7 +118,7 @@ class Enclosing:
         bias = np.pad(own.bias * biased, (0, rows.shape[-1] - len(own.bias)))
         error = (own.terms + 4) * EPS * (terms + np.abs(bias)) + 1e-300
         self.work += len(rows) * (rows.shape[1] + 3) * _products(own)
-        trail = [*z.trail, (_adjoint(layer), error)]
+        trail = [*z.trail, (adjoint_of(layer), error)]
         return Zonotope(rows[:, 0] + bias, rows[:, 1:], (radius + error) * SLACK, trail)
 
     def _activated(self, i: int, z: Zonotope, relax: Relax) -> Zonotope:

@@ -3,6 +3,7 @@
 from itertools import product
 
 import numpy as np
+from scipy.optimize import linprog
 
 
 def q_matrix(x, z):
@@ -65,3 +66,31 @@ def central_difference(function, point, step=1e-6):
             for e in np.eye(len(point))
         ]
     )
+
+
+def enumerated_lipschitz(G):
+    """Of a dense ReLU network: every pattern of signs that a linear programme finds room for."""
+    size = G.latent_dim
+
+    def has_room(limits):
+        sides = limits / np.linalg.norm(limits, axis=1, keepdims=True)
+        rows, box = np.c_[-sides, np.ones(len(sides))], [(-1, 1)] * (size + 2)
+        return -linprog(-np.eye(size + 2)[-1], rows, np.zeros(len(rows)), bounds=box).fun > 1e-7
+
+    def steepest(depth, affine, limits):  # on (x, t) for t > 0, which stands for x/t
+        if depth == len(G.weights):
+            return np.linalg.norm(affine[:, :size], 2)
+        units = G.weights[depth] @ affine + np.outer(G.biases[depth], np.eye(size + 1)[-1])
+        if depth + 1 == len(G.weights) and G.output == "linear":
+            return steepest(depth + 1, units, limits)
+        cells = [([], limits)]
+        for unit in units:
+            cells = [
+                ([*on, sign > 0], more)
+                for on, rows in cells
+                for sign in ((1, -1) if unit.any() else (0,))
+                if has_room(more := np.vstack([rows, sign * unit]) if sign else rows)
+            ]
+        return max(steepest(depth + 1, np.c_[on] * units, rows) for on, rows in cells)
+
+    return steepest(0, np.eye(size, size + 1), np.eye(size + 1)[-1:])

@@ -80,7 +80,7 @@ class Instance:
         return _gaussian(self.rows, prior.output_dim, seed) if self.rows else matrix, prior, point
 
 
-def _report(subject: str, brackets: dict[str, Any], as_json: bool, **facts: Any) -> None:
+def report(subject: str, brackets: dict[str, Any], as_json: bool, **facts: Any) -> None:
     """The first bracket is the answer; any others explain it."""
     if not as_json:
         return terminal.show_brackets(subject, brackets)
@@ -132,16 +132,14 @@ def wdc(
     before = pc.load_generator(after, layers, "relu", hidden) if after else None
     found = pc.wdc(matrix, after=before, device=device, **vars(search))
     if before:
-        return _report(
+        return report(
             f"A layer after {before}.", {"WDC error on the range": found}, as_json, seed=search.seed
         )
     (out, into), floor = matrix.shape, pc.theory.wdc_floor(*matrix.shape)
     subject = (
         f"A layer from {into} inputs to {out} outputs; none of that shape is under {floor:.3g}."
     )
-    _report(
-        subject, {"WDC error": found}, as_json, shape=(out, into), floor=floor, seed=search.seed
-    )
+    report(subject, {"WDC error": found}, as_json, shape=(out, into), floor=floor, seed=search.seed)
 
 
 def rec(
@@ -158,7 +156,7 @@ def rec(
     found = pc.rec(matrix, prior, over, radius=radius, device=device, **vars(search))
     subject = f"A is {matrix.shape[0]} × {matrix.shape[1]}, on the {over} of {prior}."
     brackets = {"alpha": found, "gamma": found.gamma, "beta": found.beta}
-    _report(subject, brackets, as_json, over=over, seed=search.seed)
+    report(subject, brackets, as_json, over=over, seed=search.seed)
 
 
 def phase_error(
@@ -180,7 +178,7 @@ def phase_error(
         f"A is {matrix.shape[0]} × {matrix.shape[1]}, within {radius:g}·‖x*‖ of x* in {prior}."
     )
     name = "‖Aᵀu‖/‖x − x*‖" if adjoint else "‖u‖/‖x − x*‖"
-    _report(subject, {name: found}, as_json, radius=radius, adjoint=adjoint, seed=search.seed)
+    report(subject, {name: found}, as_json, radius=radius, adjoint=adjoint, seed=search.seed)
 
 
 def inspect(

@@ -77,6 +77,8 @@ class Inspection:
     gain: float | None = None  # the mean of ‖Ax‖² over unit x
     constants: Sequence[RecFacts] = ()
     latents: int = 0  # on which dead units were looked for
+    lipschitz: Bracket | None = None  # of a generator, over all latents
+    rric: Bracket | None = None  # of a matrix as stored, on the prior
 
     def parts(self) -> Iterator[str | Columns]:
         """Lines of text and tables, in the order of reading."""
@@ -94,6 +96,8 @@ class Inspection:
             }
             yield {name: cells for name, cells in columns.items() if any(cells)}
             yield f"Dead is an estimate: never on in {self.latents:,} Gaussian latents."
+        if self.lipschitz:
+            yield f"Lipschitz constant {self.lipschitz}: a witness, and a certified bound."
         if self.gain is not None:
             yield f"Squared gain {self.gain:.4g}: the mean of ‖Ax‖²/‖x‖². The theorems assume 1."
             yield {
@@ -102,6 +106,8 @@ class Inspection:
                 "Best scale": [f"{c.scale:.4g}" for c in self.constants],
                 "At the best scale": [_ends(c.rescaled) for c in self.constants],
             }
+        if self.rric:
+            yield f"RRIC as stored {self.rric}: a witness, and a certified bound."
         names = {"Theorem": "theorem", "Needs": "needs", "Found": "found", "": "outcome"}
         yield {name: [getattr(h, x) for h in self.hypotheses] for name, x in names.items()}
 

@@ -10,7 +10,9 @@ import numpy as np
 from priorcheck import theory
 from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.constants.facts import Hypothesis, Inspection, LayerFacts, RecFacts
+from priorcheck.empirical.constants.lipschitz.quantity import lipschitz
 from priorcheck.empirical.constants.rec.quantity import RecBracket, rec
+from priorcheck.empirical.constants.rric import rric
 from priorcheck.empirical.constants.wdc.quantity import wdc, wdc_at
 from priorcheck.empirical.measurements.operators import entries
 from priorcheck.empirical.priors import Decoder, Generator, Prior
@@ -152,7 +154,8 @@ def _generator(network: Generator, effort: Effort, seed: int) -> Inspection:
             hypotheses.append(
                 _at_most(f"One-bit {name}", f"WDC error ≤ {limit:.3g}", low, high, limit, text)
             )
-    return Inspection(repr(network), hypotheses, layers, latents=count)
+    steepest = lipschitz(network, effort=effort, seed=seed)
+    return Inspection(repr(network), hypotheses, layers, latents=count, lipschitz=steepest)
 
 
 def _decoder(decoder: Prior) -> Inspection:
@@ -214,9 +217,9 @@ def _matrix(matrix: Array, prior: Prior | None, effort: Effort, seed: int) -> In
             Hypothesis(h.theorem, h.needs, None, "depends on your prior: give --prior")
             for h in hypotheses
         ]
-    return Inspection(
-        subject, hypotheses, gain=float(np.sum(matrix**2)) / columns, constants=constants
-    )
+    gain = float(np.sum(matrix**2)) / columns
+    inner = None if stand_in else rric(matrix, prior, effort=effort, seed=seed)
+    return Inspection(subject, hypotheses, gain=gain, constants=constants, rric=inner)
 
 
 def inspect(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from priorcheck.empirical.engine import binomial, witnesses
+from priorcheck.empirical.engine import witnesses
 from priorcheck.empirical.engine.claims import Claim, Instance
 from priorcheck.empirical.engine.rechecking import Recheck, run_in_floats
 from priorcheck.empirical.engine.sampled import nth_draw
@@ -16,6 +16,7 @@ from priorcheck.empirical.engine.strategies.drawing import redraw
 from priorcheck.empirical.engine.witnesses import Case, Witness
 from priorcheck.empirical.runtime import one_thread, tape
 from priorcheck.empirical.runtime.devices import default_device
+from priorcheck.theory import binomial
 
 
 @dataclass(frozen=True)

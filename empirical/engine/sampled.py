@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from priorcheck.empirical.engine import binomial, evidence
+from priorcheck.empirical.engine import evidence
 from priorcheck.empirical.engine.attempts import BUDGET
 from priorcheck.empirical.engine.claims import Claim, Instance
 from priorcheck.empirical.engine.findings import Finding, Verdict
@@ -12,6 +12,7 @@ from priorcheck.empirical.engine.witnesses import Case, Witness, case_of
 from priorcheck.empirical.runtime import Effort, stream
 from priorcheck.empirical.runtime.digits import up
 from priorcheck.empirical.runtime.exhibits import Exhibit, Row
+from priorcheck.theory import binomial
 
 
 def nth_draw(claim: Claim, seed: int, number: int) -> Instance:

@@ -10,7 +10,6 @@ from itertools import product
 import numpy as np
 from scipy import stats
 
-from priorcheck.empirical.engine.binomial import CONFIDENCE
 from priorcheck.empirical.engine.claims import Claim
 from priorcheck.empirical.engine.findings import Finding
 from priorcheck.empirical.engine.growth import (
@@ -27,6 +26,7 @@ from priorcheck.empirical.engine.trials import Trial, run, tally
 from priorcheck.empirical.runtime import Array, Effort, stream
 from priorcheck.empirical.runtime.digits import up
 from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
+from priorcheck.theory.binomial import CONFIDENCE
 
 LOOKS = 5  # unless the claim fixes its draws, they are quadrupled until growth is decided
 MOST_CHARTED = 200  # draws at each size

@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.empirical.priors.prior import Prior
+from priorcheck.empirical.priors.prior import Prior, refuse_module
 from priorcheck.empirical.runtime import Array, real_array, stream, whole
 from priorcheck.kernels.activations import Activation, activation
 from priorcheck.kernels.layers import Dense, Layer, Linear
@@ -225,3 +225,12 @@ class Generator(Prior):
         if self.is_dense and len(self.shape) == 1:
             return [self.weights, self.biases, self.output, self.hidden or "relu"]
         return [self.layers, self.latent_dim, self.shape]
+
+
+def check_generator(generator: object) -> Generator:
+    refuse_module(generator)
+    if not isinstance(generator, Generator):
+        raise ValueError(
+            f"this needs a Generator, with fixed weights; got {type(generator).__name__}"
+        )
+    return generator

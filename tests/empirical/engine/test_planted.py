@@ -9,8 +9,8 @@ from hypothesis.extra.numpy import arrays
 from scipy import stats
 
 import priorcheck as pc
-from priorcheck.empirical.engine import binomial
 from priorcheck.empirical.engine.comparisons import vacuous_unless
+from priorcheck.theory import binomial
 from priorcheck.theory.steps import Step
 
 UNIT = {"x": st.floats(0, 1)}

@@ -1,0 +1,1 @@
+"""The Lipschitz constant of a generator. docs/lipschitz.md has the arguments."""

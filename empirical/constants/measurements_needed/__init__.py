@@ -1,0 +1,1 @@
+"""How many Gaussian measurements a generator needs. docs/measurements-needed.md explains."""

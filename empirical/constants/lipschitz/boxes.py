@@ -10,6 +10,7 @@ from priorcheck.empirical.constants.branching import Boxes
 from priorcheck.empirical.geometry import balls
 from priorcheck.empirical.priors import Generator
 from priorcheck.empirical.runtime import Array
+from priorcheck.kernels.activations import Sigmoid, Tanh
 from priorcheck.kernels.layers import Dense, Layer
 from priorcheck.kernels.wiring import Beside
 from priorcheck.kernels.zonotopes import SLACK, Enclosing, Zonotope, box, dot
@@ -59,6 +60,9 @@ class OnBall(Boxes):
     def region(self, centres: Array, halves: Array) -> Zonotope:
         return box(self.radius * centres, self.radius * halves)
 
+    def columns(self, around: Zonotope, steps: Zonotope) -> Zonotope:
+        return self.network.changes(around, steps)
+
     def latents(self, centres: Array) -> Array:
         return self.radius * centres
 
@@ -85,7 +89,7 @@ class OnBall(Boxes):
             steps = Zonotope(u, np.zeros((len(u), 0, u.shape[1])), 0 * u)
             found[0, inside] = np.inf
             with suppress(FloatingPointError), np.errstate(over="raise", invalid="raise"):
-                found[0, inside] = _greatest(self.network.changes(around, steps), size)
+                found[0, inside] = _greatest(self.columns(around, steps), size)
         return found[0], found[1]
 
 
@@ -101,7 +105,20 @@ class Everywhere(OnRays):
 
     def __init__(self, generator: Generator, attained: Attained) -> None:
         super().__init__(generator, 1, attained)
-        self.network, self.weights = Enclosing(_lifted(generator)), np.r_[self.weights, 0.5]
+        layers, self.weights = _lifted(generator), np.r_[self.weights, 0.5]
+        self.squashing = None if (last := generator.blocks[-1][1]).homogeneous else last
+        self.network = Enclosing(layers[:-1] if self.squashing else layers)
+
+    def columns(self, around: Zonotope, steps: Zonotope) -> Zonotope:
+        """A sigmoid or tanh comes last, so only its greatest slope counts: that nearest to 0."""
+        found = super().columns(around, steps)
+        if not self.squashing:
+            return found
+        inputs, t = self.network.signals(around), (around.centre + around.spread())[:, -1:]
+        nearest = np.maximum(np.abs(inputs.centre) - inputs.spread() * SLACK, 0) / (t * SLACK)
+        top = self.squashing.slopes(nearest := np.minimum(nearest, 100), nearest)[1]
+        trail = [*found.trail, (lambda back: back * top, np.zeros_like(top))]
+        return Zonotope(found.centre * top, found.symbols * top[:, None], found.radius * top, trail)
 
     def _moved(self, centres: Array, halves: Array) -> tuple[Array, Array]:
         share = np.r_[np.ones(centres.shape[1] - 1), 0.5]
@@ -133,6 +150,10 @@ def problem(generator: Generator, radius: float | None, attained: Attained) -> B
         return OnRays(generator, 1, attained)
     if radius is not None:
         return OnBall(generator, radius, attained)
-    if generator.is_dense and all(activation.homogeneous for _, activation in generator.blocks):
-        return Everywhere(generator, attained)
+    if generator.is_dense:
+        *hidden, last = (activation for _, activation in generator.blocks)
+        if all(x.homogeneous for x in hidden) and (
+            last.homogeneous or type(last) in (Sigmoid, Tanh)
+        ):
+            return Everywhere(generator, attained)
     return None

@@ -23,7 +23,7 @@ from priorcheck.kernels.exact import rounding_unit
 # Each by effort.
 ELLIPSOID_WORK, ELLIPSOID_STEPS = (8e9, 1.5e11, 3e12), (10, 150, 1000)
 MOST_INPUTS, BOX_WORK, GAPS = (2, 3, 5), (1e9, 6e10, 2e12), (1e-2, 1e-4, 1e-8)
-ROUNDS = 1, 3, 15
+ROUNDS = 1, 6, 25
 
 
 def _witness(pair: Array) -> Witness:
@@ -74,8 +74,9 @@ class Lipschitz(Quantity):
     def search(
         self, job: Job, rng: np.random.Generator, proof: Proof, best: float
     ) -> Iterator[Witness]:
+        many = int(np.clip(2e4 // self.generator.width, 4, 24))
         for done in range(job.by_effort(*ROUNDS)):
-            starts, steps = (24, 150) if done else (4, 30)
+            starts, steps = (many, 200) if done else (4, 30)
             yield from map(_witness, search(self.generator, self.radius, rng, starts, steps))
 
 
@@ -94,8 +95,7 @@ def lipschitz(
     """Bracket sup ‖G(x) − G(x′)‖/‖x − x′‖, over all latents or those of norm at most `radius`.
 
     The norms are Euclidean, and the witness holds the latents "x" and "other". With two or three
-    inputs the bracket is usually narrow, though a sigmoid or a convolution with biases needs a
-    `radius` for that.
+    inputs, branch and bound narrows the bracket.
 
     >>> found = pc.lipschitz(pc.Generator([[[3, 0], [0, 4]]]))
     >>> round(found.lower, 6), round(found.upper, 6), found.exact

@@ -18,7 +18,7 @@ from priorcheck.empirical.runtime import Array, Job
 from priorcheck.kernels.exact import rounding_unit
 from priorcheck.theory import binomial
 
-SEARCHES = (4, 60), (8, 150), (24, 400)  # starts and steps, in each stage
+SEARCHES = (4, 60), (12, 200), (32, 400)  # starts and steps, in each stage
 SHARES = 0.85, 0.7, 0.55, 0.4, 0.2  # of the estimate, at which a stage tests
 LEVEL = binomial.FALSE_ALARM / (len(SEARCHES) * len(SHARES))  # of each test
 

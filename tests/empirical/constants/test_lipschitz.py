@@ -52,7 +52,7 @@ def test_the_exact_value_is_inside(rng, brief, widths, bias):
     assert found.lower == pytest.approx(np.linalg.norm(G(x) - G(other)) / np.linalg.norm(x - other))
 
 
-@pytest.mark.parametrize(("number", "family"), enumerate(AWKWARD))
+@pytest.mark.parametrize(("number", "family"), list(enumerate(AWKWARD)))
 @pytest.mark.parametrize("gain", [1e-25, 1, 30, 1e25])
 def test_no_slope_passes_a_bound(number, family, gain):
     rng = np.random.default_rng([number, int(np.log(gain)) + 100])
@@ -133,3 +133,12 @@ def test_the_commands(cli):
     assert found["lower"] <= 4 <= found["upper"] < 4.001
     assert "Lipschitz constant [" in cli("inspect", "G.npz", "--output", "relu")[1]
     assert "--generator" in cli("lipschitz")[2]
+
+
+@pytest.mark.parametrize("output", ["sigmoid", "tanh"])
+@pytest.mark.parametrize("seed", range(4))
+def test_boxes_reach_every_latent_behind_a_sigmoid(output, seed):
+    rng = np.random.default_rng(seed)
+    G = network(rng, [1 + seed % 2, 6, 8], gain=3, bias=10 ** (seed / 2), output=output)
+    seen = max(pc.lipschitz(G, effort="quick").lower, steepest_sampled(G, rng, None, 2000))
+    assert seen <= branch(boxes.problem(G, None, lambda x: (0.0, None)), np.inf, 8e9, 0).bound

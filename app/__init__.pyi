@@ -5,6 +5,7 @@ from .empirical.constants.lipschitz.quantity import lipschitz
 from .empirical.constants.measurements_needed.counting import measurements_needed
 from .empirical.constants.phase_error.quantity import phase_error
 from .empirical.constants.rec.quantity import rec
+from .empirical.constants.rec.slack import rec_slack
 from .empirical.constants.rric import rric
 from .empirical.constants.wdc.quantity import wdc, wdc_at
 from .empirical.engine.checking import check
@@ -16,6 +17,7 @@ from .empirical.landscapes.landscape import Landscape, landscape
 from .empirical.landscapes.radii import stuck_radii
 from .empirical.landscapes.steepest import steepest_descent
 from .empirical.measurements.losses import nmse
+from .empirical.measurements.masks import coded_diffraction, fourier_mask, pixel_mask
 from .empirical.measurements.onebit import onebit
 from .empirical.measurements.operators import subsampled_dct
 from .empirical.measurements.risk import directional_derivative, risk, risk_gradient
@@ -45,10 +47,12 @@ __all__ = [
     "check",
     "claim",
     "close_to",
+    "coded_diffraction",
     "directional_derivative",
     "fit",
     "fit_constant",
     "fit_many",
+    "fourier_mask",
     "inspect",
     "iterate",
     "landscape",
@@ -60,8 +64,10 @@ __all__ = [
     "nmse",
     "onebit",
     "phase_error",
+    "pixel_mask",
     "plot",
     "rec",
+    "rec_slack",
     "replay",
     "risk",
     "risk_gradient",

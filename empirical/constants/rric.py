@@ -20,6 +20,7 @@ from priorcheck.empirical.constants.secants import (
 )
 from priorcheck.empirical.geometry.span import span_of
 from priorcheck.empirical.measurements.operators import sensing_matrix
+from priorcheck.empirical.measurements.pairs import paired_rows
 from priorcheck.empirical.priors import Prior
 from priorcheck.empirical.runtime import Array, Effort, Job, tape
 from priorcheck.kernels.exact import rounding_unit
@@ -104,11 +105,12 @@ def rric(matrix: Any, prior: Prior, *, effort: Effort = "normal", seed: int = 0)
     """Bracket sup |⟨Au, Av⟩ − ⟨u, v⟩|/(‖u‖·‖v‖), over differences u and v of the prior's signals.
 
     The witness holds the points "x1" to "x4", with u = G(x1) − G(x2) and v = G(x3) − G(x4).
+    For a complex A, the inner product is its real part.
 
     >>> found = pc.rric([[1, 0], [0, 0.5]], pc.Generator([[[1, 0], [0, 1]]]))
     >>> round(found.lower, 6), found.exact
     (0.75, True)
     """
-    quantity = Rric(sensing_matrix(matrix, prior), prior)
+    quantity = Rric(paired_rows(sensing_matrix(matrix, prior)), prior)
     with measuring("rric", effort, seed, "cpu") as driver, np.errstate(all="ignore"):
         return driver.bracket(quantity)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.linalg import norm
 
+from priorcheck.empirical.geometry import balls
 from priorcheck.empirical.priors import Generator, Prior
 from priorcheck.empirical.runtime import Array
 from priorcheck.kernels.exact import EPS
@@ -38,10 +39,10 @@ def linearised(prior: Prior, ends: Array) -> tuple[Array, Callable[[Array], Arra
     return found, gradient
 
 
-def confine(points: Array, radius: float | Array | None) -> Array:
+def confine(points: Array, radius: float | None) -> Array:
     """Moves points into the ball, in place."""
     if radius is not None:
-        points *= np.minimum(radius * (1 - 1e-12) / (lengths(points) + 1e-300), 1)
+        points[:] = balls.confine(points, radius * (1 - 1e-12))[0]
     return points
 
 

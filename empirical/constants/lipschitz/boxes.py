@@ -1,7 +1,6 @@
 """The greatest norm of the Jacobian of a generator with few inputs, by branch and bound."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -47,6 +46,7 @@ class OnBall(Boxes):
     def __init__(self, generator: Generator, radius: float, attained: Attained) -> None:
         self.generator, self.radius, self._attained = generator, radius, attained
         self.network, self.rounds = Enclosing(generator.layers), 0.0
+        self.overhead = ROUND_WORK * len(generator.layers)
         self.weights = balls.sensitivities(generator)
         self.batch = int(np.clip(2**15 // generator.width, 4, 256))
 
@@ -79,18 +79,16 @@ class OnBall(Boxes):
         return np.sqrt(values[:, -1]), vectors.swapaxes(1, 2).reshape(-1, size)
 
     def ceilings(self, centres: Array, halves: Array) -> tuple[Array, Array]:
-        found, inside = np.full((2, len(centres)), -np.inf), ~self.misses(centres, halves)
-        self.rounds += (ROUND_WORK + 2e4 * len(centres)) * len(self.generator.layers)
-        if inside.any():
-            centres, halves, size = centres[inside], halves[inside], self.generator.latent_dim
-            found[1, inside], u = self._directions(self.latents(centres))
-            u = np.pad(u, ((0, 0), (0, centres.shape[1] - size)))
-            around = self.region(*(np.repeat(x, size, axis=0) for x in (centres, halves)))
-            steps = Zonotope(u, np.zeros((len(u), 0, u.shape[1])), 0 * u)
-            found[0, inside] = np.inf
-            with suppress(FloatingPointError), np.errstate(over="raise", invalid="raise"):
-                found[0, inside] = _greatest(self.columns(around, steps), size)
-        return found[0], found[1]
+        self.rounds += self.overhead * (1 + len(centres) / 1000)
+        size, (guesses, u) = self.generator.latent_dim, self._directions(self.latents(centres))
+        u = np.pad(u, ((0, 0), (0, centres.shape[1] - size)))
+        around = self.region(*(np.repeat(x, size, axis=0) for x in (centres, halves)))
+        steps = Zonotope(u, np.zeros((len(u), 0, u.shape[1])), 0 * u)
+        try:
+            with np.errstate(over="raise", invalid="raise"):
+                return _greatest(self.columns(around, steps), size), guesses
+        except FloatingPointError:  # a ReLU would take a NaN for an input that is off
+            return np.full(len(centres), np.inf), guesses
 
 
 class OnRays(OnBall):

@@ -4,6 +4,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from awkward import AWKWARD
+from awkward_networks import KINDS, awkward_generator
 from oracles import enumerated_lipschitz
 
 import priorcheck as pc
@@ -63,6 +64,14 @@ def test_no_slope_passes_a_bound(number, family, gain):
         found = pc.lipschitz(G, radius, effort="quick")
         seen = max(found.lower, steepest_sampled(G, rng, radius))
         assert seen <= min(found.upper, *every_bound(G, radius))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("radius", [None, 0.1, 3])
+def test_awkward_networks(rng, kind, radius):
+    G = awkward_generator(rng, kind)
+    seen = max(pc.lipschitz(G, radius, effort="quick").lower, steepest_sampled(G, rng, radius))
+    assert seen <= min(every_bound(G, radius))
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -49,6 +49,12 @@ def test_a_decoder_and_a_dead_generator(rng):
         pc.rric(A, pc.Generator([np.zeros((16, 3))]), effort="quick")
 
 
+def test_a_complex_matrix(rng):
+    A = rng.normal(size=(5, 3)) + 1j * rng.normal(size=(5, 3))
+    found = pc.rric(A, pc.Generator([np.eye(3)], output="linear"), effort="quick")
+    assert found.upper == pytest.approx(np.linalg.norm((A.conj().T @ A).real - np.eye(3), 2))
+
+
 def test_replay(rng, tmp_path, monkeypatch):
     G, A = pc.Generator.gaussian([2, 4, 12]), rng.normal(size=(9, 12)) / 3
 

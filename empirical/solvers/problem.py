@@ -33,6 +33,11 @@ class Problem:
     def energy(self) -> float:
         return float(self.y @ self.y) or 1.0
 
+    @property
+    def count(self) -> int:
+        """The real numbers that were measured."""
+        return len(self.y) // self.loss.width
+
     def residual(self, measured: Array) -> Array:
         return measured - self.loss.nearest(measured, self.y)
 

@@ -115,3 +115,13 @@ def test_what_cannot_run_on_the_gpu_is_refused(cupy):
     ]:
         with pytest.raises(ValueError, match=cause):
             call()
+
+
+@pytest.mark.parametrize(("stacked", "radius"), [(False, None), (True, None), (True, 9.0)])
+def test_latents_are_searched_in_step(cupy, rng, stacked, radius):
+    G = pc.Generator([rng.normal(size=(36, 3))], [rng.normal(size=36)], "tanh")
+    A, latents = 1 + rng.normal(size=(2, 20, 36) if stacked else (20, 36)), rng.normal(size=(2, 3))
+    ys = measured(A, G(latents), "linear")
+    found = pc.solve_many(A, ys, G, radius=radius, effort="quick", device="cuda")
+    found += pc.fit_many(G, G(latents), radius=radius, effort="quick", device="cuda")
+    np.testing.assert_allclose([x.point for x in found], [*latents, *latents], atol=1e-8)

@@ -57,6 +57,8 @@ class Activation(Layer):
 
     def slopes(self, low: Array, high: Array) -> tuple[Array, Array]:
         """Bounds on the slope of every chord within these intervals."""
+        # An end that overflowed to NaN could be anywhere.
+        low, high = np.fmin(np.fmax(low, -1e300), 1e300), np.fmax(np.fmin(high, 1e300), -1e300)
         left, right = (self.slope(x, self.value(x)) for x in (low, high))
         if self.kinked:
             return np.minimum(left, right), np.maximum(left, right)
@@ -112,6 +114,9 @@ class LeakyRelu(Activation):
     leak: float
     name, homogeneous, kinked, rounding = "leaky_relu", True, True, 0
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "steepest", max(abs(self.leak), 1))
+
     def value(self, x: Array) -> Array:
         return (np.maximum if self.leak <= 1 else np.minimum)(x, self.leak * x)
 
@@ -123,7 +128,7 @@ class LeakyRelu(Activation):
         return (x + abs(x) + self.leak * (x - abs(x))) / 2
 
     def bound(self, x: Array, radius: Array, *weights: Array) -> Array:
-        return max(abs(self.leak), 1) * (radius + EPS * np.abs(x))
+        return self.steepest * (radius + EPS * np.abs(x))
 
 
 class Identity(Activation):

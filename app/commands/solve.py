@@ -68,11 +68,12 @@ class Data:
         A = self.mask.matrix(self.matrix, self.key, self.table, math.prod(grid or ()))
         if not source:
             refuse_with("a simulated A", key=self.key, **vars(self.table))
+            assert truth is not None
             return (
                 simulate(signal, model, self.rate, self.sensing, dither, seed),
                 truth,
                 truth.shape,
-            )  # type: ignore[union-attr]
+            )
         refuse_with("--matrix" if self.matrix else "a mask", rate=self.rate, sensing=self.sensing)
         if self.mask.file and frame.colours_first:
             raise ValueError("a mask has its colours last, but the prior has them first")

@@ -1,6 +1,7 @@
 """Boxes of latents against the ball that confines them."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from priorcheck.empirical.runtime import Array
 from priorcheck.kernels.zonotopes import SLACK, dot
 
 
-def outside(centres: Array, halves: Array) -> Array:
+def outside(centres: Array, halves: Array) -> Any:
     """Whether each box misses the unit ball."""
     nearest = np.maximum(np.abs(centres) - halves, 0)
     return dot(nearest, nearest) > SLACK

@@ -160,7 +160,7 @@ def recover(
     for problem, found, share in zip(problems, winners, shares, strict=True):
         point, norm = found.point, float(np.linalg.norm(found.point))
         run = prior.signal(point), point, found.history / problem.energy, found.settled
-        facts = {"restarts": count, "unexplained": share, "latent_norm": norm}
+        facts: dict[str, Any] = {"restarts": count, "unexplained": share, "latent_norm": norm}
         if problem.count < 2 * prior.latent_dim and count > 1:  # then a good fit says little
             facts["spread"] = _spread(race, problem, found)
         solutions.append(conclude(problem, *run, "latent", **facts))

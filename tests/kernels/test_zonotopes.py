@@ -71,3 +71,13 @@ def _enclosed(G, x):
     for layer in G.layers:
         x = layer.enclose(x)
     return x
+
+
+@pytest.mark.parametrize("function", FUNCTIONS, ids=str)
+def test_an_overflow_leaves_every_slope_possible(function):
+    x = np.linspace(-9, 9, 100)
+    with np.errstate(all="ignore"):
+        least, most = function.slopes(*np.full((2, 1), np.nan))
+    slopes = function.slope(x, function.value(x))
+    assert not ((slopes < least) | (slopes > most)).any()
+    assert np.abs(slopes).max() <= function.steepest

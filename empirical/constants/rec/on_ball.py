@@ -153,7 +153,8 @@ class _Differences(_Range):
             symbols, rest = np.concatenate(moves, axis=1), stretch * turn + 32 * EPS
             ends.append(Zonotope(*(self.radius * x for x in (m + side * rho * u, symbols, rest))))
         own = 2 * self.size + 1
-        return difference(*map(self.network.signals, ends), own), own
+        first, second = map(self.network.signals, ends)
+        return difference(first, second, own), own
 
     def latents(self, centre: Array) -> list[Array]:
         m, _, rho, _, u, _ = self._parts(centre[None], 0 * centre[None])

@@ -82,7 +82,7 @@ def test_replay_uses_stored_witnesses_and_no_search_or_fast_kernel(rng, monkeypa
     monkeypatch.delattr(wdc_search, "search")
     for name in ("rec", "phase_error"):
         monkeypatch.delattr(f"priorcheck.empirical.constants.{name}.quantity.search")
-    for name in jit.__all__:
+    for name in [name for name, value in vars(jit).items() if callable(value)]:
         monkeypatch.delattr(jit, name)
     assert pc.replay(witness, inner)
 

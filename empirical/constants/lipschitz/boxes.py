@@ -35,7 +35,7 @@ def _greatest(columns: Zonotope, size: int) -> Array:
         crossed[:, i] = reach.reshape(-1, size)
     gram = np.abs(centres @ centres.swapaxes(1, 2)) + crossed + crossed.swapaxes(1, 2)
     gram += errors[:, None] * errors[..., None]
-    finite = np.isfinite(gram).all(axis=(1, 2))
+    finite: Any = np.isfinite(gram).all(axis=(1, 2))
     top = np.linalg.eigvalsh(np.where(finite[:, None, None], gram, 0))[:, -1]
     return np.where(finite, np.sqrt(top) * SLACK**size, np.inf)
 

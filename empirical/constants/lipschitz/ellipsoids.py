@@ -45,7 +45,8 @@ def _near_top(values: Array, vectors: Array) -> Gradient:
 def _linear(layer: Any, shape: Array) -> tuple[Array, PullBack]:
     apply = reweighted(layer, lambda w: w, 0).forward
     scales = reweighted(layer, np.abs, 0).forward(np.sqrt(shape.diagonal()))
-    found = _widened(apply(apply(shape).T), rounding_unit(unwrapped(layer).terms), scales)
+    own: Any = unwrapped(layer)
+    found = _widened(apply(apply(shape).T), rounding_unit(own.terms), scales)
     return found, lambda rows, weights: (adjoint_of(layer)(rows), weights)
 
 

@@ -122,7 +122,7 @@ class _Differences(_Range):
             balls.outside(m + rho * u, half) | balls.outside(m - rho * u, half)
         )
 
-    def _one_face(self, halves: Array) -> Array:
+    def _one_face(self, halves: Array) -> Any:
         return halves[:, self.size + 1] * self.faces <= 1
 
     def bounds(self, centres: Array, halves: Array) -> Any:
@@ -151,7 +151,8 @@ class _Differences(_Range):
                 side * (rho * turn)[:, None] * each,
             )
             symbols, rest = np.concatenate(moves, axis=1), stretch * turn + 32 * EPS
-            ends.append(Zonotope(*(self.radius * x for x in (m + side * rho * u, symbols, rest))))
+            centre = self.radius * (m + side * rho * u)
+            ends.append(Zonotope(centre, self.radius * symbols, self.radius * rest))
         own = 2 * self.size + 1
         first, second = map(self.network.signals, ends)
         return difference(first, second, own), own

@@ -76,9 +76,11 @@ class Slack(Quantity):
         points = [self.generator.flatten(witness[name]) for name in ("x", "other")]
         if max(map(np.linalg.norm, points)) > self.radius:
             raise ValueError(f"the stored latent lies outside the radius {self.radius:g}")
-        x = self.generator.accurate_signal(*points) if np.ptp(points, axis=0).any() else 0
+        if np.array_equal(*points):
+            return 0.0
+        x = self.generator.accurate_signal(*points)
         blur = 2e-10 * (self.gamma + np.linalg.norm(self.matrix)) * np.linalg.norm(x)
-        return max(_shortfall(self.matrix, self.gamma, x) - float(blur), 0.0) if blur else 0.0
+        return max(_shortfall(self.matrix, self.gamma, x) - float(blur), 0.0)
 
     def _by_diameter(self) -> Proof:
         """δ ≤ (γ − the least gain of A)·‖x − x′‖."""

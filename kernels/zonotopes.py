@@ -45,7 +45,7 @@ class Zonotope:
 
     def reach(self, direction: Array) -> Array:
         """A bound on |⟨direction, e⟩|. Errors that are traced back to their layers can cancel."""
-        direct, traced = dot(np.abs(direction), self.radius), 0.0
+        direct, traced = dot(np.abs(direction), self.radius), np.zeros(len(direction))
         if not self.trail:
             return direct * SLACK
         for adjoint, error in reversed(self.trail):
@@ -55,7 +55,7 @@ class Zonotope:
 
 def adjoint_of(layer: Any) -> Callable[[Array], Array]:
     if not isinstance(layer, Beside):
-        return layer.adjoint  # type: ignore[no-any-return]
+        return layer.adjoint
     inner = adjoint_of(layer.layer)
     return lambda back: np.hstack([inner(back[:, : -layer.kept]), back[:, -layer.kept :]])
 

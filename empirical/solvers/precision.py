@@ -32,7 +32,8 @@ class _ReluThenDense(Layer):
 @lru_cache(maxsize=1)
 def single_precision(G: Generator, fuse: bool) -> Generator | None:
     """None if float32 would blur the differences between G's signals, or overflow."""
-    single, layers = G.converted(lambda x: x.astype("f") if x.dtype.kind == "f" else x), []
+    single = G.converted(lambda x: x.astype("f") if x.dtype.kind == "f" else x)
+    layers: list[Layer] = []
     for before, layer in zip((None, *single.layers), single.layers, strict=False):
         if fuse and type(before) is Relu and type(layer) is Dense and layer.weight.size > 1 << 15:
             layers[-1] = _ReluThenDense(layer.weight.T.copy(), layer.bias)

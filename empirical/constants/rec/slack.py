@@ -76,7 +76,7 @@ class Slack(Quantity):
         points = [self.generator.flatten(witness[name]) for name in ("x", "other")]
         if max(map(np.linalg.norm, points)) > self.radius:
             raise ValueError(f"the stored latent lies outside the radius {self.radius:g}")
-        if np.array_equal(*points):
+        if np.array_equal(points[0], points[1]):
             return 0.0
         x = self.generator.accurate_signal(*points)
         blur = 2e-10 * (self.gamma + np.linalg.norm(self.matrix)) * np.linalg.norm(x)
@@ -134,7 +134,7 @@ class Slack(Quantity):
     ) -> list[Witness]:
         """From most pairs the shortfall only leads to x = x′, so half first find where A shrinks."""
         size, found = self.generator.latent_dim, []
-        for _ in range(job.by_effort(1, 3, 20)):
+        for _ in range(job.by_effort(1, 2, 16)):
             shrunk = self._climb(rng.normal(size=(STARTS, 2 * size)) / np.sqrt(size), 1, 1)
             points = self._climb(np.vstack([shrunk, self._best_pairs(rng)]), 0, 0.3)
             first = points[np.argmin(self._loss(points, 0)[0])]

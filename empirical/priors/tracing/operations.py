@@ -135,8 +135,8 @@ def _before_upsampling(x: Tensor) -> tuple[Tensor, int] | None:
     if node and matrix.nnz == x.size > node.size:
         entries = np.reshape([matrix.indices, matrix.data, x.shift], (3, *x.shape[1:]))
         for scale in (s for s in (4, 3, 2) if not any(side % s for side in x.shape[2:])):
-            first = np.ix_(*(np.arange(side) // scale * scale for side in x.shape[2:]))
-            if np.array_equal(entries[(..., *first)], entries):
+            first: Any = np.ix_(*(np.arange(side) // scale * scale for side in x.shape[2:]))
+            if np.array_equal(entries[np.s_[...,] + first], entries):
                 kept = (..., *[slice(None, None, scale)] * len(first))
                 return moved(operator.itemgetter(kept), x), scale
     return None
@@ -183,7 +183,8 @@ def convolve(
         transposed, before = not transposed, reach - before
     images = (made, given) if transposed else (given, made)
     sizes: Any = [tuple(map(int, values)) for values in (*images, stride, dilation, before)]
-    layer = Convolution(weight.copy(), np.zeros(size_of(shape)), *[*sizes, bool(transposed)])
+    sizes.append(bool(transposed))
+    layer = Convolution(weight.copy(), np.zeros(size_of(shape)), *sizes)
     node = Node(len(layer.bias), layer, x.transpose(0, *range(2, rank + 2), 1))
     return node.output(*shape).transpose(0, rank + 1, *range(1, rank + 1))
 

@@ -170,7 +170,7 @@ Part = tuple[dict[Any, Formula], Cell]
 def cut_at(cell: Cell, x: Any, cut: Formula) -> list[Part]:
     """The wall, and the two sides of it."""
     low, high = cell[x]
-    sides = [({}, {**cell, x: span}) for span in ((low, cut), (cut, high))]
+    sides: list[Part] = [({}, {**cell, x: span}) for span in ((low, cut), (cut, high))]
     return [({x: cut}, without(cell, x)), *sides]
 
 

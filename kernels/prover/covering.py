@@ -81,7 +81,7 @@ def covers(goals: Iterable[Goal], domain: Domain) -> bool:
     Among the goals must be all that their formulas need in order to be defined.
     """
     pairs = itertools.product(dict.fromkeys(goals), _parts(domain))
-    return _attempt(lambda prover: all(_on_part(prover, *pair, 0) for pair in pairs))
+    return _attempt(lambda prover: all(_on_part(prover, goal, part, 0) for goal, part in pairs))
 
 
 def rises(formula: Formula, x: Any, span: Range) -> bool:

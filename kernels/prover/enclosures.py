@@ -38,6 +38,7 @@ def program(formula: Formula) -> list[tuple[str, list[int], Any]]:
     steps: list[tuple[str, list[int], Any]] = []
 
     def visit(node: Formula) -> int:
+        step: tuple[str, tuple[Formula, ...], Any]
         if node not in places:
             if node.is_Symbol:
                 step = "variable", (), node

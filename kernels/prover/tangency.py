@@ -75,7 +75,7 @@ def positive_beside(
             continue
         quotient = functools.reduce(
             lambda rest, c: c + step * rest, near[order:TERMS][::-1], far[TERMS]
-        )  # noqa: B023
+        )
         if quotient > 0:
             vanishes = all(sign_of(c) == 0 for c in _exact_series(formula, end, order))
             return end + inwards * width if vanishes else None

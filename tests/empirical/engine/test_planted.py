@@ -105,7 +105,7 @@ def test_a_small_ball_in_twelve_dimensions_is_found():
     ],
 )
 def test_rounding_refutes_nothing(body):
-    assert check(body, forall=UNIT).verdict == "supported"
+    assert check(body, forall=UNIT).verdict in ("supported", "proved")
 
 
 @pytest.mark.parametrize(
@@ -118,9 +118,8 @@ def test_rounding_refutes_nothing(body):
     ],
 )
 def test_polishing_stays_in_the_domain(strategy):
-    assert (
-        check(lambda x: pc.at_least(abs(x - 2), 1), forall={"x": strategy}).verdict == "supported"
-    )
+    finding = check(lambda x: pc.at_least(abs(x - 2), 1), forall={"x": strategy})
+    assert finding.verdict in ("supported", "proved")
 
 
 @pytest.mark.parametrize(
@@ -152,7 +151,7 @@ def test_hypotheses_are_counted_and_get_no_tolerance():
         return pc.at_most(np.sign(x), 0)
 
     finding = check(body, forall={"x": st.floats(-1e-13, 1e-13)})
-    assert finding.verdict == "supported"
+    assert finding.verdict == "proved"
     assert 0 < finding.statistics["hypotheses_met"] < finding.statistics["trials"]
     assert check(body, forall={"x": st.floats(1, 2)}).verdict == "inconclusive"
 

@@ -128,7 +128,7 @@ FALSE = {
 @pytest.mark.parametrize("name", TRUE)
 def test_a_true_lemma_is_supported(name):
     finding = check(TRUE[name][0], forall=TRUE[name][1])
-    assert finding.verdict == "supported", finding.summary
+    assert finding.verdict in ("supported", "proved"), finding.summary
 
 
 @pytest.mark.parametrize("name", FALSE)
@@ -139,7 +139,7 @@ def test_a_false_lemma_is_refuted(name):
 
 @pytest.mark.parametrize("lemma", (first.LEMMAS + second.LEMMAS)[::5], ids=lambda lemma: lemma.name)
 def test_a_fifth_of_the_benchmark(lemma):
-    assert check(lemma.body(lemma.sharp), forall=lemma.forall).verdict == "supported"
+    assert check(lemma.body(lemma.sharp), forall=lemma.forall).verdict in ("supported", "proved")
     assert check(lemma.body(lemma.too_good), "normal", forall=lemma.forall).verdict == "refuted"
 
 

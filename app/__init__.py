@@ -8,10 +8,13 @@ starts without a numerical library.
 
 import lazy_loader
 
+from priorcheck.displaying import add_html_forms
 from priorcheck.signatures import readable
 
 _load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
 def __getattr__(name: str) -> object:
-    return globals().setdefault(name, readable(_load(name)))
+    item = readable(_load(name))
+    add_html_forms()
+    return globals().setdefault(name, item)

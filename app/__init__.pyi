@@ -1,4 +1,4 @@
-from . import testing, theory
+from . import sets, testing, theory
 from .empirical.constants.bracket import Bracket
 from .empirical.constants.inspection import inspect
 from .empirical.constants.phase_error.quantity import phase_error
@@ -8,6 +8,9 @@ from .empirical.constants.wdc.quantity import wdc, wdc_at
 from .empirical.engine.checking import check
 from .empirical.engine.claims import claim
 from .empirical.engine.comparisons import assume, at_least, at_most, close_to
+from .empirical.engine.estimates.drawing import expectation, probability
+from .empirical.engine.estimates.estimate import Estimate
+from .empirical.engine.extrema.bracketing import infimum, supremum
 from .empirical.engine.findings import Finding
 from .empirical.engine.replay import replay
 from .empirical.landscapes.landscape import Landscape, landscape
@@ -34,6 +37,7 @@ from .sweeping import sweep
 __all__ = [
     "Bracket",
     "Decoder",
+    "Estimate",
     "Finding",
     "Generator",
     "Landscape",
@@ -46,10 +50,12 @@ __all__ = [
     "close_to",
     "coded_diffraction",
     "directional_derivative",
+    "expectation",
     "fit",
     "fit_constant",
     "fit_many",
     "fourier_mask",
+    "infimum",
     "inspect",
     "iterate",
     "landscape",
@@ -61,16 +67,19 @@ __all__ = [
     "phase_error",
     "pixel_mask",
     "plot",
+    "probability",
     "rec",
     "rec_slack",
     "replay",
     "risk",
     "risk_gradient",
+    "sets",
     "solve",
     "solve_many",
     "steepest_descent",
     "stuck_radii",
     "subsampled_dct",
+    "supremum",
     "sweep",
     "testing",
     "theory",

@@ -9,6 +9,8 @@ from pylatexenc.latexencode import UnicodeToLatexEncoder
 from priorcheck.empirical.engine.findings import Finding
 from priorcheck.empirical.runtime.digits import down, up
 from priorcheck.empirical.runtime.files import to_csv
+from priorcheck.reports import formulas
+from priorcheck.reports.typeset import FORMULA
 
 DIGITS = 4
 
@@ -53,9 +55,25 @@ _ENCODER = UnicodeToLatexEncoder(
 )
 
 
+def _encoded(text: str) -> str:
+    return _ENCODER.unicode_to_latex(text).replace("|", r"\textbar{}")
+
+
 def escape(text: str) -> str:
     """Braces keep a leading [ or * from being read as an option of the row before."""
-    return "{" + _ENCODER.unicode_to_latex(" ".join(text.split())).replace("|", r"\textbar{}") + "}"
+    return "{" + _encoded(" ".join(text.split())) + "}"
+
+
+def mathematics(text: str) -> str:
+    """Each $…$ that `formulas` accepts is typeset. All else is text."""
+    parts = FORMULA.split(" ".join(text.split()))
+    tex, words = "", parts[0]
+    for fence, source, mark, after in zip(*(parts[i::4] for i in range(1, 5)), strict=True):
+        if formula := formulas.rewritten(source):
+            tex, words = f"{tex}{_encoded(words)}${formula}$", mark + after
+        else:
+            words += fence + source + fence + mark + after
+    return "{" + tex + _encoded(words) + "}"
 
 
 def _numbers(finding: Finding) -> dict[str, str]:
@@ -119,8 +137,11 @@ def _table(findings: Sequence[Finding]) -> str:
             f"{finding.verdict} ({finding.qualifier})" if finding.qualifier else finding.verdict
         )
         lines.append(
-            rf"\raggedright{escape(finding.title or finding.id)} & \raggedright {verdict} & {measured} & {limit} \\"
+            rf"\raggedright{mathematics(finding.title or finding.id)} & \raggedright {verdict} & {measured} & {limit} \\"
         )
+        if finding.statement:
+            cell = r"\multicolumn{4}{@{\quad}p{0.9\linewidth}@{}}"
+            lines.append(rf"{cell}{{\small{mathematics(finding.statement)}}} \\ \addlinespace")
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
 
 

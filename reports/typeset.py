@@ -11,7 +11,7 @@ _CONVERTER = LatexToMathML(
     macros={"mbox": r"\text{#1}", "mathbbm": r"\mathbb{#1}", "mathds": r"\mathbb{#1}"},
     allow_unreliable_rendering=True,  # \widetilde, which some browsers do not stretch
 )
-_FORMULA = re.compile(r"(?<!\\)(\$\$?)((?:\\.|[^$\\])+)\1([.,;:)]?)", re.DOTALL)
+FORMULA = re.compile(r"(?<!\\)(\$\$?)((?:\\.|[^$\\])+)\1([.,;:)]?)", re.DOTALL)
 _PARSER = MathTextParser("path")
 # TeX that Matplotlib lacks or sets badly, and what it sets well instead.
 _REWRITES = [
@@ -43,7 +43,7 @@ def _formula(fence: str, source: str, mark: str) -> Markup:
 
 def typeset(text: str) -> Markup:
     """Everything outside a formula is escaped; punctuation stays on its formula's line."""
-    parts = _FORMULA.split(text)
+    parts = FORMULA.split(text)
     html = escape(parts[0])
     for i in range(1, len(parts), 4):
         html += _formula(*parts[i : i + 3]) + parts[i + 3]

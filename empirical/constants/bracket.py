@@ -1,5 +1,6 @@
 """The result of measuring a worst-case constant."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -34,7 +35,8 @@ class Bracket:
     @property
     def exact(self) -> bool:
         """Whether the ends meet: to 1e-8 of their size, plus rounding of at most 1e-8."""
-        return bool(self.upper - self.lower <= 1e-8 * abs(self.lower) + min(4 * self.margin, 1e-8))
+        width = self.upper - self.lower
+        return bool(width <= 1e-8 * abs(self.lower) + min(4 * self.margin, 1e-8) < math.inf)
 
     @property
     def attained(self) -> float:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from priorcheck.empirical.constants.bracket import Bracket
-from priorcheck.empirical.runtime import Effort, Job, one_thread, tape
+from priorcheck.empirical.runtime import Effort, Job, one_thread, progress, tape
 
 Witness = Mapping[str, Any]
 
@@ -63,6 +63,7 @@ class Driver:
 
         def offer(witnesses: Iterable[Witness]) -> None:
             nonlocal found
+            progress.report("Bracketing a constant")
             found = max([found, *((quantity.value(w), w) for w in witnesses)], key=lambda x: x[0])
 
         proof = quantity.prove(self.job)

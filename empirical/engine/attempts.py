@@ -5,6 +5,7 @@ from collections import Counter
 from typing import Any
 
 from priorcheck.empirical.engine.claims import Claim, Instance
+from priorcheck.empirical.engine.estimates import confirming
 from priorcheck.empirical.engine.rechecking import Recheck, run_in_floats
 from priorcheck.empirical.engine.trials import Trial, tightness
 from priorcheck.empirical.runtime import tape
@@ -89,15 +90,18 @@ class Attempts:
     def finish(self) -> list[Trial]:
         """All trials, of which the tightest is rechecked, and none fails unless it was."""
         trials = self.trials
+        for i in confirming.finalists(trials):
+            if not self.refuted:
+                trials[i] = self.settle(trials[i])
         known = [i for i, trial in enumerate(trials) if trial.comparisons and trial.status != "nan"]
         known.sort(key=lambda i: tightness(trials[i]), reverse=True)
         for i in known[:FINALISTS]:
-            if (before := trials[i]).grounds:
+            if (before := trials[i]).grounds or (before.looks and self.refuted):
                 break
             again = run_in_floats(self.claim, before.instance)
             again.choices = before.choices
             trials[i] = self.settle(again)
-            if trials[i].status == before.status and not before.worst.delicate:
+            if (trials[i].status == before.status or before.looks) and not before.worst.delicate:
                 break
         unchecked = ("fails", "doubtful")
         return [

@@ -12,6 +12,7 @@ from pathlib import Path
 from priorcheck.empirical.engine import evidence, witnesses
 from priorcheck.empirical.engine.claims import Claim
 from priorcheck.empirical.engine.comparisons import Comparison, Vacuous
+from priorcheck.empirical.engine.estimates import drawing
 from priorcheck.empirical.engine.findings import Finding
 from priorcheck.empirical.engine.replay import replay
 from priorcheck.empirical.engine.sampled import check_random
@@ -95,7 +96,9 @@ def check(
     by_effort(effort, None, None, None)
     require_device(device)
     seed, start = whole("seed", seed, 0), time.perf_counter()
-    with one_thread(), default_device(device) as used:
+    # A scaling law has no attack, and so no second look at an instance.
+    plan = drawing.Plan(seed, 0, 0 if claim.kind == "scaling" else drawing.SEARCH)
+    with one_thread(), default_device(device) as used, drawing.planned(plan):
         try:
             finding = _judge(claim, effort, seed)
         except (Exception, SystemExit) as error:  # the claim's own code can raise anything

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from priorcheck.empirical.engine.estimates.comparing import compare_estimates
+from priorcheck.empirical.engine.estimates.estimate import Estimate
 from priorcheck.empirical.engine.sides import Comparison, Status, compare_floats, compare_reals
 from priorcheck.empirical.runtime import within
 from priorcheck.kernels.reals import arrays, takes_reals
@@ -49,8 +51,13 @@ def _joint(parts: list[Comparison]) -> Comparison:
             k for k in ("unproved", "float", "exact", "integer", "certified") if k in kinds
         )
         sides[name] = replace(side, kind=weakest)  # type: ignore[arg-type]
+    if noise := worst.noise:  # the two halves of `close_to`
+        noises = [part.noise for part in parts if part.noise]
+        surprise, caveat = max(n.surprise for n in noises), max(n.caveat for n in noises)
+        noise = replace(noise, surprise=surprise, caveat=caveat)
     return replace(
         worst,
+        noise=noise,
         measured=sides["measured"],
         limit=sides["limit"],
         status="tied" if tied else worst.status,
@@ -105,6 +112,8 @@ def _ordered(small: Any, large: Any, rtol: Any, atol: Any, label: str) -> Compar
             within(name, x.midpoint if isinstance(x, Real) else x)
             for name, x in (("rtol", rtol), ("atol", atol))
         )
+    if isinstance(small, Estimate) or isinstance(large, Estimate):
+        return compare_estimates(small, large, rtol or 0.0, atol or 0.0, label)
     compare = compare_reals if evaluating() else compare_floats
     if isinstance(small, float | int | Real) and isinstance(large, float | int | Real):
         return compare(small, large, rtol or 0.0, atol or 0.0, label)
@@ -123,7 +132,7 @@ def _ordered(small: Any, large: Any, rtol: Any, atol: Any, label: str) -> Compar
 def at_most(
     measured: Any, limit: Any, label: str = "", *, rtol: float = 0, atol: float = 0
 ) -> Comparison:
-    """measured ≤ limit in the real numbers, for numbers, brackets, Arb balls or arrays of them.
+    """measured ≤ limit in the real numbers, for numbers, brackets, estimates, balls or arrays.
 
     Rounding needs no tolerance. Any that you give is part of the statement: the comparison then
     fails only by more than `rtol` of the larger side plus `atol`.

@@ -49,11 +49,13 @@ class Finding:
             return {"proof step": "gap in a proof", "detail": "misprint"}.get(
                 self.role, "false as stated"
             )
-        return (
-            "search only"
-            if self.verdict == "supported" and self.statistics.get("search_only")
-            else ""
-        )
+        words = {
+            "unresolved": "partly unresolved",
+            "search_only": "search only",
+            "estimated": "by estimates",
+        }
+        found = (text for name, text in words.items() if self.statistics.get(name))
+        return next(found, "") if self.verdict == "supported" else ""
 
     def __repr__(self) -> str:
         return f"Finding({self.id!r}, {self.verdict}: {self.summary})"

@@ -10,6 +10,7 @@ import numpy as np
 
 from priorcheck.empirical.engine.claims import Claim, Instance
 from priorcheck.empirical.engine.comparisons import Observed
+from priorcheck.empirical.engine.estimates import confirming
 from priorcheck.empirical.engine.strategies import domains
 from priorcheck.empirical.engine.trials import Grounds, Trial, evaluate, run
 from priorcheck.empirical.runtime import stream, tape
@@ -58,6 +59,25 @@ def _drawn(value: Any, ends: list[float]) -> Any:
     return lift(value, "exact")
 
 
+def real_argument(strategy: Any, value: Any, origin: Origin) -> Any:
+    """The reals that a value stands for. `origin` is its own, unless a strategy drew it plainly."""
+    if strategy is not None and (ends := domains.ends(strategy, value)) is not None:
+        # An end that a few bits hold, such as 1, is what was meant.
+        return _drawn(value, [x for x in ends if math.isfinite(x) and math.frexp(x)[0] * 2**24 % 1])
+    return lift(value, origin)
+
+
+def lifted_body(body: Callable[..., Any]) -> Any:
+    """It is lifted even if it lies in an installed package."""
+    return lift_function(body) if isfunction(body) else lift(body)
+
+
+def obstacle_of(error: BaseException) -> str:
+    if isinstance(error, Unsupported):
+        return str(error)
+    return f"on balls it raises {type(error).__name__}: {error}"
+
+
 def _moved(value: Any, shifts: Callable[[tuple[int, ...]], Any]) -> Any:
     if type(value) in (list, tuple):
         return type(value)(_moved(item, shifts) for item in value)
@@ -72,10 +92,19 @@ def _moved(value: Any, shifts: Callable[[tuple[int, ...]], Any]) -> Any:
     return value
 
 
-def _cancellation(value: Any) -> float:
+def nudged(instance: Instance, sign: int) -> Instance:
+    """With its floats moved by their rounding, one way or the opposite way."""
+    rng = stream(0, "nudge")
+    return _moved(
+        instance,
+        lambda shape: sign * rng.choice([-1, -0.6, 0.6, 1], size=shape or 1).reshape(shape),
+    )
+
+
+def cancellation(value: Any) -> float:
     """How much a formula may well magnify rounding at this input, as 1 − cos x does by 1/x²."""
     if type(value) in (list, tuple, dict):
-        return max(map(_cancellation, value.values() if type(value) is dict else value), default=1)
+        return max(map(cancellation, value.values() if type(value) is dict else value), default=1)
     if isinstance(value, int | np.integer):
         return float(min(abs(int(value)), 2**64))
     if not isinstance(value, float | complex | np.inexact | np.ndarray):
@@ -99,17 +128,11 @@ class Recheck:
     """Calling it turns a trial in floats into one that a verdict may rest on. It counts `work`."""
 
     def __init__(self, claim: Claim) -> None:
-        self.claim, self.work = claim, 0
+        self.claim, self.work, self.looks = claim, 0, confirming.Looks()
 
     def _argument(self, name: str, value: Any) -> Any:
-        strategy = (self.claim.forall or {}).get(name)
-        if strategy is not None and (ends := domains.ends(strategy, value)) is not None:
-            # An end that a few bits hold, such as 1, is what was meant.
-            return _drawn(
-                value, [x for x in ends if math.isfinite(x) and math.frexp(x)[0] * 2**24 % 1]
-            )
         origin: Origin = "computed" if self.claim.forall or self.claim.draw else "written"
-        return lift(value, origin)
+        return real_argument((self.claim.forall or {}).get(name), value, origin)
 
     def _in_balls(
         self, trial: Trial, bits: int, nudge: int = 0
@@ -119,8 +142,7 @@ class Recheck:
         def call() -> Any:
             arguments = {name: self._argument(name, x) for name, x in trial.instance.items()}
             state.outside += [x for x in arguments.values() if isinstance(x, Scalar)]
-            body = self.claim.body  # which is lifted even if it lies in an installed package
-            return (lift_function(body) if isfunction(body) else lift(body))(**arguments)
+            return lifted_body(self.claim.body)(**arguments)
 
         result, obstacle = None, ""
         with evaluation(bits, nudge) as state:
@@ -134,20 +156,14 @@ class Recheck:
                 )
             except Undecided:
                 pass
-            except Unsupported as reason:
-                obstacle = str(reason)
-            except (Exception, SystemExit) as error:  # the claim's code, on unexpected numbers
-                obstacle = f"on balls it raises {type(error).__name__}: {error}"
+            except (Unsupported, Exception, SystemExit) as error:  # its code, on unexpected numbers
+                obstacle = obstacle_of(error)
         self.work += OVERHEAD + state.work * (1 + bits // 1000)
         return result, state, obstacle
 
     def _steady_in_floats(self, trial: Trial) -> bool:
         def moved(sign: int) -> Trial | None:
-            rng = stream(0, "nudge")
-            instance = _moved(
-                trial.instance,
-                lambda shape: sign * rng.choice([-1, -0.6, 0.6, 1], size=shape or 1).reshape(shape),
-            )
+            instance = nudged(trial.instance, sign)
             self.work += OVERHEAD
             other = run_in_floats(self.claim, instance, tape.Tape(reused=trial.searches.calls))
             return other if other.comparisons else None  # at a hypothesis's edge, one may miss it
@@ -173,14 +189,22 @@ class Recheck:
             status = "doubtful"
         elif status == "fails" and trial.worst.measured.kind != "integer":
             # A nudge is too small to show the steps in which 1 + x moves at a tiny x.
-            if trial.worst.relative_excess < 2.0**-48 * _cancellation(trial.instance):
+            if trial.worst.relative_excess < 2.0**-48 * cancellation(trial.instance):
                 status = "doubtful"
         elif infinite:
             status = "nan"
         return replace(trial, status=status, grounds=grounds)
 
     def __call__(self, trial: Trial) -> Trial:
+        if 0 in trial.looks:
+            before, instance = self.looks.work, trial.instance
+            trial = self.looks.confirm(trial, lambda: run_in_floats(self.claim, instance))
+            self.work += self.looks.work - before
         settled = self._settle(trial)
+        if trial.looks and settled.status in ("open", "tied"):
+            unsteady = trial.status == "fails" and not (settled.grounds and settled.grounds.bits)
+            if confirming.surprise(settled) > confirming.LIKELY * (not unsteady):
+                settled = replace(settled, status="doubtful")
         if trial.status == "fails" and settled.status != "fails":
             again = run_in_floats(
                 self.claim, trial.instance, tape.Tape(reused=trial.searches.calls)
@@ -212,8 +236,8 @@ class Recheck:
         ):
             # Balls swell in a long recursion, which single points do not. But a count, such as a
             # rank, that balls could not decide is moved the same way by every nudge.
-            nudged = [self._in_balls(trial, bits, nudge)[0] for nudge in (1, -1)]
-            if (exact or trial.worst.measured.kind != "integer") and _steady(trial, nudged):
+            moved = [self._in_balls(trial, bits, nudge)[0] for nudge in (1, -1)]
+            if (exact or trial.worst.measured.kind != "integer") and _steady(trial, moved):
                 return replace(trial, grounds=grounds)
         if not exact or (exact.status == "nan" and trial.status != "nan" and not state.singular):
             return self._without_balls(trial, grounds)

@@ -5,6 +5,7 @@ import numpy as np
 from priorcheck.empirical.engine import binomial, evidence
 from priorcheck.empirical.engine.attempts import BUDGET
 from priorcheck.empirical.engine.claims import Claim, Instance
+from priorcheck.empirical.engine.estimates import confirming, support
 from priorcheck.empirical.engine.findings import Finding, Verdict
 from priorcheck.empirical.engine.rechecking import Recheck, run_in_floats
 from priorcheck.empirical.engine.trials import tally
@@ -29,8 +30,15 @@ def check_random(claim: Claim, effort: Effort, seed: int) -> Finding:
         # Only a witness's failures count towards its test, so later ones are left as they are.
         delicate = any(comparison.delicate for comparison in trial.comparisons)
         due = trial.status in ("fails", "nan") or (delicate and recheck.work < BUDGET)
-        if trial.error or (due and len(cases) < needed):
+        undecided = bool(trial.looks) and trial.status in ("open", "doubtful")
+        if trial.error or ((due or undecided) and len(cases) < needed):
             trial = recheck(trial)
+        # An estimate that cannot tell must not count as a success. An identity never can.
+        if trial.status == "open" and any(
+            c.status == "open" and c.noise and (c.noise.caveat or c.relation != "≈")
+            for c in trial.comparisons
+        ):
+            trial.status = "doubtful"
         if trial.status == "fails" and len(cases) < needed:
             cases.append(case_of(claim, trial, number))
         trials.append(trial.light())
@@ -66,7 +74,7 @@ def check_random(claim: Claim, effort: Effort, seed: int) -> Finding:
         summary = f"{seen}: the rate may be as high as {up(bound, 2)}, and {rate:.3g} is claimed."
     else:
         verdict = "supported"
-        if counts["search_only"]:
+        if counts["search_only"] and not any(map(confirming.noises, trials)):
             seen += f", search only in {counts['search_only']:,}"
         summary = f"{seen}: the rate is at most {up(bound, 2)}, within the claimed {rate:.3g}."
 
@@ -90,4 +98,7 @@ def check_random(claim: Claim, effort: Effort, seed: int) -> Finding:
         "false-alarm rate 1e-6); supporting takes a 95% Clopper–Pearson bound within the claimed rate."
     )
     exhibit = Exhibit(rows, evidence.exhibit(trials).charts)
-    return Finding(claim.id, verdict, summary, method, statistics, exhibit=exhibit, witness=witness)
+    finding = Finding(
+        claim.id, verdict, summary, method, statistics, exhibit=exhibit, witness=witness
+    )
+    return support.qualified(finding, trials, 1)

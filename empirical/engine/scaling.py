@@ -45,6 +45,8 @@ def _constant(trial: Trial) -> float:
     """The least C with measured ≤ C·form, or with measured ≥ form/C."""
     if len(trial.comparisons) != 1 or trial.worst.relation == "≈":
         raise ValueError("a scaling law returns one at_most(measured, form) or at_least")
+    if (noise := trial.worst.noise) and not noise.error < noise.scale / 2:
+        raise ValueError(f"an estimate is too rough to give a constant: {trial.worst}")
     measured, form = trial.worst.measured.best, trial.worst.limit.best
     top, bottom = (measured, form) if trial.worst.relation == "≤" else (form, measured)
     return top / bottom if top >= 0 and bottom > 0 and form > 0 else math.nan

@@ -11,6 +11,7 @@ import numpy as np
 from flint import arb, fmpq, fmpz
 
 from priorcheck.empirical.constants.bracket import Bracket
+from priorcheck.empirical.engine.estimates.intervals import Caveat
 from priorcheck.empirical.runtime.digits import interval
 from priorcheck.kernels.reals import numbers
 from priorcheck.kernels.reals.foreign import original
@@ -59,6 +60,17 @@ class Side:
 
 
 @dataclass(frozen=True, slots=True)
+class Noise:
+    """What the draws behind a comparison leave uncertain."""
+
+    draws: int
+    surprise: float  # the excess over the error that a violation must pass
+    error: float  # the largest that any entry's interval could hide
+    scale: float  # of the largest entry
+    caveat: Caveat  # of the entries that are undecided
+
+
+@dataclass(frozen=True, slots=True)
 class Comparison:
     """`measured` against `limit`. `excess` is how far their best values are past the relation."""
 
@@ -73,6 +85,7 @@ class Comparison:
     delicate: bool  # rounding or an overflow may have decided it
     label: str
     gap: Any = None  # the excess as a ball
+    noise: Noise | None = None  # if a side is an estimate
 
     @property
     def trivial(self) -> bool:

@@ -10,8 +10,9 @@ import numpy as np
 
 from priorcheck.empirical.engine.claims import Claim, Instance
 from priorcheck.empirical.engine.comparisons import Comparison, Observed, Unmet, observed
+from priorcheck.empirical.engine.estimates import drawing
 from priorcheck.empirical.engine.sides import Status
-from priorcheck.empirical.runtime import tape
+from priorcheck.empirical.runtime import progress, tape
 from priorcheck.theory.steps import Step
 
 
@@ -56,6 +57,19 @@ class Trial:
             return self.comparisons[0]
         return max(self.comparisons, key=lambda comparison: comparison.severity)
 
+    @property
+    def looks(self) -> list[int]:
+        """For each estimate that it made: 0 for the attack's draws, and more for fresh ones."""
+        return [
+            x["witness"]["look"] for x in self.searches.entries if x["constant"] == drawing.NAME
+        ]
+
+    @property
+    def slow(self) -> bool:
+        """Whether it calls a function of the user's thousands of times."""
+        names = (drawing.NAME, "supremum", "infimum")
+        return any(entry["constant"] in names for entry in self.searches.entries)
+
     def light(self) -> "Trial":
         """Without the arrays, so that thousands can be kept."""
         return replace(self, instance={}, searches=tape.Tape(), variables={}, choices=None)
@@ -95,6 +109,7 @@ def run(
     claim: Claim, instance: Instance, searches: tape.Tape | None = None, *, watch: bool = False
 ) -> Trial:
     """In floats. With `watch`, the trial keeps the function's local variables."""
+    progress.report(f"Checking {claim.id}")
     arguments = {  # copied, to keep the instance fit to be a witness
         name: x
         if isinstance(x, float | int)

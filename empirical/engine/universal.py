@@ -6,6 +6,7 @@ from dataclasses import replace
 from priorcheck.empirical.engine import evidence
 from priorcheck.empirical.engine.attempts import BUDGET, Attempts
 from priorcheck.empirical.engine.claims import Claim
+from priorcheck.empirical.engine.estimates import support
 from priorcheck.empirical.engine.findings import Finding, Verdict
 from priorcheck.empirical.engine.rechecking import run_in_floats
 from priorcheck.empirical.engine.trials import Trial, tally, tightest
@@ -23,6 +24,8 @@ def _room(trial: Trial) -> str:
     worst = trial.worst
     if worst.trivial:
         return "both sides were always 0"
+    if worst.noise:
+        return f"{worst}{_at(trial)}"
     if worst.relation == "≈":
         return f"the sides differ most{_at(trial)}, where {worst}"
     if worst.status == "tied" or (worst.excess >= 0 and (worst.gap is None or not worst.gap < 0)):
@@ -63,7 +66,7 @@ def _conclude(attempts: Attempts, enough: int, method: str) -> Finding:
         verdict, summary = "supported", f"No violation in {met:,} instance{'s' * (met > 1)}"
         if unmet:
             summary += f" ({unmet:,} more missed the hypotheses)"
-        if counts["search_only"]:
+        if counts["search_only"] and not (extreme and extreme.looks):
             summary += f", search only in {counts['search_only']:,}"
         summary += f"; {_room(extreme)}." if extreme else "."
         if attempts.artefacts:
@@ -71,9 +74,10 @@ def _conclude(attempts: Attempts, enough: int, method: str) -> Finding:
         if skipped:
             method += f" {skipped:,} more of the same sorts were set aside."
     exhibit = evidence.exhibit(trials)
-    return Finding(
+    finding = Finding(
         claim.id, verdict, summary, method.strip(), statistics, exhibit=exhibit, witness=witness
     )
+    return support.qualified(finding, trials, enough)
 
 
 def check_forall(claim: Claim, effort: Effort, seed: int) -> Finding:
@@ -110,11 +114,11 @@ def check_cases(claim: Claim, effort: Effort, seed: int) -> Finding:
     for instance in claim.cases or [{}]:
         trial = run_in_floats(claim, instance)
         kinds = _kinds([trial])
-        provable &= not kinds & {"float", "unproved"}
+        provable &= not (kinds & {"float", "unproved"} or trial.looks)
         suspect = trial.status not in ("holds", "open") or any(
             c.delicate for c in trial.comparisons
         )
-        due = suspect or provable or attempts.recheck.work < BUDGET
+        due = suspect or provable or bool(trial.looks) or attempts.recheck.work < BUDGET
         if due and (trial.comparisons or not trial.steps) and not attempts.refuted:
             trial = attempts.settle(trial)
         simulated |= "integer" in kinds and bool(trial.grounds and trial.grounds.sampled)

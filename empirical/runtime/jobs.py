@@ -7,6 +7,7 @@ import numpy as np
 
 from priorcheck.empirical.runtime.devices import require_device
 from priorcheck.empirical.runtime.effort import Effort, by_effort, one_thread, stream
+from priorcheck.empirical.runtime.progress import report
 from priorcheck.theory.domains import whole
 
 T = TypeVar("T")
@@ -24,7 +25,9 @@ class Job:
     ) -> None:
         self.effort = by_effort(effort, effort, effort, effort)
         self.seed, self.backend = whole("seed", seed, 0), require_device(device)
-        self.progress = progress or (lambda stage, loss: None)
+        self.progress = progress or (
+            lambda stage, loss: report("Solving", f"{stage}, loss {loss:.3g}")
+        )
 
     def by_effort(self, quick: T, normal: T, thorough: T) -> T:
         return by_effort(self.effort, quick, normal, thorough)

@@ -74,6 +74,32 @@ def recall_result(name: str) -> Mapping[str, Any] | None:
     return recall(name)
 
 
+def active() -> bool:
+    """Whether a claim is running."""
+    return _tape.get() is not None
+
+
+def turn(function: Callable[..., Any]) -> tuple[int, Any]:
+    """For calls that take functions, and so are matched by order: this one's number, from 1.
+
+    If results are reused, it comes with what that call `keep`s.
+    """
+    if not (tape := _tape.get()):
+        return 1, None
+    done = sum(call[0] is function for call in tape.calls)
+    if tape.reused is None:
+        return done + 1, None
+    if done >= len(earlier := [call for call in tape.reused if call[0] is function]):
+        raise ValueError("the claim makes more searches or estimates than it did in floats")
+    tape.calls.append(earlier[done])
+    return done + 1, earlier[done][2]
+
+
+def keep(function: Callable[..., Any], result: Any) -> None:
+    if tape := _tape.get():
+        tape.calls.append((function, None, result))
+
+
 def replaying() -> bool:
     return (tape := _tape.get()) is not None and tape.unread is not None
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from priorcheck.empirical.constants.bracket import Bracket
+from priorcheck.empirical.engine.estimates.estimate import Estimate
 from priorcheck.empirical.sweeps.grids import Cell, Value, axes_of
 
 RESERVED = ("trial", "seed", "error")  # columns of results.csv
@@ -89,7 +90,14 @@ def values_of(result: Any, name: str = "") -> dict[str, float]:
     """A number, a bracket, or a dict of those, as columns."""
     if isinstance(result, Bracket):
         prefix = f"{name}_" if name else ""
-        return {f"{prefix}lower": float(result.lower), f"{prefix}upper": float(result.upper)}
+        ends = {f"{prefix}lower": float(result.lower), f"{prefix}upper": float(result.upper)}
+        return {
+            column: end
+            for column, end in ends.items()
+            if not np.isinf(end) or end == result.attained
+        }
+    if isinstance(result, Estimate) and not np.ndim(result.value):
+        return {name or "value": float(result.value)}
     if isinstance(result, Mapping) and result and not name:
         return {
             column: x

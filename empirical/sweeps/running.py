@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from priorcheck.empirical.runtime import whole
+from priorcheck.empirical.runtime.progress import report
 from priorcheck.empirical.runtime.workers import connection, run_tasks
 from priorcheck.empirical.sweeps import store
 from priorcheck.empirical.sweeps.experiments import RESERVED, Experiment, call, values_of
@@ -65,6 +66,7 @@ def run_sweep(
                 finished if missing else [], len(keys) - len(missing) + 1
             ):
                 add(outcome)
+                report(f"Sweeping {experiment.name}", f"{done:,} of {len(keys):,} trials")
                 if progress:
                     progress(done, len(keys))
     return summarise(experiment, axes, [outcomes[key] for key in keys], len(missing), seed)

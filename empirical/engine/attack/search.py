@@ -16,6 +16,7 @@ from priorcheck.empirical.engine.strategies.nodes import Rejected
 
 # Work is counted in trials of a small instance. These make one more.
 ENTRIES, BLOCKS, HANDED_BACK = 300, 10, 1.5
+SLOW = 40  # the further work of a trial that makes an estimate or searches for an extreme
 UNTRIED = 0.3  # the work of drawing an instance that is then not evaluated
 
 
@@ -78,6 +79,7 @@ class Search:
         self.work += 1 + _drawing(follower)
         self.counts[self.stage] += 1
         self._seen[key] = scores(self.attempts(instance, choices))
+        self.work += SLOW * self.attempts.trials[-1].slow
         visit = Visit(follower.point, self._seen[key])
         if self.attempts.refuted and not self.witness:
             self.witness = visit

@@ -1,0 +1,1 @@
+"""The supremum and the infimum of a function that the user wrote."""

@@ -1,0 +1,86 @@
+"""A number that a function surely reaches at a point, in the real numbers."""
+
+import math
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from flint import arb, fmpq
+
+from priorcheck.empirical.engine import rechecking
+from priorcheck.empirical.engine.claims import Instance
+from priorcheck.empirical.engine.estimates.drawing import ESTIMATING
+from priorcheck.empirical.engine.strategies.sets import Set
+from priorcheck.empirical.engine.trials import Grounds
+from priorcheck.empirical.runtime import tape
+from priorcheck.kernels.reals import Undecided, Unsupported, arrays, evaluation, numbers
+
+
+class Objective:
+    """`sign` times the function, on its domains."""
+
+    def __init__(self, function: Callable[..., Any], domains: Mapping[str, Any], sign: int) -> None:
+        self.function, self.domains, self.sign = function, domains, sign
+
+    def __call__(self, **point: Any) -> float:
+        value = self.function(**point)
+        if isinstance(value, np.ndarray) and not value.ndim:
+            value = value.item()
+        if not isinstance(value, float | Real | np.bool_):
+            raise ValueError(f"the function must return one real number, got {value!r:.60}")
+        return self.sign * float(value)
+
+    def _argument(self, name: str, value: Any) -> Any:
+        lifted = rechecking.real_argument(domain := self.domains[name], deepcopy(value), "computed")
+        if isinstance(domain, Set) and domain.nonzero:  # its zeros are exact
+            lifted[value == 0] = 0
+        return lifted
+
+    def in_balls(self, lifted: Callable[..., Any], point: Instance) -> tuple[float, float]:
+        """Floats on either side of the value, inside an evaluation in ball arithmetic."""
+        with tape.paused(), np.errstate(all="ignore"):
+            result = lifted(**{name: self._argument(name, x) for name, x in point.items()})
+        value = numbers.value_of(arrays.fine(arrays.data_of(result)).item())
+        if not isinstance(value, arb | fmpq):
+            raise Unsupported("on balls it gives no real number")
+        if not (ball := numbers.ball(self.sign * value)).is_finite():
+            raise Undecided
+        low, high = float(ball.lower()), float(ball.upper())
+        return (
+            low if ball >= low else math.nextafter(low, -math.inf),
+            high if ball <= high else math.nextafter(high, math.inf),
+        )
+
+    def _in_floats(self, point: Instance) -> float:
+        """With the allowances that a claim gets when balls cannot follow it."""
+        value, changes = self(**deepcopy(point)), [0.0]
+        for sign in (1, -1):
+            try:
+                moved = self(**rechecking.nudged(point, sign))
+            except rechecking.ARITHMETIC_ERRORS:
+                continue
+            changes += [abs(moved - value)] * math.isfinite(moved)
+        share = max(rechecking.FLOAT_ALLOWANCE, 2.0**-48 * rechecking.cancellation(point))
+        return value - share * abs(value) - rechecking.STEADY * max(changes)
+
+    def reached(self, point: Instance) -> tuple[float, Grounds]:
+        """−∞ if balls cannot tell."""
+        low = -math.inf
+        for bits in rechecking.PRECISIONS[:2]:
+            with evaluation(bits) as state:
+                try:
+                    low, high = self.in_balls(rechecking.lifted_body(self.function), point)
+                except Undecided:
+                    continue
+                except (Unsupported, Exception) as error:  # the user's code, on unexpected numbers
+                    obstacle = rechecking.obstacle_of(error)
+                    break
+            if high - low <= 1e-9 * abs(low) or bits > rechecking.PRECISIONS[0]:
+                return low, Grounds(bits, sorted(state.allowances))
+        else:
+            return low, Grounds(bits, sorted(state.allowances))
+        if obstacle == ESTIMATING:  # a search would find its luckiest error
+            raise ValueError("the function makes an estimate; state that as a claim with forall=")
+        return self._in_floats(point), Grounds(0, obstacle=obstacle)

@@ -9,6 +9,7 @@ xi pi varpi rho varrho sigma varsigma tau upsilon phi varphi chi psi omega Gamma
 Pi Sigma Upsilon Phi Psi Omega le leq ge geq ne neq ll gg lesssim gtrsim leqslant geqslant approx sim
 simeq asymp equiv propto prec succ preceq succeq in notin ni subset subseteq supset supseteq cup cap
 setminus emptyset varnothing to mapsto rightarrow leftarrow Rightarrow Leftarrow Leftrightarrow iff
+leftrightarrow uparrow downarrow
 forall exists neg land lor wedge vee pm mp times div cdot circ odot otimes oplus ast star dagger top
 perp bot mid parallel angle infty partial nabla ell prime ldots cdots dots colon quad qquad sum prod
 int bigcup bigcap sin cos tan cot sec csc arcsin arccos arctan sinh cosh tanh exp log ln lg min max

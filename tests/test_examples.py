@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -47,3 +48,18 @@ def test_my_paper(run):
     if not shutil.which("pdflatex"):
         pytest.skip("pdflatex is not installed")
     assert "1 page" in run("pdflatex", "-interaction=nonstopmode", "-halt-on-error", "my_paper.tex")
+
+
+def test_the_tutorial(run, tmp_path):
+    text = (page := ROOT / "docs" / "tutorial.md").read_text()
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL))
+    assert blocks["python"] in (tmp_path / "my_draft.py").read_text()
+    run(sys.executable, "-m", "doctest", page)
+    assert "1 proved" in run(sys.executable, "-m", *blocks["sh"].split())
+    assert (
+        r"\frac{{\theta ^{2}}}{{3\pi }}" in (tmp_path / "priorcheck-report/table.tex").read_text()
+    )
+    if not shutil.which("pdflatex"):
+        pytest.skip("pdflatex is not installed")
+    (tmp_path / "paper.tex").write_text(blocks["latex"])
+    assert "1 page" in run("pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex")

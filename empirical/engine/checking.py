@@ -96,8 +96,7 @@ def check(
     by_effort(effort, None, None, None)
     require_device(device)
     seed, start = whole("seed", seed, 0), time.perf_counter()
-    # A scaling law has no attack, and so no second look at an instance.
-    plan = drawing.Plan(seed, 0, 0 if claim.kind == "scaling" else drawing.SEARCH)
+    plan = drawing.Plan(seed, 0, drawing.SEARCH)
     with one_thread(), default_device(device) as used, drawing.planned(plan):
         try:
             finding = _judge(claim, effort, seed)

@@ -1,6 +1,6 @@
 """From a for-all claim to goals for the prover, and from its proof to a finding."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
@@ -68,9 +68,9 @@ def _relations(result: Any) -> Iterator[_Relation]:
         raise Unsupported("it returns something other than comparisons")
 
 
-def _box(claim: Claim) -> dict[str, tuple[float, float]] | None:
+def box_of_floats(strategies: Mapping[str, Any]) -> dict[str, tuple[float, float]] | None:
     box = {}
-    for name, strategy in (claim.forall or {}).items():
+    for name, strategy in strategies.items():
         if not isinstance(node := read(strategy), Numbers) or node.integer:
             return None
         box[name] = node.low, node.high
@@ -79,7 +79,7 @@ def _box(claim: Claim) -> dict[str, tuple[float, float]] | None:
 
 def prove(claim: Claim) -> tuple[str, list[Step]] | None:
     """The domain in words and what holds on it, or None if there is no proof."""
-    if (box := _box(claim)) is None:
+    if (box := box_of_floats(claim.forall or {})) is None:
         return None
     # SymPy takes a while to import, so only a claim that may be proved waits for it.
     from priorcheck.kernels.prover import cells, covering, terms, tracing

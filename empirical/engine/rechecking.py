@@ -193,6 +193,8 @@ class Recheck:
                 status = "doubtful"
         elif infinite:
             status = "nan"
+        elif status == "holds" and trial.slow:  # an extreme's bound is for the floats it was given
+            status = "open"
         return replace(trial, status=status, grounds=grounds)
 
     def __call__(self, trial: Trial) -> Trial:

@@ -12,6 +12,7 @@ from scipy import stats
 
 from priorcheck.empirical.engine.binomial import CONFIDENCE
 from priorcheck.empirical.engine.claims import Claim
+from priorcheck.empirical.engine.estimates import drawing
 from priorcheck.empirical.engine.findings import Finding
 from priorcheck.empirical.engine.growth import (
     MOST_IF_SLOWING,
@@ -103,7 +104,9 @@ def _chart(names: list[str], axis: int, constants: dict[tuple[float, ...], Array
 
 def _counts(trials: Sequence[Trial]) -> dict[str, int]:
     # The size of a violation means nothing here. What counts is whether the value is known.
-    sides = [side for t in trials for c in t.comparisons for side in (c.measured, c.limit)]
+    sides = [
+        side for t in trials for c in t.comparisons if not c.noise for side in (c.measured, c.limit)
+    ]
     unknown = sum(side.high - side.low > 1e-6 * abs(side.best) for side in sides)
     return tally(trials) | {"violations": 0, "uncertain_violations": 0, "search_only": unknown}
 
@@ -164,10 +167,11 @@ def check_scaling(claim: Claim, effort: Effort, seed: int) -> Finding:
     for draws, share in looks:
         for point, here in grid.items():
             size = dict(zip(names, point, strict=True))
-            here += [
-                run(claim, claim.draw(stream(seed, claim.id, *point, i), **size)).light()
-                for i in range(len(here), draws)
-            ]
+            for i in range(len(here), draws):
+                instance = claim.draw(rng := stream(seed, claim.id, *point, i), **size)
+                # There is no second look here, so each estimate gets all its draws, and its own.
+                with drawing.planned(drawing.Plan(int(rng.integers(2**62)))):
+                    here.append(run(claim, instance).light())
         constants = {
             point: np.array([_constant(trial) for trial in here if trial.comparisons], float)
             for point, here in grid.items()

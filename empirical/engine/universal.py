@@ -26,7 +26,8 @@ def _room(trial: Trial) -> str:
     if worst.trivial:
         return "both sides were always 0"
     if worst.noise:
-        return f"{worst}{_at(trial)}"
+        shown = not worst.noise.caveat
+        return f"{worst}{_at(trial)}" if shown else "the tightest is unresolved"
     if worst.relation == "≈":
         return f"the sides differ most{_at(trial)}, where {worst}"
     if worst.status == "tied" or (worst.excess >= 0 and (worst.gap is None or not worst.gap < 0)):
@@ -123,6 +124,7 @@ def check_cases(claim: Claim, effort: Effort, seed: int) -> Finding:
         due = suspect or provable or bool(trial.looks) or attempts.recheck.work < BUDGET
         if due and (trial.comparisons or not trial.steps) and not attempts.refuted:
             trial = attempts.settle(trial)
+        provable &= not (trial.slow and trial.status == "unmet")
         simulated |= "integer" in kinds and bool(trial.grounds and trial.grounds.sampled)
         attempts.keep(trial)
 

@@ -183,6 +183,9 @@ def _ufunc(ufunc: np.ufunc, method: str) -> Callable[..., Any]:
     everywhere = _preferring(functools.partial(routines.ufunc_call, ufunc, method), theirs, share)
 
     def call(*args: Any, out: Any = None, where: Any = None, **kwargs: Any) -> Any:
+        for x in args:  # such as an estimate, which has arithmetic of its own
+            if getattr(type(x), "takes_reals", False) and out is None:
+                return x.__array_ufunc__(ufunc, method, *args, **kwargs)
         if out is None or where is None:
             return everywhere(*args, out=out, **kwargs)
         out = out[0] if isinstance(out, tuple) else out

@@ -11,6 +11,7 @@ from priorcheck.empirical.runtime import tape
 from priorcheck.empirical.runtime.digits import interval
 from priorcheck.kernels.reals import arrays
 from priorcheck.kernels.reals.numbers import Real
+from priorcheck.kernels.reals.state import evaluating
 
 _RISING = (np.sqrt, np.exp, np.log, np.log2, np.log10, np.log1p, np.expm1, np.tanh, np.arctan)
 
@@ -18,7 +19,7 @@ _RISING = (np.sqrt, np.exp, np.log, np.log2, np.log10, np.log1p, np.expm1, np.ta
 def ends_of(x: Any) -> Ends:
     if isinstance(x, Estimate):
         return x.ends
-    if isinstance(x, Real | arrays.Reals):
+    if isinstance(x, Real | arrays.Reals) or (isinstance(x, list | tuple) and evaluating()):
         best, error = arrays.floats(arrays.data_of(x))
         return best - error, best, best + error, np.zeros(best.shape, int)
     if (best := np.asarray(x)).dtype.kind not in "biuf":

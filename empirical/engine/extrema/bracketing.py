@@ -10,6 +10,7 @@ import numpy as np
 from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.constants.driver import Driver, measuring
 from priorcheck.empirical.engine.extrema.ascent import Ascent
+from priorcheck.empirical.engine.extrema.bounds import proved_bound
 from priorcheck.empirical.engine.extrema.values import Objective
 from priorcheck.empirical.engine.strategies import domains as reading
 from priorcheck.empirical.engine.strategies.drawing import redraw
@@ -101,7 +102,7 @@ def _extreme(
         choices, method = (stored["choices"], "stored") if stored else _search(objective, driver)
         driver.record["choices"], point = choices, redraw(domains, choices)
         reached, grounds = objective.reached(point)
-        bound = math.inf
+        bound = proved_bound(objective, reached)
     proof = "proved by ball arithmetic" if bound < math.inf else "not proved"
     method = f"the witness is {method}, valued {grounds}; the other end is {proof}"
     tape.keep(_extreme, (objective, found := _bracket(reached, bound, point, method, sign)))

@@ -131,3 +131,38 @@ def test_bad_input():
     ]:
         with pytest.raises(ValueError, match=words):
             call()
+
+
+@pytest.mark.parametrize(
+    ("function", "domain", "truth"),
+    [
+        (lambda t: t * math.exp(-t), st.floats(min_value=0), 1 / math.e),
+        (lambda t: (1 - math.cos(t)) / t**2, st.floats(0, 1, exclude_min=True), 0.5),
+    ],
+)
+def test_the_other_end_is_certified_where_the_prover_reaches(function, domain, truth):
+    found = pc.supremum(function, t=domain)
+    assert found.certified
+    assert truth - 1e-8 <= found.lower <= truth <= found.upper <= truth + 1e-8
+
+
+def test_a_peak_that_the_search_misses_is_under_the_bound():
+    found = pc.infimum(lambda t: t - 5 * math.exp(-1e14 * (t - 0.3) ** 2), t=st.floats(0, 1))
+    assert found.lower <= -4.7 <= found.upper
+
+
+def test_a_certified_bracket_proves_only_what_it_is_about():
+    def peak():
+        return pc.at_most(pc.supremum(lambda t: t * math.exp(-t), t=st.floats(0, 9)), 0.368)
+
+    def in_function(t):
+        c = (1 - math.cos(t)) / t**2  # ½, but 0 in floats
+        return pc.at_most(pc.supremum(lambda x: x + c, x=st.floats(0, 1)), 1.2)
+
+    def in_domain(t):
+        c = (1 - math.cos(t)) / t**2
+        return pc.at_most(pc.supremum(lambda x: x, x=st.floats(0, 1 + c)), 1.2)
+
+    assert pc.check(pc.claim("c")(peak)).verdict == "proved"
+    for body in (in_function, in_domain):
+        assert pc.check(pc.claim("c", cases=[{"t": 1e-9}])(body)).verdict != "proved"

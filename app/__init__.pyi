@@ -12,6 +12,7 @@ from .empirical.engine.estimates.drawing import expectation, probability
 from .empirical.engine.estimates.estimate import Estimate
 from .empirical.engine.extrema.bracketing import infimum, supremum
 from .empirical.engine.findings import Finding
+from .empirical.engine.induction import induction
 from .empirical.engine.replay import replay
 from .empirical.landscapes.landscape import Landscape, landscape
 from .empirical.landscapes.radii import stuck_radii
@@ -55,6 +56,7 @@ __all__ = [
     "fit_constant",
     "fit_many",
     "fourier_mask",
+    "induction",
     "infimum",
     "inspect",
     "iterate",

@@ -1,5 +1,6 @@
 """Exact values: whether a constant is 0, and what a function of one variable tends to."""
 
+import functools
 from typing import Any
 
 import sympy
@@ -19,7 +20,14 @@ def sign_of(constant: Formula) -> int | None:
         return 0
     if not value.is_finite() or size(constant) > 4 * SMALL:
         return None
-    return 0 if sympy.cancel(sympy.expand(constant)) == 0 else None
+    if sympy.cancel(sympy.expand(constant)) == 0:
+        return 0
+    waves = size(constant) <= SMALL and constant.has(sympy.sin, sympy.cos)
+    return (
+        0
+        if waves and sympy.expand(constant.rewrite([sympy.sin, sympy.cos], sympy.exp)) == 0
+        else None
+    )
 
 
 def _is_real(constant: Formula) -> bool:
@@ -42,6 +50,7 @@ def _by_continuity(formula: Formula, x: Any, end: Formula) -> Formula | None:
     return sympy.S.Zero if value.is_Add and sign_of(value) == 0 else value
 
 
+@functools.lru_cache(maxsize=500)
 def _of_term(formula: Formula, x: Any, end: Formula, inwards: int) -> Formula | None:
     if (value := _by_continuity(formula, x, end)) is not None:
         return value

@@ -45,7 +45,7 @@ class Zonotope:
 
     def reach(self, direction: Array) -> Array:
         """A bound on |⟨direction, e⟩|. Errors that are traced back to their layers can cancel."""
-        direct, traced = dot(np.abs(direction), self.radius), 0.0
+        direct, traced = dot(np.abs(direction), self.radius), np.zeros(len(direction))
         if not self.trail:
             return direct * SLACK
         for adjoint, error in reversed(self.trail):
@@ -53,10 +53,10 @@ class Zonotope:
         return np.minimum(direct, traced + 1e-7 * direct) * SLACK
 
 
-def _adjoint(layer: Any) -> Callable[[Array], Array]:
+def adjoint_of(layer: Any) -> Callable[[Array], Array]:
     if not isinstance(layer, Beside):
-        return layer.adjoint  # type: ignore[no-any-return]
-    inner = _adjoint(layer.layer)
+        return layer.adjoint
+    inner = adjoint_of(layer.layer)
     return lambda back: np.hstack([inner(back[:, : -layer.kept]), back[:, -layer.kept :]])
 
 
@@ -125,7 +125,7 @@ class Enclosing:
         self.work += len(rows) * (rows.shape[1] + 2) * _products(own)
         rounding = rounding + unit * terms.max(axis=1, keepdims=True) * self._row_sums[i]
         return Zonotope(
-            rows[:, 0] + bias, rows[:, 1:], radius, [*z.trail, (_adjoint(layer), rounding)]
+            rows[:, 0] + bias, rows[:, 1:], radius, [*z.trail, (adjoint_of(layer), rounding)]
         )
 
     def _activated(self, i: int, z: Zonotope, relax: Relax) -> Zonotope:

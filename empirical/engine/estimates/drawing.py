@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from priorcheck.empirical.engine.binomial import FALSE_ALARM
 from priorcheck.empirical.engine.estimates import intervals
 from priorcheck.empirical.engine.estimates.estimate import Estimate, ends_of
 from priorcheck.empirical.runtime import progress, stream, tape, whole
 from priorcheck.kernels.reals import Undecided, Unsupported, lift, takes_reals
 from priorcheck.kernels.reals.state import current, evaluating
+from priorcheck.theory.binomial import FALSE_ALARM
 
 Sampler = Callable[[np.random.Generator, int], Any]
 

@@ -26,7 +26,7 @@ CHECKED = 12  # summits, and as many starts, whose values are taken in the real 
 
 def _search(objective: Objective, driver: Driver) -> tuple[Any, str]:
     """The choices of the point whose value is best in the reals; floats may favour rounding."""
-    ascent = Ascent(objective, objective.domains, driver.rng)
+    ascent = Ascent(objective, objective.domains, driver.rounds[0][1])  # one stream at any effort
     ascent.run(*driver.job.by_effort((20_000, 2), (200_000, 6), (2_000_000, 30)))
     if not ascent.starts:
         raise ascent.error or ValueError("the function has no finite value at any point drawn")

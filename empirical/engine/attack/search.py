@@ -17,6 +17,7 @@ from priorcheck.empirical.engine.trials import Trial
 
 # Work is counted in trials of a small instance. These make one more.
 ENTRIES, BLOCKS, HANDED_BACK = 300, 10, 1.5
+SLOW = 40  # the further work of a trial that makes an estimate or searches for an extreme
 UNTRIED = 0.3  # the work of drawing an instance that is then not evaluated
 NEIGHBOURS = 200
 
@@ -99,6 +100,7 @@ class Search:
         self.work += 1 + _drawing(follower)
         self.counts[self.stage] += 1
         self._seen[key] = scores(trial := self.attempts(instance, choices))
+        self.work += SLOW * trial.slow
         visit = Visit(follower.point, self._seen[key])
         if self.attempts.refuted and not self.witness:
             self.witness = visit

@@ -50,13 +50,16 @@ class Rric(Quantity):
         return change / size, 2 * error / size
 
     def value(self, witness: Witness) -> float:
-        """Less what the rounding of its secants could add."""
+        """Less what the rounding of its secants and of its products could add."""
         x1, x2, x3, x4 = (witness[name] for name in NAMES)
         (u, first), (v, second) = self._direction(x1, x2), self._direction(x3, x4)
         moved = [self.matrix.T @ (self.matrix @ x) - x for x in (u, v)]
         error = first * lengths(moved[1])[0] + second * lengths(moved[0])[0]
         error += first * second * (norm(self.matrix) ** 2 + 1)
-        found = abs(u @ moved[1]) - error
+        left, right = self.matrix @ u, self.matrix @ v
+        slip = (unit := rounding_unit(*self.matrix.shape)) * norm(self.matrix)
+        error += slip * (lengths(left)[0] + lengths(right)[0] + slip)
+        found = abs(left @ right - u @ v) - error - unit
         return max(float(found), 0) if np.isfinite(found) else -np.inf
 
     def prove(self, job: Job) -> Proof:

@@ -16,6 +16,7 @@ from priorcheck.kernels.layers import Layer
 from priorcheck.theory.precision import precision
 
 BITS = (128, 600)  # for signals that cancel in float64
+UNDERFLOW = 1e-300  # covers what a layer loses to it, which later layers can magnify
 JACOBIAN_BLOCK = 1 << 22  # pixels × cotangents at once
 
 
@@ -96,7 +97,7 @@ class Prior:
         x, layers = self._inputs(flat)
         radius = np.zeros_like(x)
         for layer, weights in layers:
-            x, radius = layer.forward(x, *weights), layer.bound(x, radius, *weights)
+            x, radius = layer.forward(x, *weights), layer.bound(x, radius, *weights) + UNDERFLOW
         return float(np.hypot.reduce(radius))
 
     def enclose(self, flat: Array) -> Numbers:

@@ -88,12 +88,12 @@ def refute(goal: Goal, job: Job, stage: int, rows: int) -> Witness | None:
 def confirm(goal: Goal, job: Job, evidence: Witness) -> tuple[int, int]:
     """Draws the matrices again. Returns how many are shown to miss, and of how many."""
     rows, stage = evidence["rows"], evidence["stage"]
-    draws, pairs = draws_in(goal, stage), zip(evidence["draws"], evidence["pairs"], strict=True)
-    missed = {
-        index
-        for index, pair in pairs
-        if index in range(draws) and misses(goal, _matrix(goal, job, stage, rows, index), pair)
-    }
-    if binomial.p_value(len(missed), draws, goal.failure) > LEVEL:
+    draws = draws_in(goal, stage) if stage in range(len(SEARCHES)) else 0
+    pairs = dict(zip(evidence["draws"], evidence["pairs"], strict=True))
+    missed = sum(
+        index in pairs and misses(goal, _matrix(goal, job, stage, rows, index), pairs[index])
+        for index in range(draws)
+    )
+    if not binomial.p_value(missed, draws, goal.failure) <= LEVEL:
         raise ValueError(f"the stored pairs do not show that {rows:,} measurements are too few")
-    return len(missed), draws
+    return missed, draws

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.linalg import norm  # unlike NumPy's, it neither underflows nor overflows
 from scipy.optimize import minimize
 from scipy.spatial.distance import pdist, squareform
 
@@ -26,7 +27,7 @@ SAMPLED, STARTS, RATES = 512, 16, np.geomspace(0.4, 0.01, 60)
 
 
 def _shortfall(matrix: Array, gamma: float, x: Array) -> float:
-    return float(gamma * np.linalg.norm(x) - np.linalg.norm(matrix @ x))
+    return float(gamma * norm(x, check_finite=False) - norm(matrix @ x, check_finite=False))
 
 
 class _Pairs(OnBall):
@@ -74,11 +75,13 @@ class Slack(Quantity):
 
     def value(self, witness: Witness) -> float:
         points = [self.generator.flatten(witness[name]) for name in ("x", "other")]
-        if max(map(np.linalg.norm, points)) > self.radius:
+        if max(map(norm, points)) > self.radius:
             raise ValueError(f"the stored latent lies outside the radius {self.radius:g}")
-        x = self.generator.accurate_signal(*points) if np.ptp(points, axis=0).any() else 0
-        blur = 2e-10 * (self.gamma + np.linalg.norm(self.matrix)) * np.linalg.norm(x)
-        return max(_shortfall(self.matrix, self.gamma, x) - float(blur), 0.0) if blur else 0.0
+        if np.array_equal(*points):
+            return 0.0
+        x = self.generator.accurate_signal(*points)
+        blur = 2e-10 * (self.gamma + norm(self.matrix.ravel())) * norm(x) + 1e-300
+        return max(_shortfall(self.matrix, self.gamma, x) - float(blur), 0.0)
 
     def _by_diameter(self) -> Proof:
         """δ ≤ (γ − the least gain of A)·‖x − x′‖."""
@@ -139,7 +142,8 @@ class Slack(Quantity):
             polished = minimize(
                 lambda x: [v[0] for v in self._loss(x, 0)], first, jac=True, method="L-BFGS-B"
             )
-            found.append(self.radius * balls.confine(polished.x.reshape(2, size), 1)[0])
+            ends = np.nan_to_num(polished.x, posinf=0, neginf=0)  # the search can overflow
+            found.append(self.radius * balls.confine(ends.reshape(2, size), 1)[0])
         return [{"x": x, "other": other} for x, other in found]
 
 
@@ -166,5 +170,5 @@ def rec_slack(
         raise ValueError("rec_slack takes a Generator: a decoder's weights have no radius")
     matrix = paired_rows(sensing_matrix(matrix, generator))
     quantity = Slack(matrix, generator, positive("gamma", gamma), positive("radius", radius))
-    with measuring("rec_slack", effort, seed, "cpu") as driver:
+    with measuring("rec_slack", effort, seed, "cpu") as driver, np.errstate(all="ignore"):
         return driver.bracket(quantity)

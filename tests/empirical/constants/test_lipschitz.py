@@ -151,3 +151,9 @@ def test_boxes_reach_every_latent_behind_a_sigmoid(output, seed):
     G = network(rng, [1 + seed % 2, 6, 8], gain=3, bias=10 ** (seed / 2), output=output)
     seen = max(pc.lipschitz(G, effort="quick").lower, steepest_sampled(G, rng, None, 2000))
     assert seen <= branch(boxes.problem(G, None, lambda x: (0.0, None)), np.inf, 8e9, 0).bound
+
+
+def test_an_underflow_that_later_layers_magnify_is_no_slope():
+    G = pc.Generator([[[1e-54]]] * 6 + [[[1e54]]] * 6, output="linear", hidden="linear")
+    found = pc.lipschitz(G, effort="quick")
+    assert found.lower <= 1 <= found.upper

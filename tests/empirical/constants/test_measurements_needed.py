@@ -74,7 +74,7 @@ def test_nothing_is_too_few_for_a_dead_network_or_a_wide_slack():
 def test_changed_evidence_is_refused():
     G = pc.Generator.gaussian([3, 8, 12])
     evidence = pc.measurements_needed(G, effort="quick").witness
-    for change in ({"rows": 10**5}, {"draws": [0] * len(evidence["draws"])}):
+    for change in ({"rows": 10**5}, {"draws": [0] * len(evidence["draws"])}, {"stage": -1}):
         with pytest.raises(ValueError, match="do not show"):
             too_few.confirm(Goal(G, 0.5, 0.9, None, 0), Job("quick", 0), {**evidence, **change})
 

@@ -4,6 +4,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from awkward import AWKWARD
+from scipy.linalg import hadamard
 
 import priorcheck as pc
 from priorcheck.empirical.constants import rric
@@ -70,3 +71,9 @@ def test_replay(rng, tmp_path, monkeypatch):
 def test_the_command(cli):
     found = json.loads(cli("rric", "--rows", 5, "--generator", "3,9", "--json")[1])
     assert 0 < found["lower"] <= found["upper"]
+
+
+def test_an_exact_isometry_has_the_constant_zero():
+    found = pc.rric(hadamard(16) / 4, pc.Generator.gaussian([3, 8, 16]), effort="quick")
+    assert found.lower == 0
+    assert found.exact

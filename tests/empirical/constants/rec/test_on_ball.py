@@ -108,3 +108,10 @@ def test_a_claim_is_proved_by_it_and_a_witness_replays():
 def test_the_command(cli):
     status, out, _ = cli("rec-slack", "--rows", 3, "--generator", "1,4,8", "--effort", "quick")
     assert (status, "γ = 0.5" in out) == (0, True)
+
+
+@pytest.mark.parametrize("gain", [1e-54, 1e52])
+def test_the_slack_of_signals_whose_squares_leave_the_floats(gain):
+    G = pc.Generator([gain * np.eye(2)] * 3, output="linear", hidden="linear")
+    found = pc.rec_slack([[1, 0], [0, 0.3]], G, gamma=0.5, radius=3, effort="quick")
+    assert found.lower <= (0.5 - 0.3) * 6 * gain**3 <= found.upper

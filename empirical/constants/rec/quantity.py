@@ -17,6 +17,9 @@ from priorcheck.empirical.measurements.operators import sensing_matrix
 from priorcheck.empirical.measurements.pairs import paired_rows
 from priorcheck.empirical.priors import Generator, Prior
 from priorcheck.empirical.runtime import Array, Device, Effort, Job, positive, tape
+from priorcheck.kernels.exact import rounding_unit
+
+UNSEEN = 2e-8  # a smaller error in a witness's gain stays in, so that exact brackets close
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,7 +57,13 @@ class Gain(Quantity):
             raise ValueError(f"the stored latent lies outside the radius {radius:g}")
         if not (size := np.abs(signal := prior.accurate_signal(*points)).max()) > 1e-290:
             return -np.inf
-        return sign * float(np.sum((matrix @ (signal / size)) ** 2) / np.sum((signal / size) ** 2))
+        ratio = float(np.sum((matrix @ (signal / size)) ** 2) / np.sum((signal / size) ** 2))
+        # The signal's error lies off the range too, where A can be far greater than on it.
+        error = np.fmin(sum(map(prior.rounding, points)) / size, 1e-10)
+        slip = float((error + rounding_unit(*matrix.shape)) * np.linalg.norm(matrix))
+        if slip > UNSEEN * max(ratio**0.5, 1):
+            ratio = max(ratio**0.5 - sign * slip, 0) ** 2
+        return sign * ratio
 
     def prove(self, job: Job) -> Proof:
         return self.proofs(job)[self.ratio.sign > 0]

@@ -115,3 +115,11 @@ def test_the_slack_of_signals_whose_squares_leave_the_floats(gain):
     G = pc.Generator([gain * np.eye(2)] * 3, output="linear", hidden="linear")
     found = pc.rec_slack([[1, 0], [0, 0.3]], G, gamma=0.5, radius=3, effort="quick")
     assert found.lower <= (0.5 - 0.3) * 6 * gain**3 <= found.upper
+
+
+@pytest.mark.parametrize("gain", [1e10, 1e12, 1e16])
+def test_a_great_gain_off_the_range_does_not_count_rounding_as_signal(gain):
+    G = pc.Generator([[[1], [3]]], [[100, 7]], output="linear")
+    found = pc.rec([[3 * gain, -gain], [1, 0]], G, "differences", radius=1, effort="quick")
+    assert found.beta.lower <= 0.1 <= found.beta.upper
+    assert found.gamma.lower <= 0.1 <= found.gamma.upper

@@ -31,7 +31,7 @@ def climb(scores: Scores, points: Array, units: Array, rates: Array, keep: int) 
     """
     points, moments = points.copy(), np.stack([np.zeros_like(points)] * 2, axis=-2)
     counts = np.geomspace(len(points), min(keep, len(points)), STAGES + 1)[1:].round().astype(int)
-    done = 0
+    done, best, tops = 0, points, points[:, 0]
 
     def descent(at: Array) -> tuple[Any, Array]:
         nonlocal done, best, tops

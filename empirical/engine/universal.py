@@ -101,6 +101,8 @@ def _is_proof(trial: Trial) -> bool:
     if trial.status == "unmet" or not (trial.comparisons or trial.steps):
         return bool(trial.grounds and (trial.grounds.self_contained or trial.searches.entries))
     enclosed = trial.grounds is not None and trial.grounds.self_contained
+    if trial.comparisons and trial.grounds and trial.grounds.obstacle:
+        return False  # a certified bracket was compared with a limit that rounding may have moved
     return trial.status == "holds" and all(
         comparison.strictly
         and (

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from scipy.linalg import norm  # unlike NumPy's, it neither overflows nor underflows
 
 from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, measuring
@@ -44,7 +45,7 @@ class PhaseError(Quantity):
         if distance > self.reach or unsure.any() or 0 < distance < 1e-6 * self.size:
             return -np.inf
         u = measured * (1 - np.sign(measured) * np.sign(moved))
-        return float(np.linalg.norm(u @ self.matrix if self.adjoint else u)) / (distance or 1)
+        return float(norm(u @ self.matrix if self.adjoint else u)) / (distance or 1)
 
     def prove(self, job: Job) -> Proof:
         span, steps = span_of(self.prior.span()), job.by_effort(50, 1000, 150_000)

@@ -100,7 +100,7 @@ class Estimate:
         return Estimate((low, best, high, caveat), self.draws)
 
     def sum(self, axis: int | None = None) -> "Estimate":
-        low, best, high = (np.sum(end, axis) for end in self.ends[:3])
+        low, best, high = (np.asarray(np.sum(end, axis)) for end in self.ends[:3])
         return Estimate((low, best, high, np.max(self.ends[3], axis)), self.draws)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:

@@ -152,7 +152,7 @@ class Ascent:
         """Whether the starts keep leading to summits that are known."""
         heights = np.sort([summit.height for summit in self.summits])
         kinds = 1 + np.count_nonzero(np.diff(heights) > 1e-5 * self.unit)
-        return len(heights) >= repeats * (kinds + 1)
+        return bool(len(heights) >= repeats * (kinds + 1))
 
     def run(self, work: int, repeats: int) -> None:
         while self.calls < work and not self._settled(repeats):

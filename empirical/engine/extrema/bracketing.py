@@ -55,7 +55,7 @@ def _bracket(reached: float, bound: float, point: Any, method: str, sign: int) -
 def _same_domain(first: Any, second: Any) -> bool:
     if isinstance(first, Set):
         return repr(first) == repr(second)
-    return tape.same(*(sorted(reading.ends(domain) or ()) for domain in (first, second)))
+    return tape.same(sorted(reading.ends(first) or ()), sorted(reading.ends(second) or ()))
 
 
 def _again_in_balls(

@@ -38,7 +38,7 @@ class OnSet:
 
     def bounds(self, place: Place) -> Array:
         """The least and the largest step in each coordinate that moves smoothly."""
-        return np.tile([-np.inf, np.inf], (np.count_nonzero(place.raw), 1))
+        return np.tile([-np.inf, np.inf], (int(np.count_nonzero(place.raw)), 1))
 
     def moved(self, place: Place, step: Array) -> Place:
         raw = place.raw.copy()

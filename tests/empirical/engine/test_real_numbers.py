@@ -2,6 +2,7 @@
 
 import math
 import re
+import struct
 from dataclasses import replace
 from fractions import Fraction
 
@@ -219,3 +220,15 @@ def test_one_entry_of_a_large_array_decides(shift, verdict):
         return pc.at_most(y, x)
 
     assert check(body).verdict == verdict
+
+
+def test_a_certified_bracket_proves_nothing_against_a_limit_that_was_not_enclosed():
+    W = np.random.default_rng(0).normal(size=(50, 2)) / 50**0.5
+
+    @pc.claim("rounded")
+    def rounded():
+        tiny = 2.0**-70
+        limit = (1 - (1 + tiny)) / tiny + 1  # 0, which floats make 1
+        return pc.at_most(pc.wdc(W), struct.unpack("d", struct.pack("d", limit))[0])
+
+    assert pc.check(rounded).verdict != "proved"

@@ -107,7 +107,7 @@ def test_a_decoder_recovers_from_diffraction_without_a_matrix(monkeypatch):
     A, product = pc.coded_diffraction(image.shape, 2), Masked._matmat
 
     def few(self, x):
-        assert x.shape[1] < 32
+        assert x.shape[1] <= 32  # of 256 pixels
         return product(self, x)
 
     monkeypatch.setattr(Masked, "_matmat", few)

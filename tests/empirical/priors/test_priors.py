@@ -79,7 +79,7 @@ def test_counted_regions_are_the_patterns_that_sampling_sees(seed):
         (lambda: pc.Generator([]), "at least one"),
         (lambda: pc.Generator([np.ones((3, 2)), np.ones((3, 4))]), r"\(out, in\)"),
         (lambda: pc.Generator([np.ones((3, 2))], [np.ones(2)]), "b1 has 2"),
-        (lambda: pc.Generator([np.ones((3, 2))], output="gelu"), "output"),
+        (lambda: pc.Generator([np.ones((3, 2))], output="softmax"), "output"),
         (lambda: pc.Generator([np.ones((3, 2))])([1, 2, 3]), "2 entries"),
         (lambda: pc.Decoder.plain(np.ones((3, 2)), [2], [np.ones((6, 4))]), "U1 has 4 columns"),
         (lambda: pc.Decoder.plain(np.ones((3, 2)), [2, 2], [np.ones((6, 3))]), "one entry per"),

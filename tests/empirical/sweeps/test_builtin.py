@@ -19,7 +19,7 @@ def test_a_planted_transition_is_found_and_drawn():
     threshold = Threshold("won", "n", "k²", lambda cell: cell["k"] ** 2)
     experiment = Experiment("coin", coin, "1", threshold=threshold)
     grid = {"n": [5, 10, 20, 40, 80], "k": [0.1, 1.5, 3, 100]}
-    result = run_sweep(experiment, grid, 200, 0, None, 1, None, None)
+    result = run_sweep(experiment, grid, 200, 0, None, 1, None, None, None)
     below, first, second, above = result.transitions
     assert [first.estimate, second.estimate] == pytest.approx([15, 30], rel=0.1)
     assert (str(below), str(above), second.predicted) == ("under 5", "over 80", 9)

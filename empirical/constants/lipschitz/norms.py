@@ -44,8 +44,8 @@ def _convolution(layer: Convolution) -> float:
     blocks = np.zeros((groups, *periods, *layer.stride, fine, coarse))
     for tap in product(*map(range, taps)):
         pixel, phase = np.divmod(np.multiply(tap, layer.dilation), layer.stride)
-        entry: Any = slice(None), *pixel, *phase
-        blocks[entry] = layer.weight[:, *tap]
+        entries: Any = (slice(None), *pixel, *phase), (slice(None), *tap)
+        blocks[entries[0]] = layer.weight[entries[1]]
     blocks = np.fft.rfftn(blocks, axes=range(1, len(taps) + 1)).reshape(-1, rows, coarse)
     error = rounding_unit(math.prod(periods)) * float(np.abs(layer.weight).sum())
     return min(found, spectral(blocks) + error)

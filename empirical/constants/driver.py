@@ -9,7 +9,7 @@ from typing import Any, get_args
 import numpy as np
 
 from priorcheck.empirical.constants.bracket import Bracket
-from priorcheck.empirical.runtime import Effort, Job, one_thread, tape
+from priorcheck.empirical.runtime import Effort, Job, one_thread, progress, tape
 
 Witness = Mapping[str, Any]
 
@@ -77,6 +77,7 @@ class Driver:
 
         def keep(other: tuple[float, Witness]) -> None:
             nonlocal found
+            progress.report("Bracketing a constant")
             found = max(found, other, key=lambda pair: pair[0])
 
         @cache

@@ -1,15 +1,27 @@
 """A bound on a recursion at every n: a counterexample among its first terms, or a proof."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from priorcheck.empirical.engine.comparisons import Comparison, at_least, at_most
+from priorcheck.empirical.runtime import tape
 from priorcheck.kernels.reals import lift, takes_reals
+from priorcheck.kernels.reals.agreement import agrees
 from priorcheck.kernels.reals.state import evaluating
 from priorcheck.theory.steps import Step
 
 TERMS = 1000
 LARGEST = 10**300  # beyond this floats overflow, and integers take too long
+
+
+@dataclass
+class Recursion:
+    """What a claim gave `induction` in floats, and whether it gives the same in the reals."""
+
+    given: tuple[Any, ...]
+    proved: bool = False
+    unrounded: bool = False
 
 
 def _violation(step: Any, x: Any, bound: Any, compare: Any) -> Comparison | None:
@@ -52,6 +64,14 @@ def induction(
         raise ValueError("step must be a function of x, and bound a function of n")
     # This step keeps a violation that turns out to be rounding from counting as a pass.
     unproved = Step("no early term breaks the bound", False, "Arb")
+    _, kept = tape.turn(induction)
+    recursion = kept or Recursion((step, start, bound, side))
+    if not kept:
+        tape.keep(induction, recursion)
+    elif evaluating() and kept.proved:
+        kept.unrounded = agrees(kept.given, (step, start, bound, side))
+        if kept.unrounded:
+            return [unproved]
     broken = _violation(step, start, bound, at_most if side == "above" else at_least)
     if broken is not None:
         return [broken, unproved]
@@ -59,4 +79,12 @@ def induction(
         return [unproved]
     from priorcheck.kernels.prover.recursions import by_induction
 
-    return [*by_induction(step, start, bound, 1 if side == "above" else -1)]
+    steps = by_induction(step, start, bound, 1 if side == "above" else -1)
+    recursion.proved = all(each.holds for each in steps)
+    return [*steps]
+
+
+def awaiting(searches: tape.Tape) -> bool:
+    """Whether a proof rests on floats from the claim that its run in balls has not confirmed."""
+    recursions = (call[2] for call in searches.calls if call[0] is induction)
+    return any(recursion.proved and not recursion.unrounded for recursion in recursions)

@@ -9,7 +9,8 @@ from priorcheck.empirical.engine.claims import Claim
 from priorcheck.empirical.engine.findings import Finding
 from priorcheck.empirical.engine.strategies.internals import read
 from priorcheck.empirical.engine.strategies.nodes import Numbers
-from priorcheck.kernels.reals import Unsupported
+from priorcheck.kernels.reals import Unsupported, takes_reals
+from priorcheck.kernels.reals.state import evaluating
 from priorcheck.theory.steps import Step
 
 LONGEST = 200  # characters of a formula that a finding shows
@@ -114,8 +115,11 @@ def prove(claim: Claim) -> tuple[str, list[Step]] | None:
     return extent, [Step(text, True, "Arb") for text in dict.fromkeys(statements)]
 
 
+@takes_reals
 def lemma(statement: str, body: Callable[..., Any], **forall: Any) -> Step:
     """A for-all claim as one step of a longer proof."""
+    if evaluating():  # a recheck takes the steps from the run in floats
+        return Step(statement, False, "Arb")
     return Step(statement, prove(Claim("lemma", body, forall)) is not None, "Arb")
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from priorcheck.empirical.engine.claims import Claim, Instance
 from priorcheck.empirical.engine.comparisons import Observed
 from priorcheck.empirical.engine.estimates import confirming
+from priorcheck.empirical.engine.induction import awaiting
 from priorcheck.empirical.engine.strategies import domains
 from priorcheck.empirical.engine.trials import Grounds, Trial, evaluate, run
 from priorcheck.empirical.runtime import stream, tape
@@ -18,6 +19,7 @@ from priorcheck.kernels.reals import Evaluation, Undecided, Unsupported, evaluat
 from priorcheck.kernels.reals.arrays import LARGE, Reals, largest
 from priorcheck.kernels.reals.lifting import lift_function
 from priorcheck.kernels.reals.numbers import ROUNDING, Origin, Scalar
+from priorcheck.theory.steps import Step
 
 PRECISIONS = (128, 640, 5120)  # bits
 HEAVY = 100_000  # operations; a trial that takes more is not repeated at the highest precision
@@ -160,6 +162,15 @@ class Recheck:
                 obstacle = obstacle_of(error)
         self.work += OVERHEAD + state.work * (1 + bits // 1000)
         return result, state, obstacle
+
+    def recursions(self, trial: Trial) -> Trial:
+        """With a failed step if the claim's floats changed a recursion, as 1 + 1e-20 would."""
+        if awaiting(trial.searches):
+            self._in_balls(trial, PRECISIONS[0])
+        if not awaiting(trial.searches):
+            return trial
+        step = Step("the recursion takes no rounded number from the claim", False, "Arb")
+        return replace(trial, steps=[*trial.steps, step])
 
     def _steady_in_floats(self, trial: Trial) -> bool:
         def moved(sign: int) -> Trial | None:

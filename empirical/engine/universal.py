@@ -115,7 +115,7 @@ def _is_proof(trial: Trial) -> bool:
 def check_cases(claim: Claim, effort: Effort, seed: int) -> Finding:
     attempts, provable, simulated = Attempts(claim), True, False
     for instance in claim.cases or [{}]:
-        trial = run_in_floats(claim, instance)
+        trial = attempts.recheck.recursions(run_in_floats(claim, instance))
         kinds = _kinds([trial])
         provable &= not (kinds & {"float", "unproved"} or trial.looks)
         suspect = trial.status not in ("holds", "open") or any(

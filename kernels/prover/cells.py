@@ -14,6 +14,7 @@ from flint import arb
 
 from priorcheck.kernels.prover.enclosures import Box, Interval, between, ends, evaluate
 from priorcheck.kernels.prover.terms import Formula, written
+from priorcheck.kernels.reals import Unsupported
 
 Cell = dict[Any, tuple[Formula, Formula]]
 
@@ -79,6 +80,8 @@ def _end(x: float, outwards: int) -> tuple[Formula, bool]:
 def read_range(low: float, high: float) -> Range:
     """The real numbers that an interval of floats stands for."""
     (start, open_low), (stop, open_high) = _end(float(low), -1), _end(float(high), 1)
+    if start == sympy.oo or stop == -sympy.oo:  # anything holds on an empty range
+        raise Unsupported("its range lies beyond the largest floats")
     return Range(start, stop, open_low, open_high)
 
 

@@ -8,9 +8,10 @@ import operator
 import re
 import types
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
-from priorcheck.kernels.reals.numbers import Real, between, number, value_of
+from priorcheck.kernels.reals.numbers import Real, between, is_short, number, value_of
 from priorcheck.kernels.reals.state import current
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
@@ -87,6 +88,21 @@ def _has_float(constant: Any) -> bool:
     return any(map(_has_float, constant)) if type(constant) is tuple else type(constant) is float
 
 
+def _loses_digits(lines: list[str], load: dis.Instruction) -> bool:
+    """Whether a literal is not the short number that it compiles to, as 1e-400 is not 0."""
+    first, last, start, end = load.positions  # type: ignore[misc]
+    if not (span := [line.encode() for line in lines[(first or 1) - 1 : last]]):
+        return False
+    span[-1] = span[-1][:end]
+    source = b"".join(span)[start:].decode(errors="ignore").replace("_", "")
+    literals = re.findall(r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", source)
+    return any(
+        is_short(x := float(text)) and Decimal(text) not in (Decimal(x), Decimal(repr(x)))
+        for text in literals
+        if not text.isdigit()
+    )
+
+
 def may_hide_rounding(code: types.CodeType) -> bool:
     """Whether a float that cannot be read again takes more room in the source than its digits."""
     lines = linecache.getlines(code.co_filename)
@@ -94,6 +110,8 @@ def may_hide_rounding(code: types.CodeType) -> bool:
         if load.opcode not in dis.hasconst or not load.positions:
             continue
         first, last, start, end = load.positions
+        if _has_float(load.argval) and _loses_digits(lines, load):
+            return True
         if type(load.argval) is tuple and _has_float(load.argval):
             span = "".join(lines[(first or 1) - 1 : last])
             folded = re.search(r"[\d.)]\s*[-+*/%]", span.encode()[start:].decode(errors="ignore"))

@@ -63,11 +63,11 @@ def is_users(module: str | None) -> bool:
     return bool(path) and not path.startswith(_LIBRARY_FOLDERS) and "-packages" not in path  # type: ignore[union-attr, operator]
 
 
-def _names(code: types.CodeType) -> Iterator[str]:
+def names_in(code: types.CodeType) -> Iterator[str]:
     yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
-            yield from _names(constant)
+            yield from names_in(constant)
 
 
 def _code(code: types.CodeType) -> types.CodeType:
@@ -101,7 +101,7 @@ def lift_function(function: types.FunctionType) -> Any:
     current().lifted[id(function)] = function, copy  # before what it refers to, which may be itself
     copy.__defaults__ = lift(function.__defaults__)
     copy.__kwdefaults__ = {name: lift(x) for name, x in (function.__kwdefaults__ or {}).items()}
-    for name in dict.fromkeys(_names(function.__code__)):
+    for name in dict.fromkeys(names_in(function.__code__)):
         if name in function.__globals__ and not name.startswith("__"):
             namespace[name] = _outside(function.__globals__[name])
     for cell, old in zip(cells, function.__closure__ or (), strict=True):

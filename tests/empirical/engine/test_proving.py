@@ -150,3 +150,33 @@ def test_a_bound_that_breaks_late_or_a_step_that_falls_is_not_proved():
 def test_induction_checks_its_arguments():
     with pytest.raises(ValueError, match="side"):
         pc.induction(g, 1, lambda n: 1, side="left")
+
+
+def scaled(factor):
+    c = factor()
+    return pc.induction(lambda x: c * x, 1, lambda n: 0.5, side="below")
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (lambda: pc.induction(lambda x: x, 1 + 1e-20, lambda n: 1), "inconclusive"),
+        (lambda: pc.induction(lambda x: x, math.pi + 1e-60, lambda n: math.pi), "inconclusive"),
+        (lambda: pc.induction(lambda x: x, int(1 + 1e-20 > 1), lambda n: 0), "inconclusive"),
+        (lambda: scaled(lambda: math.exp(-1e-18)), "inconclusive"),
+        (lambda: scaled(lambda: 1 - 1e-20), "inconclusive"),
+        (lambda: scaled(lambda: 1 + 0.1), "proved"),
+        (lambda: pc.induction(lambda x: x / 2, -math.pi, lambda n: 0), "proved"),
+    ],
+)
+def test_induction_does_not_rest_on_what_the_claim_rounded(body, expected):
+    assert pc.check(pc.claim("recursion")(body)).verdict == expected
+
+
+def test_a_literal_that_compiles_to_a_shorter_number_blocks_the_proof():
+    assert not proof(lambda x: pc.at_most(x, 0.99999999999999999999))
+    assert not proof(lambda x: pc.at_most(x + 1e-400, 1))
+
+
+def test_a_range_of_the_largest_floats_is_not_taken_for_empty():
+    assert not proof(lambda x: pc.at_most(x, 0), x=st.floats(min_value=1.795e308))

@@ -1,0 +1,50 @@
+"""Whether what a claim made in floats is just what it makes in the real numbers."""
+
+import types
+from typing import Any
+
+from flint import arb
+
+from priorcheck.kernels.reals.foreign import original
+from priorcheck.kernels.reals.lifting import lift, names_in
+from priorcheck.kernels.reals.numbers import Scalar, value_of
+
+
+def _reached(function: types.FunctionType) -> tuple[Any, ...]:
+    return (
+        tuple(cell.cell_contents for cell in function.__closure__ or ()),
+        function.__defaults__,
+        tuple((function.__kwdefaults__ or {}).items()),
+        tuple(
+            function.__globals__.get(name)
+            for name in names_in(function.__code__)
+            if not name.startswith("__")
+        ),
+    )
+
+
+def _place(code: types.CodeType) -> tuple[Any, ...]:
+    return code.co_filename, code.co_code, [*code.co_positions()]
+
+
+def agrees(plain: Any, lifted: Any, seen: frozenset[int] = frozenset()) -> bool:
+    """For numbers, tuples and functions, with all that the functions can read."""
+    if plain is original(lifted):
+        return True
+    if isinstance(lifted, Scalar):
+        if value_of(plain) is None:
+            return False
+        meant, value = value_of(lift(plain) if plain >= 0 else -lift(-plain)), value_of(lifted)
+        if type(meant) is arb and type(value) is arb:  # such as π; any arithmetic widens its ball
+            return bool(meant.mid() == value.mid() and meant.rad() == value.rad())
+        return bool(meant == value)
+    if type(plain) is not type(lifted):
+        return False
+    if type(plain) is tuple:
+        pairs = zip(plain, lifted, strict=False)
+        return len(plain) == len(lifted) and all(agrees(a, b, seen) for a, b in pairs)
+    if isinstance(plain, types.FunctionType):
+        return _place(plain.__code__) == _place(lifted.__code__) and (
+            id(plain) in seen or agrees(_reached(plain), _reached(lifted), seen | {id(plain)})
+        )
+    return isinstance(plain, str | int) and plain == lifted

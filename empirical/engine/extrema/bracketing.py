@@ -18,6 +18,7 @@ from priorcheck.empirical.engine.strategies.internals import read
 from priorcheck.empirical.engine.strategies.sets import Set
 from priorcheck.empirical.runtime import Effort, tape
 from priorcheck.kernels.reals import Undecided, Unsupported, takes_reals
+from priorcheck.kernels.reals.agreement import agrees
 from priorcheck.kernels.reals.foreign import original
 from priorcheck.kernels.reals.state import current, evaluating
 
@@ -73,6 +74,7 @@ def _again_in_balls(
         or f.__closure__
         or f.__defaults__
         or f.__kwdefaults__
+        or (bound < math.inf and not agrees(f, lifted))
     ):
         bound = math.inf
     return _bracket(reached, bound, found.witness, found.method, objective.sign)

@@ -180,3 +180,19 @@ def test_a_literal_that_compiles_to_a_shorter_number_blocks_the_proof():
 
 def test_a_range_of_the_largest_floats_is_not_taken_for_empty():
     assert not proof(lambda x: pc.at_most(x, 0), x=st.floats(min_value=1.795e308))
+
+
+def through_a_global():
+    global FACTOR
+    FACTOR = 1 + 1e-20
+    return pc.at_most(pc.supremum(lambda x: FACTOR * x, x=UNIT, effort="quick"), 1)
+
+
+def chosen_by_rounding():
+    f = (lambda x: x) if 1 + 1e-20 == 1 else (lambda x: x + 9 * (x < 0.1))
+    return pc.at_most(pc.supremum(f, x=UNIT, effort="quick"), 2)
+
+
+@pytest.mark.parametrize("body", [through_a_global, chosen_by_rounding])
+def test_a_supremum_proves_nothing_if_rounding_changed_its_function(body):
+    assert pc.check(pc.claim("extreme")(body)).verdict == "supported"

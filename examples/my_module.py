@@ -1,11 +1,11 @@
 """From a PyTorch module to a recovered image, a table and a landscape. Put your module in."""
 
 import numpy as np
-from torch import nn
+from torch import manual_seed, nn
 
 import priorcheck as pc
 
-up = nn.ConvTranspose2d
+up, _ = nn.ConvTranspose2d, manual_seed(0)
 module = nn.Sequential(up(2, 16, 7), nn.ReLU(), up(16, 8, 4, 2, 1), nn.ReLU(), up(8, 1, 4, 2, 1))
 G = pc.Generator.from_torch(module.eval(), latent_shape=(2, 1, 1))
 A, x = np.random.default_rng(0).normal(size=(50, G.output_dim)) / 50**0.5, G([1, -0.5])

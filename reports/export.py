@@ -112,7 +112,7 @@ def _macros(findings: Sequence[Finding], outdated: Sequence[str]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _table(findings: Sequence[Finding]) -> str:
+def table(findings: Sequence[Finding], title: Callable[[str], str] = mathematics) -> str:
     lines = [
         rf"{_STAMP} Needs \usepackage{{amssymb,booktabs}}.",
         r"\begin{tabular}{@{}p{0.32\linewidth}p{0.17\linewidth}ll@{}}",
@@ -137,7 +137,7 @@ def _table(findings: Sequence[Finding]) -> str:
             f"{finding.verdict} ({finding.qualifier})" if finding.qualifier else finding.verdict
         )
         lines.append(
-            rf"\raggedright{mathematics(finding.title or finding.id)} & \raggedright {verdict} & {measured} & {limit} \\"
+            rf"\raggedright{title(finding.title or finding.id)} & \raggedright {verdict} & {measured} & {limit} \\"
         )
         if finding.statement:
             cell = r"\multicolumn{4}{@{\quad}p{0.9\linewidth}@{}}"
@@ -164,6 +164,6 @@ def _csv(findings: Sequence[Finding]) -> str:
 def files(findings: Sequence[Finding], outdated: Sequence[str] = ()) -> dict[str, str]:
     return {
         "findings.tex": _macros(findings, outdated),
-        "table.tex": _table(findings),
+        "table.tex": table(findings),
         "findings.csv": _csv(findings),
     }

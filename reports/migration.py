@@ -47,7 +47,9 @@ def upgraded(record: Record, folder: Path) -> Record:
 def adopted(record: Record, folder: Path) -> Iterator[str]:
     """The files that are as they were written, as far as that shows."""
     record, page = upgraded(record, folder), _text(folder / "index.html")
-    tables = export.files([finding_of(finding) for finding in record["findings"]])
+    findings = [finding_of(finding | {"statement": ""}) for finding in record["findings"]]
+    # Its table had no statements, and its titles were plain text.
+    tables = export.files(findings) | {"table.tex": export.table(findings, export.escape)}
     yield from (name for name, text in tables.items() if _text(folder / name) == text)
     lines = _text(folder / "findings.md").split("\n"), markdown.page(record).split("\n")
     if lines[0][3:] == lines[1][3:] and "Written by `priorcheck " in "".join(lines[0][:3]):

@@ -44,7 +44,7 @@ def picture(solution: Solution) -> Panel:
         square = solution.frame.limits and side**2 == image.size
         return "", image.reshape(side, side) if square else solution.signal
     low, high = image.min(), image.max()
-    if low < -0.5 or high > 1.5:  # clipping would hide it
+    if max(-low, high - 1) > 0.25 * (high - low):  # clipping would hide it
         return f"black {low:.3g}, white {high:.3g}", (image - low) / (high - low or 1)
     return "", image
 

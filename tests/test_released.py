@@ -94,7 +94,7 @@ def test_a_sweep_resumes(name, experiment, grid, cli):
     command = "sweep", experiment, "--set", grid, "--trials", 4, "--out", "law", "--jobs", 1
     status, out, error = cli(*command)
     if name == "own":  # the release kept no hashes of files, so only the user knows
-        assert status == 2
+        assert (status, "--same-code" in error) == (2, True), error
         status, out, error = cli(*command, *re.search(r"--same-code \w+", error)[0].split())
     assert status == 0, error
     assert "8 trials, 2 of them new" in out

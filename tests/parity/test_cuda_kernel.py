@@ -89,9 +89,10 @@ def test_nvrtc_compiles_every_kernel(architecture):
     program = nvrtc.nvrtcCreateProgram(cuda.source().encode(), b"image_decoder.cu", 0, [], [])[1]
     options = [option.encode() for option in (*cuda.OPTIONS, f"--gpu-architecture={architecture}")]
     (status,) = nvrtc.nvrtcCompileProgram(program, len(options), options)
-    nvrtc.nvrtcGetProgramLog(program, log := b" " * nvrtc.nvrtcGetProgramLogSize(program)[1])
+    # Not bytes: Python shares those of length 1, and an empty log would overwrite one for everybody.
+    nvrtc.nvrtcGetProgramLog(program, log := bytearray(nvrtc.nvrtcGetProgramLogSize(program)[1]))
     assert (status, log.strip(b" \0\n")) == (0, b"")
-    nvrtc.nvrtcGetCUBIN(program, binary := b" " * nvrtc.nvrtcGetCUBINSize(program)[1])
+    nvrtc.nvrtcGetCUBIN(program, binary := bytearray(nvrtc.nvrtcGetCUBINSize(program)[1]))
     assert b"descend_in_shared" in binary
     assert b"descend_in_scratch" in binary
 

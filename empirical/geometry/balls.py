@@ -20,8 +20,10 @@ def nearest_inside(point: Array) -> Array:
     return point * (1 - 1e-12) / max(float(np.linalg.norm(point)), 1)
 
 
-def confine(points: Array, radius: float) -> tuple[Array, Callable[[Array], Array]]:
+def confine(points: Array, radius: float | None) -> tuple[Array, Callable[[Array], Array]]:
     """The nearest points of the ball, and the pull-back of that map."""
+    if radius is None:
+        return points, lambda gradient: gradient
     norm = np.sqrt((points * points).sum(axis=-1, keepdims=True)) + 1e-300
     shrink = np.minimum(norm, radius * (1 - 1e-14)) / norm
     normal = (shrink < 1) * points / norm

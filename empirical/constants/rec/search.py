@@ -9,6 +9,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from priorcheck.empirical.constants.crowd import Scores, climb, step_cost
+from priorcheck.empirical.geometry.balls import confine
 from priorcheck.empirical.geometry.span import Span
 from priorcheck.empirical.priors import Decoder, Generator, Prior
 from priorcheck.empirical.runtime import Array
@@ -59,16 +60,6 @@ def _dot(first: Array, second: Array) -> Array:
     return (first * second).sum(axis=-1, keepdims=True)
 
 
-def _confine(point: Array, radius: float | None) -> tuple[Array, Callable[[Array], Array]]:
-    """The nearest point of the ball, and the pull-back of that map."""
-    if radius is None:
-        return point, lambda gradient: gradient
-    norm = np.sqrt(_dot(point, point)) + 1e-300
-    shrink = np.minimum(norm, radius * (1 - 1e-14)) / norm
-    normal = (shrink < 1) * point / norm
-    return shrink * point, lambda gradient: shrink * (gradient - _dot(gradient, normal) * normal)
-
-
 def _objective(problem: Ratio, stacked: Array) -> tuple[Array, Array]:
     """−sign·‖Ax‖²/‖x‖² and its gradient, for ‖A‖²_F ≤ d, at one point or a batch of them.
 
@@ -76,7 +67,7 @@ def _objective(problem: Ratio, stacked: Array) -> tuple[Array, Array]:
     """
     matrix, prior, terms, sign, radius = problem
     size = stacked.shape[-1] // terms
-    confined = [_confine(stacked[..., i * size : (i + 1) * size], radius) for i in range(terms)]
+    confined = [confine(stacked[..., i * size : (i + 1) * size], radius) for i in range(terms)]
     parts = [prior.linearise(point) for point, _ in confined]
     signal = parts[0][0] - parts[1][0] if terms == 2 else parts[0][0]
     noise = (
@@ -212,6 +203,6 @@ def search(
             break
     found.sort(key=lambda result: result[0])
     return [
-        [restore(_confine(point, radius)[0]) for point in stacked.reshape(terms, -1)]
+        [restore(confine(point, radius)[0]) for point in stacked.reshape(terms, -1)]
         for _, stacked in found[:2]
     ]

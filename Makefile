@@ -17,6 +17,7 @@ test: install
 
 # A quick part of the tests, with each dependency at the lower bound that setup.cfg gives it.
 QUICK := tests/app/test_claim_commands.py tests/app/test_landscape_command.py tests/kernels \
+	tests/empirical/engine/test_prover.py tests/empirical/engine/test_reals.py \
 	tests/empirical/engine/test_attack.py tests/empirical/landscapes tests/empirical/readers/test_images.py \
 	tests/empirical/sweeps/test_changes.py tests/parity/test_search_kernels.py tests/reports tests/theory
 oldest: install

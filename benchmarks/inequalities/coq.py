@@ -11,8 +11,8 @@ from pathlib import Path
 import listed
 import sympy
 
+from priorcheck.empirical.engine.prover import covering, terms, tracing
 from priorcheck.empirical.engine.strategies.internals import read
-from priorcheck.kernels.prover import covering, terms, tracing
 
 TACTIC = "timeout 3 interval with ({}, i_taylor x, i_degree 10, i_prec 80, i_depth 25)"
 

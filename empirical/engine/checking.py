@@ -14,6 +14,7 @@ from priorcheck.empirical.engine.claims import Claim
 from priorcheck.empirical.engine.comparisons import Comparison, Vacuous
 from priorcheck.empirical.engine.estimates import drawing
 from priorcheck.empirical.engine.findings import Finding
+from priorcheck.empirical.engine.reals.lifting import is_users
 from priorcheck.empirical.engine.replay import replay
 from priorcheck.empirical.engine.sampled import check_random
 from priorcheck.empirical.engine.scaling import check_scaling
@@ -22,7 +23,6 @@ from priorcheck.empirical.runtime import Device, Effort, by_effort, one_thread, 
 from priorcheck.empirical.runtime.devices import default_device, require_device
 from priorcheck.empirical.runtime.exhibits import Exhibit
 from priorcheck.empirical.runtime.progress import shown
-from priorcheck.kernels.reals.lifting import is_users
 
 Loader = Callable[[], Sequence[Claim]]
 

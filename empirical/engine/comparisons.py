@@ -10,12 +10,12 @@ import numpy as np
 
 from priorcheck.empirical.engine.estimates.comparing import compare_estimates
 from priorcheck.empirical.engine.estimates.estimate import Estimate
+from priorcheck.empirical.engine.reals import arrays, takes_reals
+from priorcheck.empirical.engine.reals.foreign import Foreign
+from priorcheck.empirical.engine.reals.numbers import Real, Truth
+from priorcheck.empirical.engine.reals.state import evaluating
 from priorcheck.empirical.engine.sides import Comparison, Status, compare_floats, compare_reals
 from priorcheck.empirical.runtime import within
-from priorcheck.kernels.reals import arrays, takes_reals
-from priorcheck.kernels.reals.foreign import Foreign
-from priorcheck.kernels.reals.numbers import Real, Truth
-from priorcheck.kernels.reals.state import evaluating
 
 __all__ = ["Comparison", "assume", "at_least", "at_most", "close_to", "vacuous_unless"]
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from priorcheck.empirical.engine.comparisons import Comparison, at_least, at_most
+from priorcheck.empirical.engine.reals import lift, takes_reals
+from priorcheck.empirical.engine.reals.agreement import agrees
+from priorcheck.empirical.engine.reals.state import evaluating
 from priorcheck.empirical.runtime import tape
-from priorcheck.kernels.reals import lift, takes_reals
-from priorcheck.kernels.reals.agreement import agrees
-from priorcheck.kernels.reals.state import evaluating
 from priorcheck.theory.steps import Step
 
 TERMS = 1000
@@ -77,7 +77,7 @@ def induction(
         return [broken, unproved]
     if evaluating():  # a recheck looks only for the violation
         return [unproved]
-    from priorcheck.kernels.prover.recursions import by_induction
+    from priorcheck.empirical.engine.prover.recursions import by_induction
 
     steps = by_induction(step, start, bound, 1 if side == "above" else -1)
     recursion.proved = all(each.holds for each in steps)

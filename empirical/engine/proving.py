@@ -7,10 +7,10 @@ from typing import Any, NoReturn
 from priorcheck.empirical.engine import comparisons
 from priorcheck.empirical.engine.claims import Claim
 from priorcheck.empirical.engine.findings import Finding
+from priorcheck.empirical.engine.reals import Unsupported, takes_reals
+from priorcheck.empirical.engine.reals.state import evaluating
 from priorcheck.empirical.engine.strategies.internals import read
 from priorcheck.empirical.engine.strategies.nodes import Numbers
-from priorcheck.kernels.reals import Unsupported, takes_reals
-from priorcheck.kernels.reals.state import evaluating
 from priorcheck.theory.steps import Step
 
 LONGEST = 200  # characters of a formula that a finding shows
@@ -29,7 +29,7 @@ class _Relation:
 
 
 def _relation(symbol: str, directions: tuple[int, ...]) -> Any:
-    from priorcheck.kernels.prover.terms import term
+    from priorcheck.empirical.engine.prover.terms import term
 
     def compare(measured: Any, limit: Any, label: str = "", *, rtol: Any = 0, atol: Any = 0) -> Any:
         measured, limit = term(measured), term(limit)
@@ -45,8 +45,8 @@ def _relation(symbol: str, directions: tuple[int, ...]) -> Any:
 
 
 def _assume(condition: Any) -> None:
-    from priorcheck.kernels.prover.terms import truth_of
-    from priorcheck.kernels.prover.tracing import Excluded
+    from priorcheck.empirical.engine.prover.terms import truth_of
+    from priorcheck.empirical.engine.prover.tracing import Excluded
 
     if isinstance(condition, _Relation) and not condition.exactly:
         raise Unsupported("it assumes a comparison with a tolerance")
@@ -78,7 +78,7 @@ def prove(claim: Claim) -> tuple[str, list[Step]] | None:
     if (box := box_of_floats(claim.forall or {})) is None:
         return None
     # SymPy takes a while to import, so only a claim that may be proved waits for it.
-    from priorcheck.kernels.prover import cells, covering, terms, tracing
+    from priorcheck.empirical.engine.prover import cells, covering, terms, tracing
 
     known = {
         comparisons.at_most: _relation("≤", (1,)),

@@ -12,13 +12,13 @@ from priorcheck.empirical.engine.claims import Claim, Instance
 from priorcheck.empirical.engine.comparisons import Observed
 from priorcheck.empirical.engine.estimates import confirming
 from priorcheck.empirical.engine.induction import awaiting
+from priorcheck.empirical.engine.reals import Evaluation, Undecided, Unsupported, evaluation, lift
+from priorcheck.empirical.engine.reals.arrays import LARGE, Reals, largest
+from priorcheck.empirical.engine.reals.lifting import lift_function
+from priorcheck.empirical.engine.reals.numbers import ROUNDING, Origin, Scalar
 from priorcheck.empirical.engine.strategies import domains
 from priorcheck.empirical.engine.trials import Grounds, Trial, evaluate, run
 from priorcheck.empirical.runtime import stream, tape
-from priorcheck.kernels.reals import Evaluation, Undecided, Unsupported, evaluation, lift
-from priorcheck.kernels.reals.arrays import LARGE, Reals, largest
-from priorcheck.kernels.reals.lifting import lift_function
-from priorcheck.kernels.reals.numbers import ROUNDING, Origin, Scalar
 from priorcheck.theory.steps import Step
 
 PRECISIONS = (128, 640, 5120)  # bits

@@ -12,10 +12,10 @@ from flint import arb, fmpq, fmpz
 
 from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.engine.estimates.intervals import Caveat
+from priorcheck.empirical.engine.reals import numbers
+from priorcheck.empirical.engine.reals.foreign import original
+from priorcheck.empirical.engine.reals.state import current
 from priorcheck.empirical.runtime.digits import interval
-from priorcheck.kernels.reals import numbers
-from priorcheck.kernels.reals.foreign import original
-from priorcheck.kernels.reals.state import current
 from priorcheck.theory.precision import ARB_LOCK
 
 # Balls around equal numbers leave a comparison "tied". A wide bracket leaves it "open" if the

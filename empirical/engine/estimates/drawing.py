@@ -10,9 +10,9 @@ import numpy as np
 
 from priorcheck.empirical.engine.estimates import intervals
 from priorcheck.empirical.engine.estimates.estimate import Estimate, ends_of
+from priorcheck.empirical.engine.reals import Undecided, Unsupported, lift, takes_reals
+from priorcheck.empirical.engine.reals.state import current, evaluating
 from priorcheck.empirical.runtime import progress, stream, tape, whole
-from priorcheck.kernels.reals import Undecided, Unsupported, lift, takes_reals
-from priorcheck.kernels.reals.state import current, evaluating
 from priorcheck.theory.binomial import FALSE_ALARM
 
 Sampler = Callable[[np.random.Generator, int], Any]

@@ -7,11 +7,11 @@ from typing import Any, NoReturn
 import numpy as np
 
 from priorcheck.empirical.engine.estimates.intervals import Caveat, Ends
+from priorcheck.empirical.engine.reals import arrays
+from priorcheck.empirical.engine.reals.numbers import Real
+from priorcheck.empirical.engine.reals.state import evaluating
 from priorcheck.empirical.runtime import tape
 from priorcheck.empirical.runtime.digits import interval
-from priorcheck.kernels.reals import arrays
-from priorcheck.kernels.reals.numbers import Real
-from priorcheck.kernels.reals.state import evaluating
 
 _RISING = (np.sqrt, np.exp, np.log, np.log2, np.log10, np.log1p, np.expm1, np.tanh, np.arctan)
 

@@ -4,7 +4,7 @@ import math
 
 from priorcheck.empirical.engine.extrema.values import Objective
 from priorcheck.empirical.engine.proving import box_of_floats
-from priorcheck.kernels.reals import Unsupported
+from priorcheck.empirical.engine.reals import Unsupported
 
 GAPS = (1e-9, 1e-6, 1e-3)  # above the witness's value, as shares of it
 
@@ -16,7 +16,7 @@ def proved_bound(objective: Objective, reached: float) -> float:
     # SymPy takes a while to import.
     import sympy
 
-    from priorcheck.kernels.prover import covering, terms, tracing
+    from priorcheck.empirical.engine.prover import covering, terms, tracing
 
     function, sign = objective.function, objective.sign
     bound = covering.upper_bound(function, box, sign=sign)

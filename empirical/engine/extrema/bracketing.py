@@ -12,16 +12,16 @@ from priorcheck.empirical.constants.driver import Driver, measuring
 from priorcheck.empirical.engine.extrema.ascent import Ascent
 from priorcheck.empirical.engine.extrema.bounds import proved_bound
 from priorcheck.empirical.engine.extrema.values import Objective
+from priorcheck.empirical.engine.reals import Undecided, Unsupported, takes_reals
+from priorcheck.empirical.engine.reals.agreement import agrees
+from priorcheck.empirical.engine.reals.foreign import original
+from priorcheck.empirical.engine.reals.state import current, evaluating
 from priorcheck.empirical.engine.strategies import domains as reading
 from priorcheck.empirical.engine.strategies.drawing import redraw
 from priorcheck.empirical.engine.strategies.internals import read
 from priorcheck.empirical.engine.strategies.sets import Set
 from priorcheck.empirical.runtime import Effort, tape
 from priorcheck.empirical.runtime.progress import shown
-from priorcheck.kernels.reals import Undecided, Unsupported, takes_reals
-from priorcheck.kernels.reals.agreement import agrees
-from priorcheck.kernels.reals.foreign import original
-from priorcheck.kernels.reals.state import current, evaluating
 
 CHECKED = 12  # summits, and as many starts, whose values are taken in the real numbers
 

@@ -12,10 +12,10 @@ from flint import arb, fmpq
 from priorcheck.empirical.engine import rechecking
 from priorcheck.empirical.engine.claims import Instance
 from priorcheck.empirical.engine.estimates.drawing import ESTIMATING
+from priorcheck.empirical.engine.reals import Undecided, Unsupported, arrays, evaluation, numbers
 from priorcheck.empirical.engine.strategies.sets import Set
 from priorcheck.empirical.engine.trials import Grounds
 from priorcheck.empirical.runtime import tape
-from priorcheck.kernels.reals import Undecided, Unsupported, arrays, evaluation, numbers
 
 
 class Objective:

@@ -9,7 +9,7 @@ from typing import Any
 import sympy
 from flint import arb, arb_series, fmpq
 
-from priorcheck.kernels.prover.terms import Formula
+from priorcheck.empirical.engine.prover.terms import Formula
 
 Interval = tuple[float, float]
 Box = Mapping[Any, Interval]

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from flint import acb, fmpq
 
-from priorcheck.kernels.reals import elementary, linalg
-from priorcheck.kernels.reals.arrays import (
+from priorcheck.empirical.engine.reals import elementary, linalg
+from priorcheck.empirical.engine.reals.arrays import (
     COARSE,
     LARGE,
     Data,
@@ -23,9 +23,9 @@ from priorcheck.kernels.reals.arrays import (
     from_array,
     wrap,
 )
-from priorcheck.kernels.reals.foreign import lower, original
-from priorcheck.kernels.reals.numbers import Real, Scalar, Truth, Whole, number, value_of
-from priorcheck.kernels.reals.state import Undecided, current
+from priorcheck.empirical.engine.reals.foreign import lower, original
+from priorcheck.empirical.engine.reals.numbers import Real, Scalar, Truth, Whole, number, value_of
+from priorcheck.empirical.engine.reals.state import Undecided, current
 
 _IDENTITIES = {"add": Whole(0), "multiply": Whole(1), "logical_and": True, "logical_or": False}
 

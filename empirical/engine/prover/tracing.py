@@ -9,13 +9,13 @@ from typing import Any
 
 import sympy
 
-from priorcheck.kernels.prover.functions import traceable
-from priorcheck.kernels.prover.terms import Path, Term, path, term, written
-from priorcheck.kernels.reals import Undecided, Unsupported, evaluation, lift
-from priorcheck.kernels.reals.folding import may_hide_rounding
-from priorcheck.kernels.reals.lifting import BUILTINS, is_users
-from priorcheck.kernels.reals.numbers import Real
-from priorcheck.kernels.reals.state import Tracer
+from priorcheck.empirical.engine.prover.functions import traceable
+from priorcheck.empirical.engine.prover.terms import Path, Term, path, term, written
+from priorcheck.empirical.engine.reals import Undecided, Unsupported, evaluation, lift
+from priorcheck.empirical.engine.reals.folding import may_hide_rounding
+from priorcheck.empirical.engine.reals.lifting import BUILTINS, is_users
+from priorcheck.empirical.engine.reals.numbers import Real
+from priorcheck.empirical.engine.reals.state import Tracer
 
 MOST_PATHS = 32
 

@@ -10,8 +10,8 @@ from typing import Any
 import sympy
 
 from priorcheck import theory
-from priorcheck.kernels.prover.terms import Term, formula_of, need, term
-from priorcheck.kernels.reals.state import Unsupported
+from priorcheck.empirical.engine.prover.terms import Term, formula_of, need, term
+from priorcheck.empirical.engine.reals.state import Unsupported
 from priorcheck.theory.domains import whole
 
 

@@ -17,8 +17,8 @@ from flint import arb
 from numpy import linalg as la
 
 import priorcheck as pc  # noqa: F401
-from priorcheck.kernels.reals import Undecided, Unsupported, evaluation, lift
-from priorcheck.kernels.reals.arrays import data_of, floats
+from priorcheck.empirical.engine.reals import Undecided, Unsupported, evaluation, lift
+from priorcheck.empirical.engine.reals.arrays import data_of, floats
 
 RNG = np.random.default_rng(0)
 A, x, t, n = RNG.normal(size=(4, 4)), RNG.normal(size=4), 0.37, 6

@@ -5,8 +5,8 @@ from typing import Any
 
 import sympy
 
-from priorcheck.kernels.prover.enclosures import evaluate, program
-from priorcheck.kernels.prover.terms import Formula, size
+from priorcheck.empirical.engine.prover.enclosures import evaluate, program
+from priorcheck.empirical.engine.prover.terms import Formula, size
 
 SMALL = 60  # nodes; SymPy's heavier methods are given no more
 

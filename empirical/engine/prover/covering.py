@@ -8,12 +8,12 @@ from typing import Any
 
 import sympy
 
-from priorcheck.kernels.prover import cells, enclosures
-from priorcheck.kernels.prover.cells import Cell, Part, Range, box_of, read_range
-from priorcheck.kernels.prover.signs import Prover
-from priorcheck.kernels.prover.terms import Formula, Goal, Sign, Term, formula_of
-from priorcheck.kernels.prover.tracing import trace, variables
-from priorcheck.kernels.reals import Unsupported
+from priorcheck.empirical.engine.prover import cells, enclosures
+from priorcheck.empirical.engine.prover.cells import Cell, Part, Range, box_of, read_range
+from priorcheck.empirical.engine.prover.signs import Prover
+from priorcheck.empirical.engine.prover.terms import Formula, Goal, Sign, Term, formula_of
+from priorcheck.empirical.engine.prover.tracing import trace, variables
+from priorcheck.empirical.engine.reals import Unsupported
 from priorcheck.theory.precision import precision
 
 Domain = Mapping[Any, Range]

@@ -5,9 +5,9 @@ from typing import Any
 
 from flint import arb
 
-from priorcheck.kernels.reals.foreign import original
-from priorcheck.kernels.reals.lifting import lift, names_in
-from priorcheck.kernels.reals.numbers import Scalar, value_of
+from priorcheck.empirical.engine.reals.foreign import original
+from priorcheck.empirical.engine.reals.lifting import lift, names_in
+from priorcheck.empirical.engine.reals.numbers import Scalar, value_of
 
 
 def _reached(function: types.FunctionType) -> tuple[Any, ...]:

@@ -12,9 +12,9 @@ from typing import Any
 import sympy
 from flint import arb
 
-from priorcheck.kernels.prover.enclosures import Box, Interval, between, ends, evaluate
-from priorcheck.kernels.prover.terms import Formula, written
-from priorcheck.kernels.reals import Unsupported
+from priorcheck.empirical.engine.prover.enclosures import Box, Interval, between, ends, evaluate
+from priorcheck.empirical.engine.prover.terms import Formula, written
+from priorcheck.empirical.engine.reals import Unsupported
 
 Cell = dict[Any, tuple[Formula, Formula]]
 

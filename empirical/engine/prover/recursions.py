@@ -9,12 +9,21 @@ from typing import Any
 
 import sympy
 
-from priorcheck.kernels.prover.cells import Range, text
-from priorcheck.kernels.prover.covering import covers, rises
-from priorcheck.kernels.prover.limits import sign_of
-from priorcheck.kernels.prover.terms import Formula, Goal, Path, Sign, Term, formula_of, need, term
-from priorcheck.kernels.prover.tracing import trace, variables
-from priorcheck.kernels.reals import Unsupported
+from priorcheck.empirical.engine.prover.cells import Range, text
+from priorcheck.empirical.engine.prover.covering import covers, rises
+from priorcheck.empirical.engine.prover.limits import sign_of
+from priorcheck.empirical.engine.prover.terms import (
+    Formula,
+    Goal,
+    Path,
+    Sign,
+    Term,
+    formula_of,
+    need,
+    term,
+)
+from priorcheck.empirical.engine.prover.tracing import trace, variables
+from priorcheck.empirical.engine.reals import Unsupported
 from priorcheck.theory.precision import precision
 from priorcheck.theory.steps import Step
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from flint import acb, arb, arb_mat, ctx, fmpq, fmpq_mat
 
-from priorcheck.kernels.reals.arrays import COARSE, Data, Reals, boxed, data_of, each, wrap
-from priorcheck.kernels.reals.elementary import log, sign, sqrt
-from priorcheck.kernels.reals.numbers import Real, Whole, ball, between, value_of
-from priorcheck.kernels.reals.state import Undecided, current
+from priorcheck.empirical.engine.reals.arrays import COARSE, Data, Reals, boxed, data_of, each, wrap
+from priorcheck.empirical.engine.reals.elementary import log, sign, sqrt
+from priorcheck.empirical.engine.reals.numbers import Real, Whole, ball, between, value_of
+from priorcheck.empirical.engine.reals.state import Undecided, current
 from priorcheck.theory.precision import precision
 
 LARGEST_SPECTRUM = 24  # eigenvalues

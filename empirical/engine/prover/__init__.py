@@ -4,6 +4,6 @@ Imports run down this list: recursions, covering, signs, tangency, limits, cells
 functions, terms.
 """
 
-from priorcheck.kernels.prover.covering import upper_bound
+from priorcheck.empirical.engine.prover.covering import upper_bound
 
 __all__ = ["upper_bound"]

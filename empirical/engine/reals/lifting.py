@@ -18,11 +18,11 @@ from typing import Any, TypeVar
 import numpy as np
 from flint import acb, arb, fmpq, fmpz
 
-from priorcheck.kernels.reals import elementary, foreign, routines
-from priorcheck.kernels.reals.arrays import Reals, data_of, each, fine, from_array, wrap
-from priorcheck.kernels.reals.folding import traced, unfolded
-from priorcheck.kernels.reals.foreign import Foreign, original
-from priorcheck.kernels.reals.numbers import (
+from priorcheck.empirical.engine.reals import elementary, foreign, routines
+from priorcheck.empirical.engine.reals.arrays import Reals, data_of, each, fine, from_array, wrap
+from priorcheck.empirical.engine.reals.folding import traced, unfolded
+from priorcheck.empirical.engine.reals.foreign import Foreign, original
+from priorcheck.empirical.engine.reals.numbers import (
     ROUNDING,
     Origin,
     Real,
@@ -32,7 +32,7 @@ from priorcheck.kernels.reals.numbers import (
     from_float,
     number,
 )
-from priorcheck.kernels.reals.state import current, tracer
+from priorcheck.empirical.engine.reals.state import current, tracer
 
 F = TypeVar("F", bound=Callable[..., Any])
 

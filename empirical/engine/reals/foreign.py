@@ -8,9 +8,16 @@ from typing import Any
 import numpy as np
 from flint import acb, arb
 
-from priorcheck.kernels.reals.arrays import Reals, boxed, floats, largest, uncertain_array, wrap
-from priorcheck.kernels.reals.numbers import Real, Truth, Whole, number
-from priorcheck.kernels.reals.state import Undecided, current
+from priorcheck.empirical.engine.reals.arrays import (
+    Reals,
+    boxed,
+    floats,
+    largest,
+    uncertain_array,
+    wrap,
+)
+from priorcheck.empirical.engine.reals.numbers import Real, Truth, Whole, number
+from priorcheck.empirical.engine.reals.state import Undecided, current
 
 ALLOWANCE = 1e-9  # of the result's largest entry
 ITERATIVE = 1e-6  # the same for what stops at a tolerance, and then of at least 1

@@ -10,7 +10,7 @@ Imports run down this list: lifting, folding, routines, linalg, foreign, arrays,
 numbers, state.
 """
 
-from priorcheck.kernels.reals.lifting import lift, takes_reals
-from priorcheck.kernels.reals.state import Evaluation, Undecided, Unsupported, evaluation
+from priorcheck.empirical.engine.reals.lifting import lift, takes_reals
+from priorcheck.empirical.engine.reals.state import Evaluation, Undecided, Unsupported, evaluation
 
 __all__ = ["Evaluation", "Undecided", "Unsupported", "evaluation", "lift", "takes_reals"]

@@ -12,11 +12,11 @@ import sympy
 from hypothesis import strategies as st
 
 import priorcheck as pc
+from priorcheck.empirical.engine.prover import enclosures, functions, upper_bound
+from priorcheck.empirical.engine.prover.terms import Term, formula_of
+from priorcheck.empirical.engine.prover.tracing import trace
 from priorcheck.empirical.engine.proving import prove
-from priorcheck.kernels.prover import enclosures, functions, upper_bound
-from priorcheck.kernels.prover.terms import Term, formula_of
-from priorcheck.kernels.prover.tracing import trace
-from priorcheck.kernels.reals import Unsupported
+from priorcheck.empirical.engine.reals import Unsupported
 from priorcheck.theory.precision import precision
 
 UNARY = "sin cos exp log sqrt atan asin acos tanh erf erfc fabs".split()

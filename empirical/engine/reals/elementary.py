@@ -8,7 +8,7 @@ from typing import Any
 
 from flint import acb, arb, fmpq
 
-from priorcheck.kernels.reals.numbers import (
+from priorcheck.empirical.engine.reals.numbers import (
     INFINITY,
     Real,
     Truth,
@@ -22,7 +22,7 @@ from priorcheck.kernels.reals.numbers import (
     square_root,
     value_of,
 )
-from priorcheck.kernels.reals.state import Undecided, current
+from priorcheck.empirical.engine.reals.state import Undecided, current
 
 
 def _on_balls(function: Callable[..., Value]) -> Callable[..., Real]:

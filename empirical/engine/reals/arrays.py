@@ -8,7 +8,7 @@ from flint import acb, arb, fmpq
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import NDArray
 
-from priorcheck.kernels.reals.numbers import (
+from priorcheck.empirical.engine.reals.numbers import (
     ROUNDING,
     Origin,
     Real,
@@ -20,7 +20,7 @@ from priorcheck.kernels.reals.numbers import (
     number,
     uncertain,
 )
-from priorcheck.kernels.reals.state import Unsupported, current
+from priorcheck.empirical.engine.reals.state import Unsupported, current
 
 LARGE = 5000  # entries; a larger array is held in floats, as centres and errors
 COARSE = np.dtype([("centre", float), ("error", float)])

@@ -11,8 +11,8 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
-from priorcheck.kernels.reals.numbers import Real, between, is_short, number, value_of
-from priorcheck.kernels.reals.state import current
+from priorcheck.empirical.engine.reals.numbers import Real, between, is_short, number, value_of
+from priorcheck.empirical.engine.reals.state import current
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: operator.add,

@@ -11,8 +11,8 @@ from typing import Any, NoReturn
 import sympy
 from flint import fmpq
 
-from priorcheck.kernels.reals.numbers import Real, from_float, is_short
-from priorcheck.kernels.reals.state import Unsupported, current
+from priorcheck.empirical.engine.reals.numbers import Real, from_float, is_short
+from priorcheck.empirical.engine.reals.state import Unsupported, current
 
 Formula = Any  # a SymPy expression
 

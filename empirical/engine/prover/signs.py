@@ -12,12 +12,12 @@ from typing import Any
 
 import sympy
 
-from priorcheck.kernels.prover import cells, enclosures
-from priorcheck.kernels.prover.cells import Cell, box_of, without
-from priorcheck.kernels.prover.enclosures import program
-from priorcheck.kernels.prover.limits import limit, sign_of
-from priorcheck.kernels.prover.tangency import positive_beside
-from priorcheck.kernels.prover.terms import Formula, Sign, size
+from priorcheck.empirical.engine.prover import cells, enclosures
+from priorcheck.empirical.engine.prover.cells import Cell, box_of, without
+from priorcheck.empirical.engine.prover.enclosures import program
+from priorcheck.empirical.engine.prover.limits import limit, sign_of
+from priorcheck.empirical.engine.prover.tangency import positive_beside
+from priorcheck.empirical.engine.prover.terms import Formula, Sign, size
 
 WORK = 120_000  # operations on balls; SymPy's steps are charged by the size of their formulas
 SYMBOLIC = 40  # for each node

@@ -9,7 +9,7 @@ from typing import Any, Literal, NoReturn
 import numpy as np
 from flint import acb, arb, ctx, fmpq, fmpz
 
-from priorcheck.kernels.reals.state import Undecided, Unsupported, current
+from priorcheck.empirical.engine.reals.state import Undecided, Unsupported, current
 
 Value = Any  # an fmpq, an arb or an acb
 

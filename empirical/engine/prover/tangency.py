@@ -6,9 +6,9 @@ from typing import Any
 import sympy
 from flint import arb, arb_series
 
-from priorcheck.kernels.prover.enclosures import evaluate, program
-from priorcheck.kernels.prover.limits import sign_of
-from priorcheck.kernels.prover.terms import Formula
+from priorcheck.empirical.engine.prover.enclosures import evaluate, program
+from priorcheck.empirical.engine.prover.limits import sign_of
+from priorcheck.empirical.engine.prover.terms import Formula
 
 TERMS = 9
 

@@ -31,17 +31,25 @@ __all__ = [
 ]
 
 
-def assert_claim(claim: Claim, *, effort: Effort = "normal", seed: int = 0) -> Finding:
+def assert_claim(
+    claim: Claim, *, proved: bool = False, effort: Effort = "normal", seed: int = 0
+) -> Finding:
     """Fail, with the counterexample, unless the claim comes out proved or supported.
 
-    >>> pc.testing.assert_claim(pc.claim("powers")(lambda: pc.at_most(2**10, 3**7))).verdict
-    'proved'
+    claim: a function decorated with `pc.claim`.
+    proved: fail also if the claim is only supported.
+    effort: how hard to attack it: "quick", "normal" or "thorough".
+    seed: fixes the instances that are tried.
+
+    >>> pc.testing.assert_claim(pc.claim("powers")(lambda: pc.at_most(2**10, 3**7)), proved=True).id
+    'powers'
     """
     __tracebackhide__ = True
     finding = check(claim, effort=effort, seed=seed)
-    if finding.verdict in ("proved", "supported"):
+    if finding.verdict == "proved" or (finding.verdict == "supported" and not proved):
         return finding
-    lines = [f"{finding.id} is {finding.verdict} (seed {seed}). {finding.summary}"]
+    verdict = "supported, but not proved" if finding.verdict == "supported" else finding.verdict
+    lines = [f"{finding.id} is {verdict} (seed {seed}). {finding.summary}"]
     with np.printoptions(precision=17, threshold=60):
         lines += [
             f"  {name} = {value!r}"

@@ -12,7 +12,7 @@ import listed
 import sympy
 
 from priorcheck.empirical.engine.prover import covering, terms, tracing
-from priorcheck.empirical.engine.strategies.internals import read
+from priorcheck.empirical.engine.proving import domain_of
 
 TACTIC = "timeout 3 interval with ({}, i_taylor x, i_degree 10, i_prec 80, i_depth 25)"
 
@@ -36,8 +36,7 @@ def coq(formula) -> str:
 
 
 def goal(name, strategies, sides) -> str:
-    ends = {x: (read(s).low, read(s).high) for x, s in zip("xyz", strategies, strict=False)}
-    domain = covering.read_domain(ends)
+    domain = domain_of(dict(zip("xyz", strategies, strict=False)), sides)
 
     def room(copy):
         small, large = copy(1, *covering.arguments(domain).values())
@@ -57,7 +56,7 @@ def goal(name, strategies, sides) -> str:
     given = "".join(f"{bound} -> " for bound in bounds if "<=" in bound)
     tactic = TACTIC.format(", ".join(f"i_bisect {x}" for x in domain))
     return (
-        f"Goal forall {' '.join(ends)} : R, {given}0 <= {coq(formula)}.\n"
+        f"Goal forall {' '.join(map(str, domain))} : R, {given}0 <= {coq(formula)}.\n"
         f'intros. tryif ({tactic}) then idtac "proved {name}" else idtac "open {name}". Abort.\n'
     )
 

@@ -9,6 +9,9 @@ from importlib import import_module
 from types import ModuleType
 
 from priorcheck.empirical.engine.claims import Claim
+from priorcheck.empirical.engine.reals.origins import count_as_users
+
+count_as_users(__name__)
 
 
 def _folders() -> dict[str, ModuleType]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, TypeVar
 
 from priorcheck.empirical.runtime.digits import down, up
 
@@ -43,14 +43,18 @@ class Bracket:
         """The value at the witness."""
         return self.upper if self.infimum else self.lower
 
-    def certify(self) -> Self:
-        """For the code that proved it. A changed copy is not certified."""
-        object.__setattr__(self, "certified", True)
-        return self
-
     def __str__(self) -> str:
         digits = 8 if self.exact else 4
         return f"[{down(self.lower, digits)}, {up(self.upper, digits)}]"
 
     def __repr__(self) -> str:
         return f"Bracket({self}, {'exact' if self.exact else 'open'}: {self.method})"
+
+
+Computed = TypeVar("Computed", bound=Bracket)
+
+
+def certified(bracket: Computed) -> Computed:
+    """For the code that proved it, and not public. A changed copy is not certified."""
+    object.__setattr__(bracket, "certified", True)
+    return bracket

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from priorcheck.empirical.constants.bracket import Bracket
+from priorcheck.empirical.constants.bracket import Bracket, certified
 from priorcheck.empirical.runtime import Effort, Job, one_thread, progress, tape
 
 Witness = Mapping[str, Any]
@@ -126,7 +126,7 @@ class Driver:
         )
         self.record |= {part: witness} if part else {**witness, **proof.recipe}
         ends = (0 - proof.bound, 0 - found[0]) if quantity.infimum else (found[0], proof.bound)
-        return Bracket(*ends, witness, proof.method, proof.margin, quantity.infimum).certify()
+        return certified(Bracket(*ends, witness, proof.method, proof.margin, quantity.infimum))
 
 
 @contextmanager

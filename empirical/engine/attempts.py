@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from dataclasses import dataclass
 from typing import Any
 
 from priorcheck.empirical.engine.claims import Claim, Instance
@@ -12,6 +13,7 @@ from priorcheck.empirical.runtime import tape
 
 BUDGET = 200_000  # operations on balls, after which rechecks thin out
 FINALISTS = 5
+ENOUGH = 20  # instances that meet the hypotheses, for support
 
 
 def _order_of_magnitude(x: float) -> float:
@@ -35,6 +37,15 @@ def _sort_of(trial: Trial) -> tuple[Any, ...]:
     return trial.status, trial.worst.label, *map(_order_of_magnitude, sizes)
 
 
+@dataclass(frozen=True)
+class Reach:
+    """What the attack left out."""
+
+    exhausted: bool = False  # it ran out of new instances, in a finite domain
+    limits: str = ""  # how far it followed what has no bound
+    shortfall: str = ""  # why finding nothing is no support, if so
+
+
 class Attempts:
     """Call it on an instance. `refuted` says whether any is a violation in the real numbers.
 
@@ -47,6 +58,7 @@ class Attempts:
         self.claim, self.recheck = claim, Recheck(claim)
         self.trials: list[Trial] = []
         self.refuted, self.artefacts = False, 0
+        self.reach = Reach()
         self._seen = Counter[tuple[Any, ...]]()
 
     def _is_due(self, trial: Trial) -> bool:

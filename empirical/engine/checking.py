@@ -14,7 +14,8 @@ from priorcheck.empirical.engine.claims import Claim
 from priorcheck.empirical.engine.comparisons import Comparison, Vacuous
 from priorcheck.empirical.engine.estimates import drawing
 from priorcheck.empirical.engine.findings import Finding
-from priorcheck.empirical.engine.reals.lifting import is_users
+from priorcheck.empirical.engine.interpreter import check_interpreter
+from priorcheck.empirical.engine.reals.origins import is_users
 from priorcheck.empirical.engine.replay import replay
 from priorcheck.empirical.engine.sampled import check_random
 from priorcheck.empirical.engine.scaling import check_scaling
@@ -101,6 +102,7 @@ def check(
         raise ValueError(f"check takes a function decorated with @claim, got {claim!r}")
     by_effort(effort, None, None, None)
     require_device(device)
+    check_interpreter()
     seed, start = whole("seed", seed, 0), time.perf_counter()
     plan = drawing.Plan(seed, 0, drawing.SEARCH)
     with one_thread(), default_device(device) as used, drawing.planned(plan):

@@ -11,6 +11,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
+from priorcheck.empirical.engine.reals.origins import note_callers
 from priorcheck.empirical.runtime import Effort, by_effort, positive, whole
 from priorcheck.empirical.runtime.exhibits import Exhibit, Row
 from priorcheck.theory.steps import Step
@@ -22,7 +23,7 @@ Role = Literal[
 
 # Ids name files, so they have no separators, and no capitals for a file system to fold.
 ID = re.compile(r"[a-z0-9][a-z0-9._-]{0,99}")
-MOST_DRAWS = 10_000_000  # that a probability alone may ask for
+MOST_DRAWS = 10_000_000  # instances of one claim
 
 
 def _constants(function: Any) -> Instance:
@@ -71,6 +72,7 @@ class Claim:
             self._validate()
         except ValueError as error:
             raise ValueError(f"claim {self.id}: {error}") from None
+        note_callers()
         try:
             text = inspect.getsource(self.body).encode()
         except OSError:  # typed at a prompt
@@ -88,10 +90,10 @@ class Claim:
             if self.draws is None and (needed := self.planned_draws("normal")) > MOST_DRAWS:
                 raise ValueError(
                     f"a probability of {self.probability} takes {needed:.1e} draws, and the limit "
-                    f"is {MOST_DRAWS:,}; claim at most 0.99999, or give draws= to try to refute it"
+                    f"is {MOST_DRAWS:,}; claim at most 0.99999, or give fewer draws= to try to refute it"
                 )
         if self.draws is not None:
-            whole("draws", self.draws, 2 if self.sizes else 1)
+            whole("draws", self.draws, 2 if self.sizes else 1, MOST_DRAWS)
         if self.cases is not None and not len(self.cases):
             raise ValueError("cases is empty")
         if self.role not in get_args(Role):

@@ -17,6 +17,8 @@ SPAN = 4  # sizes that are compared differ by at least this factor
 MOST_POWER = 0.25  # half-way between a constant and a dropped √log
 MOST_IF_SLOWING = 0.4  # allowed where the power has surely halved since the step before
 MOST_IF_STEEPENING = 0.1  # allowed where it has surely risen, as that of 5 + √log n does
+MARKED = 0.5  # a rise by this share of the draws' own spread must surely slow down
+SLOWING = 0.95  # of the slope before; log log n, which is about the slowest growth met, gives 1
 
 Status = Literal["levels off", "undecided", "growing"]
 
@@ -29,12 +31,22 @@ class Estimate(NamedTuple):
     high: float
 
 
+class Constant(NamedTuple):
+    """The same for C at one size, with the standard deviation of single draws there."""
+
+    value: float
+    low: float
+    high: float
+    spread: float = 0.0
+
+
 @dataclass(frozen=True)
 class Growth:
     """From the size `start` to the harder size `end`, C grows like log(size)^`power`.
 
     `line` gives the other sizes, if one line of the grid was judged and not their largest C.
-    `rising` names a line on which C still grows, below its largest value.
+    `rising` names a line on which C still grows, below its largest value. With `added`, the power
+    is small but the rise is not seen to slow, as when a constant is added to a growing term.
     """
 
     name: str
@@ -44,6 +56,7 @@ class Growth:
     status: Status
     line: str = ""
     rising: str = ""
+    added: bool = False
 
     @property
     def size(self) -> str:
@@ -76,6 +89,8 @@ class Growth:
             return f"{text} it could not be measured"
         text += f" it goes like (log {self.size})^p with p ≈ {value:.2f}"
         text += f" (95% bounds {down(low, 2)} and {up(high, 2)})"
+        if self.added:
+            text += ", which is small, but its rise is not seen to slow down"
         if self.rising:
             text += f", though it still rises at {self.rising}, below its largest value"
         return text
@@ -99,7 +114,7 @@ def _stretch(start: float, end: float) -> float:
     return math.log(math.log(math.e + end**sign) / math.log(math.e + start**sign))
 
 
-def _power(line: Mapping[float, Estimate], start: float, end: float) -> Estimate:
+def _power(line: Mapping[float, Constant], start: float, end: float) -> Estimate:
     """The two sizes' draws are independent, so their errors add in squares."""
     if min(line[start].value, line[end].value) <= 0:
         if line[end].high <= 0:
@@ -108,13 +123,41 @@ def _power(line: Mapping[float, Estimate], start: float, end: float) -> Estimate
             return Estimate(math.inf, math.inf, math.inf)
         return Estimate(math.nan, -math.inf, math.inf)
     old, new = (
-        Estimate(*(math.log(x) if x > 0 else -math.inf for x in line[size]))
+        Estimate(*(math.log(x) if x > 0 else -math.inf for x in line[size][:3]))
         for size in (start, end)
     )
     rise = new.value - old.value
     low = rise - math.hypot(new.value - new.low, old.high - old.value)
     high = rise + math.hypot(new.high - new.value, old.value - old.low)
     return Estimate(*(x / _stretch(start, end) for x in (rise, low, high)))
+
+
+def _slope(line: Mapping[float, Constant], start: float, end: float) -> Estimate:
+    """The rise of C itself on the same scale, which an added constant does not change."""
+    old, new = line[start], line[end]
+    rise = new.value - old.value
+    low = rise - math.hypot(new.value - new.low, old.high - old.value)
+    high = rise + math.hypot(new.high - new.value, old.value - old.low)
+    return Estimate(*(x / _stretch(start, end) for x in (rise, low, high)))
+
+
+def _behind_a_constant(
+    line: Mapping[float, Constant], sizes: Sequence[float], start: float, last_look: bool
+) -> Status:
+    """10 + √log n has a small power. But it rises by much beside its noise, and does not slow."""
+    end, slope = line[sizes[-1]], _slope(line, start, sizes[-1])
+    marked = max(MARKED * end.spread, 1e-9 * end.value) / _stretch(start, sizes[-1])
+    # While more draws can be had, a marked rise must be ruled out, and not merely unproved.
+    if slope.high <= marked or (last_look and (slope.low <= 0 or slope.value <= marked)):
+        return "levels off"
+    if start == sizes[0]:
+        return "undecided"
+    before = _slope(line, (_well_before(sizes, start) or sizes[:1])[-1], start)
+    error = math.hypot(slope.high - slope.value, before.value - before.low)
+    if slope.value + error < SLOWING * before.value:
+        return "levels off"
+    steady = slope.low > marked and slope.value - error > SLOWING * before.value
+    return "growing" if steady else "undecided"
 
 
 def _well_before(sizes: Sequence[float], end: float) -> list[float]:
@@ -130,7 +173,7 @@ def middle(sizes: Sequence[float]) -> float:
 
 
 def _step(
-    name: str, line: Mapping[float, Estimate], sizes: Sequence[float], start: float
+    name: str, line: Mapping[float, Constant], sizes: Sequence[float], start: float, last_look: bool
 ) -> Growth:
     power = _power(line, start, sizes[-1])
     passes_below = fails_above = MOST_POWER
@@ -143,21 +186,26 @@ def _step(
         if power.low > max(before.high, MOST_IF_STEEPENING):
             passes_below = fails_above = MOST_IF_STEEPENING
     if power.high < passes_below:
-        return Growth(name, start, sizes[-1], power, "levels off")
-    status: Status = "growing" if power.low > fails_above else "undecided"
+        status = _behind_a_constant(line, sizes, start, last_look)
+        return Growth(name, start, sizes[-1], power, status, added=status != "levels off")
+    status = "growing" if power.low > fails_above else "undecided"
     return Growth(name, start, sizes[-1], power, status)
 
 
-def _along(name: str, line: Mapping[float, Estimate], sizes: Sequence[float]) -> Growth:
+def _along(
+    name: str, line: Mapping[float, Constant], sizes: Sequence[float], last_look: bool
+) -> Growth:
     """The last step is the least biased by lower-order terms; a longer one is less noisy."""
     starts = _well_before(sizes, sizes[-1])
     if not starts:
         # So narrow a grid can show growth, but cannot exclude it.
-        growth = _step(name, line, sizes, sizes[0])
+        growth = _step(name, line, sizes, sizes[0], last_look)
         return growth if growth.status == "growing" else replace(growth, status="undecided")
-    last, longer = (_step(name, line, sizes, start) for start in (starts[-1], middle(sizes)))
+    last, longer = (
+        _step(name, line, sizes, start, last_look) for start in (starts[-1], middle(sizes))
+    )
     # The last step must point the same way: an early fall or rise says little about the end.
-    leaning = "levels off" if last.power.value < MOST_POWER else "growing"
+    leaning = "levels off" if last.power.value < MOST_POWER and not last.added else "growing"
     return (
         longer if last.status == "undecided" and longer.status in (leaning, "undecided") else last
     )
@@ -173,26 +221,31 @@ def directions(values: Sequence[float]) -> list[list[float]]:
     return [sizes] * rises + [sizes[::-1]] * (sizes[0] < 1)
 
 
-def judge(name: str, cells: Sequence[tuple[Mapping[str, Any], Estimate]]) -> Growth:
+def judge(
+    name: str, cells: Sequence[tuple[Mapping[str, Any], Constant]], last_look: bool = True
+) -> Growth:
     """How C grows with the size `name`, given its estimate at each point of a full grid.
 
     One C must serve every point, so what counts is the largest over the other sizes. A single
     line may rise towards that and stop, as ‖A‖/√max(m, n) does in n until n = m.
     """
-    lines: dict[str, dict[float, Estimate]] = {}
+    lines: dict[str, dict[float, Constant]] = {}
     for cell, constant in cells:
         others = ", ".join(f"{other} = {size}" for other, size in cell.items() if other != name)
         lines.setdefault(others, {})[float(cell[name])] = constant
     largest = {
-        size: Estimate(*map(max, zip(*(line[size] for line in lines.values()), strict=True)))
+        size: Constant(*map(max, zip(*(line[size] for line in lines.values()), strict=True)))
         for size in next(iter(lines.values()))
     }
     growths = []
     for sizes in directions(list(largest)):
-        growth = _along(name, largest, sizes)
-        each = [replace(_along(name, line, sizes), line=label) for label, line in lines.items()]
+        growth = _along(name, largest, sizes, last_look)
+        each = [
+            replace(_along(name, line, sizes, last_look), line=label)
+            for label, line in lines.items()
+        ]
         steepest = max(each, key=lambda one: one.severity)
-        if growth.status == "levels off" and steepest.status == "growing":
+        if (growth.status == "levels off" or growth.added) and steepest.status == "growing":
             # If every line rises, none shows a ceiling: a large term may be hiding a growing one.
             hidden = all(one.power.low > 0 for one in each)
             growth = steepest if hidden else replace(growth, rising=steepest.line)

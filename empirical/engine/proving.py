@@ -1,18 +1,24 @@
 """From a for-all claim to goals for the prover, and from its proof to a finding."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any, NoReturn
+
+from flint import arb
 
 from priorcheck.empirical.engine import comparisons
 from priorcheck.empirical.engine.claims import Claim
 from priorcheck.empirical.engine.findings import Finding
-from priorcheck.empirical.engine.reals import Unsupported, takes_reals
-from priorcheck.empirical.engine.reals.state import evaluating
+from priorcheck.empirical.engine.instances import real_end
+from priorcheck.empirical.engine.reals import Unsupported, evaluation, takes_reals
+from priorcheck.empirical.engine.reals.state import Rounded, evaluating
 from priorcheck.empirical.engine.strategies.internals import read
-from priorcheck.empirical.engine.strategies.nodes import Numbers
+from priorcheck.empirical.engine.strategies.nodes import End, Numbers
 from priorcheck.theory.steps import Step
 
+MOST_VARIABLES = 3
 LONGEST = 200  # characters of a formula that a finding shows
 
 
@@ -64,20 +70,53 @@ def _relations(result: Any) -> Iterator[_Relation]:
         raise Unsupported("it returns something other than comparisons")
 
 
-def box_of_floats(strategies: Mapping[str, Any]) -> dict[str, tuple[float, float]] | None:
-    box = {}
-    for name, strategy in strategies.items():
-        if not isinstance(node := read(strategy), Numbers) or node.integer:
-            return None
-        box[name] = node.low, node.high
-    return box if 0 < len(box) <= 3 else None
+def _end(end: End, outwards: int, function: Any) -> Any:
+    """As a formula. An end that is not known exactly is moved outwards."""
+    import sympy
+
+    if end.given is None:
+        return outwards * sympy.oo
+    with evaluation(128):
+        if type(value := real_end(end.given, function).value) is arb:
+            for constant, formula in ((arb.pi(), sympy.pi), (arb.const_e(), sympy.E)):
+                share = Fraction(float(value / constant)).limit_denominator(12)
+                if (
+                    share
+                    and abs(value * share.denominator / constant - share.numerator) < 2.0**-110
+                ):
+                    return sympy.Rational(share) * formula
+            moved = float(value.upper() if outwards > 0 else value.lower())
+            return sympy.Rational(math.nextafter(moved, outwards * math.inf))
+    return sympy.Rational(int(value.p), int(value.q))
+
+
+def domain_of(strategies: Mapping[str, Any], function: Any) -> Any:
+    """The real numbers that the function's strategies stand for; None unless the prover takes them."""
+    found = {name: read(strategy) for name, strategy in strategies.items()}
+    ends = {x: node.ends for x, node in found.items() if isinstance(node, Numbers) and node.ends}
+    if not 0 < len(ends) == len(found) <= MOST_VARIABLES:
+        return None
+    # SymPy takes a while to import, so only a claim that may be proved waits for it.
+    from priorcheck.empirical.engine.prover import cells, tracing
+
+    ranges = [
+        cells.Range(_end(low, -1, function), _end(high, 1, function), low.open, high.open)
+        for low, high in ends.values()
+    ]
+    return dict(zip(tracing.variables([*ends]), ranges, strict=True))
 
 
 def prove(claim: Claim) -> tuple[str, list[Step]] | None:
     """The domain in words and what holds on it, or None if there is no proof."""
-    if (box := box_of_floats(claim.forall or {})) is None:
+    try:
+        return _prove(claim)
+    except Unsupported:
         return None
-    # SymPy takes a while to import, so only a claim that may be proved waits for it.
+
+
+def _prove(claim: Claim) -> tuple[str, list[Step]] | None:
+    if (domain := domain_of(claim.forall or {}, claim.body)) is None:
+        return None
     from priorcheck.empirical.engine.prover import cells, covering, terms, tracing
 
     known = {
@@ -86,13 +125,9 @@ def prove(claim: Claim) -> tuple[str, list[Step]] | None:
         comparisons.close_to: _relation("=", (1, -1)),
         comparisons.assume: _assume,
     }
-    try:
-        domain = covering.read_domain(box)
-        paths = tracing.trace(
-            claim.body, lambda copy: [*_relations(copy(**covering.arguments(domain)))], known
-        )
-    except Unsupported:
-        return None
+    paths = tracing.trace(
+        claim.body, lambda copy: [*_relations(copy(**covering.arguments(domain)))], known
+    )
     goals = [goal for way in paths for goal in way.needs]
     statements = []
     for way in paths:
@@ -125,7 +160,15 @@ def lemma(statement: str, body: Callable[..., Any], **forall: Any) -> Step:
 
 def upgraded(claim: Claim, finding: Finding) -> Finding:
     """A finding that survived the attack, as `proved` if the prover covers the claim's domain."""
-    if finding.verdict != "supported" or not (proof := prove(claim)):
+    try:
+        if finding.verdict != "supported" or not (proof := _prove(claim)):
+            return finding
+    except Rounded as reason:
+        hint = (
+            f"No proof was tried, since {reason}. Compute it inside the function, or as a Fraction."
+        )
+        return replace(finding, method=f"{finding.method} {hint}")
+    except Unsupported:
         return finding
     extent, steps = proof
     short = len(steps) == 1 and len(steps[0].statement) <= LONGEST

@@ -2,29 +2,44 @@
 
 import math
 from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from inspect import isfunction
 from typing import Any
 
-import numpy as np
-
 from priorcheck.empirical.engine.claims import Claim, Instance
-from priorcheck.empirical.engine.comparisons import Observed
+from priorcheck.empirical.engine.comparisons import Observed, Unmet
 from priorcheck.empirical.engine.estimates import confirming
 from priorcheck.empirical.engine.induction import awaiting
-from priorcheck.empirical.engine.reals import Evaluation, Undecided, Unsupported, evaluation, lift
-from priorcheck.empirical.engine.reals.arrays import LARGE, Reals, largest
+from priorcheck.empirical.engine.instances import drawn_instance, random_instance
+from priorcheck.empirical.engine.reals import (
+    Evaluation,
+    Undecided,
+    Unsupported,
+    evaluation,
+    lift,
+    origins,
+)
+from priorcheck.empirical.engine.reals.fallible import may_fail
+from priorcheck.empirical.engine.reals.foreign import lower
 from priorcheck.empirical.engine.reals.lifting import lift_function
-from priorcheck.empirical.engine.reals.numbers import ROUNDING, Origin, Scalar
-from priorcheck.empirical.engine.strategies import domains
+from priorcheck.empirical.engine.reals.numbers import Scalar
 from priorcheck.empirical.engine.trials import Grounds, Trial, evaluate, run
-from priorcheck.empirical.runtime import stream, tape
+from priorcheck.empirical.engine.unenclosed import (
+    Calls,
+    cancellation,
+    doubled,
+    is_plain,
+    nudged,
+    stands,
+    steady,
+)
+from priorcheck.empirical.runtime import tape
 from priorcheck.theory.steps import Step
 
 PRECISIONS = (128, 640, 5120)  # bits
 HEAVY = 100_000  # operations; a trial that takes more is not repeated at the highest precision
-STEADY = 100  # a violation must be this many times the change that a nudge of its inputs makes
-FLOAT_ALLOWANCE = 1e-6  # of the larger side, for a function that runs only in floats
+TOLERATED = 0.05  # of at least 1: more than the allowance of any iterative routine
 OVERHEAD = 150  # operations that one evaluation costs before it starts
 
 # An overflow or a rounding can raise these, as acos(1.0000000000000002) does.
@@ -42,33 +57,6 @@ def run_in_floats(
         return Trial(instance, "nan", searches=searches, error=error)
 
 
-def _drawn(value: Any, ends: list[float]) -> Any:
-    """A drawn float is exact, but for an end of its interval, which is meant as it was written."""
-
-    def near(x: Any) -> Any:
-        return np.any([np.abs(x - end) <= ROUNDING / 4 * abs(end) for end in ends], axis=0)
-
-    if type(value) in (list, tuple):
-        return type(value)(_drawn(item, ends) for item in value)
-    if isinstance(value, float):
-        return lift(value, "written" if near(value) else "exact")
-    if ends and isinstance(value, np.ndarray) and value.dtype == float and near(value).any():
-        if not isinstance(lifted := lift(value, "exact"), Reals) or value.size > LARGE:
-            return lift(value.copy(), "computed")
-        for index in zip(*np.nonzero(near(value)), strict=True):
-            lifted[index] = lift(float(value[index]))
-        return lifted
-    return lift(value, "exact")
-
-
-def real_argument(strategy: Any, value: Any, origin: Origin) -> Any:
-    """The reals that a value stands for. `origin` is its own, unless a strategy drew it plainly."""
-    if strategy is not None and (ends := domains.ends(strategy, value)) is not None:
-        # An end that a few bits hold, such as 1, is what was meant.
-        return _drawn(value, [x for x in ends if math.isfinite(x) and math.frexp(x)[0] * 2**24 % 1])
-    return lift(value, origin)
-
-
 def lifted_body(body: Callable[..., Any]) -> Any:
     """It is lifted even if it lies in an installed package."""
     return lift_function(body) if isfunction(body) else lift(body)
@@ -80,50 +68,8 @@ def obstacle_of(error: BaseException) -> str:
     return f"on balls it raises {type(error).__name__}: {error}"
 
 
-def _moved(value: Any, shifts: Callable[[tuple[int, ...]], Any]) -> Any:
-    if type(value) in (list, tuple):
-        return type(value)(_moved(item, shifts) for item in value)
-    if type(value) is dict:
-        return {name: _moved(item, shifts) for name, item in value.items()}
-    if (
-        isinstance(value, float | complex | np.inexact | np.ndarray)
-        and np.asarray(value).dtype.kind in "fc"
-    ):
-        share = max(ROUNDING, 16 * float(np.finfo(np.asarray(value).dtype).eps))
-        return value + (value * share * shifts(np.shape(value))).astype(np.asarray(value).dtype)
-    return value
-
-
-def nudged(instance: Instance, sign: int) -> Instance:
-    """With its floats moved by their rounding, one way or the opposite way."""
-    rng = stream(0, "nudge")
-    return _moved(
-        instance,
-        lambda shape: sign * rng.choice([-1, -0.6, 0.6, 1], size=shape or 1).reshape(shape),
-    )
-
-
-def cancellation(value: Any) -> float:
-    """How much a formula may well magnify rounding at this input, as 1 − cos x does by 1/x²."""
-    if type(value) in (list, tuple, dict):
-        return max(map(cancellation, value.values() if type(value) is dict else value), default=1)
-    if isinstance(value, int | np.integer):
-        return float(min(abs(int(value)), 2**64))
-    if not isinstance(value, float | complex | np.inexact | np.ndarray):
-        return 1.0
-    if (array := np.asarray(value)).dtype.kind not in "fc":
-        return 1.0
-    # Among very many entries some are tiny by chance.
-    exponents = np.frexp(np.abs(array) if array.size <= LARGE else largest(array))[1]
-    return 4.0 ** min(int(np.abs(exponents).max(initial=0)), 32)
-
-
-def _steady(trial: Trial, others: list[Trial | None]) -> bool:
-    """Whether the violation stays, and stays nearly the same, when its inputs move by rounding."""
-    if not all(other and other.status == "fails" for other in others):
-        return False
-    changes = [abs(other.worst.excess - trial.worst.excess) for other in others if other]
-    return trial.worst.excess > STEADY * max(changes)
+def _undecided(exact: Trial | None) -> bool:
+    return not exact or exact.status in ("tied", "nan") or "tied" in exact.premises
 
 
 class Recheck:
@@ -132,36 +78,47 @@ class Recheck:
     def __init__(self, claim: Claim) -> None:
         self.claim, self.work, self.looks = claim, 0, confirming.Looks()
 
-    def _argument(self, name: str, value: Any) -> Any:
-        origin: Origin = "computed" if self.claim.forall or self.claim.draw else "written"
-        return real_argument((self.claim.forall or {}).get(name), value, origin)
+    def _real_instance(self, trial: Trial) -> Instance:
+        claim = self.claim
+        if claim.aimed and not claim.forall:  # with no domain, any numbers will do
+            return {name: lift(x, "written") for name, x in trial.instance.items()}
+        if claim.forall:
+            return drawn_instance(claim.forall, trial.instance, trial.choices, claim.body)
+        if not claim.draw:
+            origins.note_module(getattr(claim.body, "__globals__", {}))
+            return {name: lift(x) for name, x in trial.instance.items()}
+        draw, rng = claim.draw, trial.stream
+        return random_instance(trial.instance, rng and (lambda: lifted_body(draw)(lift(rng()))))
 
     def _in_balls(
-        self, trial: Trial, bits: int, nudge: int = 0
-    ) -> tuple[Trial | None, Evaluation, str]:
-        """The trial, or None if it is undecided; and if it cannot be run at all, the reason."""
+        self, trial: Trial, bits: int, nudge: int = 0, wary: bool = False
+    ) -> tuple[Trial | None, Evaluation, Grounds]:
+        """The trial, or None if it is undecided or cannot be run, for which the grounds say why."""
 
         def call() -> Any:
-            arguments = {name: self._argument(name, x) for name, x in trial.instance.items()}
+            arguments = self._real_instance(trial)
             state.outside += [x for x in arguments.values() if isinstance(x, Scalar)]
             return lifted_body(self.claim.body)(**arguments)
 
-        result, obstacle = None, ""
+        result, obstacle, doubt = None, "", ""
         with evaluation(bits, nudge) as state:
+            state.wary, searches = wary, tape.Tape(reused=trial.searches.calls)
             try:
-                result = evaluate(
-                    self.claim,
-                    call,
-                    trial.instance,
-                    tape.Tape(reused=trial.searches.calls),
-                    Observed(),
-                )
-            except Undecided:
-                pass
+                result = evaluate(self.claim, call, trial.instance, searches, Observed())
+            except Undecided as error:
+                doubt = str(error)
             except (Unsupported, Exception, SystemExit) as error:  # its code, on unexpected numbers
                 obstacle = obstacle_of(error)
         self.work += OVERHEAD + state.work * (1 + bits // 1000)
-        return result, state, obstacle
+        if obstacle:
+            doubt = "integers that may overflow" * state.overflows
+            return None, state, Grounds(0, (), False, state.sampled, obstacle, doubt)
+        contained = not (state.allowances or state.sampled or state.borrowed or state.singular)
+        return (
+            result,
+            state,
+            Grounds(bits, sorted(state.allowances), contained, state.sampled, "", doubt),
+        )
 
     def recursions(self, trial: Trial) -> Trial:
         """With a failed step if the claim's floats changed a recursion, as 1 + 1e-20 would."""
@@ -172,77 +129,112 @@ class Recheck:
         step = Step("the recursion takes no rounded number from the claim", False, "Arb")
         return replace(trial, steps=[*trial.steps, step])
 
-    def _steady_in_floats(self, trial: Trial) -> bool:
-        def moved(sign: int) -> Trial | None:
-            instance = nudged(trial.instance, sign)
-            self.work += OVERHEAD
-            other = run_in_floats(self.claim, instance, tape.Tape(reused=trial.searches.calls))
-            return other if other.comparisons else None  # at a hypothesis's edge, one may miss it
+    def _again(self, trial: Trial, instance: Instance) -> Trial:
+        self.work += OVERHEAD
+        again = run_in_floats(self.claim, instance, tape.Tape(reused=trial.searches.calls))
+        return replace(again, searches=trial.searches, choices=trial.choices, stream=trial.stream)
 
-        others = [other for other in (moved(1), moved(-1)) if other]
-        worst = trial.worst
-        if worst.measured.kind == "integer":
-            return bool(others) and all(other.status == "fails" for other in others)
-        if not others or not _steady(trial, [*others]) or worst.relative_excess <= FLOAT_ALLOWANCE:
-            return False
-        # Where nothing moves, all digits may have cancelled, or the sides be rounding alone.
-        unmoved = all(other.worst.excess == worst.excess for other in others)
-        return not unmoved or worst.excess > FLOAT_ALLOWANCE
+    def _neighbours(self, trial: Trial) -> list[Trial]:
+        """Trials of inputs that differ by rounding. At a hypothesis's edge, one may miss it."""
+        instances = [nudged(trial.instance, sign) for sign in (1, -1)]
+        with evaluation(PRECISIONS[0]), suppress(Unsupported):
+            # What a strategy computed may be far from what it stands for.
+            meant = lower(self._real_instance(trial), lift)
+            if not tape.same(meant, trial.instance, 1e-9):
+                instances.append(meant)
+        others = [self._again(trial, instance) for instance in instances]
+        return [other for other in others if other.comparisons]
+
+    def _violation_in_floats(self, trial: Trial, grounds: Grounds) -> Trial:
+        with (calls := Calls()).watching():
+            self._again(trial, trial.instance)
+        with doubled() if calls.uses_torch else nullcontext():
+            if calls.uses_torch and (trial := self._again(trial, trial.instance)).status != "fails":
+                return replace(
+                    trial, status="nan" if trial.error else trial.status, grounds=grounds
+                )
+            try:
+                others = self._neighbours(trial)
+            except Unmet:
+                return replace(trial, status="unmet", comparisons=(), grounds=grounds)
+            except Undecided:
+                status = "doubtful" if is_plain(trial) else "tied"
+                return replace(trial, status=status, grounds=grounds)
+        # A nudge is too small to show the steps in which 1 + x moves at a tiny x.
+        cancelled = trial.worst.measured.kind != "integer" and (
+            trial.worst.relative_excess < 2.0**-48 * cancellation(trial.instance)
+        )
+        infinite = any(abs(c.limit.best - c.measured.best) == math.inf for c in trial.comparisons)
+        if not stands(trial, others):
+            # A jump, where it fails on one side or at one point, is no rounding.
+            jump = grounds.bits or any(steady(trial, [other]) for other in others)
+            status = "doubtful" if is_plain(trial) and jump and not cancelled else "tied"
+        elif doubt := grounds.doubt or ("" if grounds.bits else calls.doubt):
+            status, grounds = "doubtful", replace(grounds, doubt=doubt)
+        else:  # with bits, balls could not decide a branch
+            status = "doubtful" if grounds.bits or infinite or cancelled else "fails"
+        return replace(trial, status=status, grounds=grounds)
 
     def _without_balls(self, trial: Trial, grounds: Grounds) -> Trial:
         if trial.error:
             raise trial.error
-        status = trial.status
-        infinite = any(abs(c.limit.best - c.measured.best) == math.inf for c in trial.comparisons)
-        if status == "fails" and not self._steady_in_floats(trial):
-            status = "tied"
-        elif status == "fails" and (grounds.bits or infinite):  # balls could not decide a branch
-            status = "doubtful"
-        elif status == "fails" and trial.worst.measured.kind != "integer":
-            # A nudge is too small to show the steps in which 1 + x moves at a tiny x.
-            if trial.worst.relative_excess < 2.0**-48 * cancellation(trial.instance):
-                status = "doubtful"
-        elif infinite:
+        if (status := trial.status) == "fails":
+            return self._violation_in_floats(trial, grounds)
+        if any(abs(c.limit.best - c.measured.best) == math.inf for c in trial.comparisons):
             status = "nan"
         elif status == "holds" and trial.slow:  # an extreme's bound is for the floats it was given
             status = "open"
         return replace(trial, status=status, grounds=grounds)
+
+    def _verified(self, trial: Trial, settled: Trial, grounds: Grounds) -> Trial:
+        """A violation that passed through a call that can fail, without trusting that call."""
+        exact, _, wary = self._in_balls(trial, grounds.bits, wary=True)
+        if exact and exact.status in ("fails", "holds", "unmet"):
+            return replace(settled, status=exact.status, comparisons=exact.comparisons)
+        doubt = wary.doubt or ", ".join(filter(may_fail, grounds.allowances))
+        return replace(settled, status="doubtful", grounds=replace(grounds, doubt=doubt))
 
     def __call__(self, trial: Trial) -> Trial:
         if 0 in trial.looks:
             before, instance = self.looks.work, trial.instance
             trial = self.looks.confirm(trial, lambda: run_in_floats(self.claim, instance))
             self.work += self.looks.work - before
-        settled = self._settle(trial)
+        settled, state = self._settle(trial)
+        if (
+            settled.status == "fails"
+            and state.fallible
+            and settled.grounds
+            and settled.grounds.bits
+        ):
+            settled = self._verified(trial, settled, settled.grounds)
         if trial.looks and settled.status in ("open", "tied"):
             unsteady = trial.status == "fails" and not (settled.grounds and settled.grounds.bits)
             if confirming.surprise(settled) > confirming.LIKELY * (not unsteady):
                 settled = replace(settled, status="doubtful")
         if trial.status == "fails" and settled.status != "fails":
-            again = run_in_floats(
-                self.claim, trial.instance, tape.Tape(reused=trial.searches.calls)
-            )
+            again = self._again(trial, trial.instance)
             if again.status != "fails" and not again.error:
                 raise ValueError("the claim gives two results for one instance; seed what it draws")
         return settled
 
-    def _settle(self, trial: Trial) -> Trial:
+    def _settle(self, trial: Trial) -> tuple[Trial, Evaluation]:
         for bits in PRECISIONS:
-            exact, state, obstacle = self._in_balls(trial, bits)
-            if obstacle:
-                return self._without_balls(
-                    trial, Grounds(0, sampled=state.sampled, obstacle=obstacle)
-                )
-            undecided = not exact or exact.status in ("tied", "nan") or "tied" in exact.premises
+            exact, state, grounds = self._in_balls(trial, bits)
+            if grounds.obstacle:
+                return self._without_balls(trial, grounds), state
             blurred = state.rounded or bool(state.allowances)  # more bits cannot narrow those
-            if not undecided or (bits > PRECISIONS[0] and (blurred or state.work > HEAVY)):
+            if not _undecided(exact) or (bits > PRECISIONS[0] and (blurred or state.work > HEAVY)):
                 break
-        contained = not (state.allowances or state.sampled or state.borrowed or state.singular)
-        grounds = Grounds(bits, sorted(state.allowances), contained, state.sampled)
+        return self._judge(trial, exact, state, grounds), state
+
+    def _judge(
+        self, trial: Trial, exact: Trial | None, state: Evaluation, grounds: Grounds
+    ) -> Trial:
+        blurred, bits = state.rounded or bool(state.allowances), grounds.bits
         if trial.error and (not exact or exact.status == "nan" or state.singular):
             raise trial.error
         if (
-            undecided
+            _undecided(exact)
             and blurred
             and trial.status == "fails"
             and (not exact or "tied" not in exact.premises)
@@ -250,13 +242,20 @@ class Recheck:
             # Balls swell in a long recursion, which single points do not. But a count, such as a
             # rank, that balls could not decide is moved the same way by every nudge.
             moved = [self._in_balls(trial, bits, nudge)[0] for nudge in (1, -1)]
-            if (exact or trial.worst.measured.kind != "integer") and _steady(trial, moved):
+            if (exact or trial.worst.measured.kind != "integer") and steady(trial, moved):
                 return replace(trial, grounds=grounds)
         if not exact or (exact.status == "nan" and trial.status != "nan" and not state.singular):
             return self._without_balls(trial, grounds)
         disputed = exact.status == "tied" and trial.status == "fails" and not blurred
         if disputed and not abs(exact.worst.gap) < trial.worst.excess:
             return self._without_balls(trial, grounds)  # too wide to show it to be rounding
+        status = exact.status
+        if (
+            status == "tied"
+            and trial.status == "fails"
+            and is_plain(exact, TOLERATED if state.fallible else 0)
+        ):
+            status = "doubtful"  # the balls are wide enough to hide a plain violation
         return replace(
-            trial, status=exact.status, comparisons=exact.comparisons, error=None, grounds=grounds
+            trial, status=status, comparisons=exact.comparisons, error=None, grounds=grounds
         )

@@ -9,8 +9,9 @@ import numpy as np
 
 from priorcheck.empirical.engine import witnesses
 from priorcheck.empirical.engine.claims import Claim, Instance
+from priorcheck.empirical.engine.interpreter import check_interpreter
 from priorcheck.empirical.engine.rechecking import Recheck, run_in_floats
-from priorcheck.empirical.engine.sampled import nth_draw
+from priorcheck.empirical.engine.sampled import nth_draw, nth_stream
 from priorcheck.empirical.engine.strategies import domains
 from priorcheck.empirical.engine.strategies.drawing import redraw
 from priorcheck.empirical.engine.witnesses import Case, Witness
@@ -87,7 +88,11 @@ def _evaluate(claim: Claim, witness: Witness, case: Case, notes: set[str]) -> tu
         if reason := _why_foreign(claim, witness, case):
             return False, reason
         searches = tape.Tape([*case.brackets], notes=notes)
-        trial = Recheck(claim)(run_in_floats(claim, case.instance, searches, watch=True))
+        # A listed case is the claim's own object, of which it may be known that it is exact.
+        listed = (x for x in claim.cases or () if _same(case.instance, x))
+        trial = run_in_floats(claim, next(listed, case.instance), searches, watch=True)
+        trial.choices, trial.stream = case.choices, nth_stream(claim, witness.seed, case.draw or 0)
+        trial = Recheck(claim)(trial)
     except (Exception, SystemExit) as error:  # the claim's code, on an altered instance perhaps
         return False, f"the claim raised {type(error).__name__}: {error}"
     if not trial.comparisons:
@@ -112,6 +117,7 @@ def replay(witness: Witness | str | os.PathLike[str], claim: Claim) -> Replay:
         witness = witnesses.load(witness)
     if witness.claim != claim.id:
         raise ValueError(f"the witness is for {witness.claim}, not for {claim.id}")
+    check_interpreter()
     seen = set[str]()
     with one_thread(), default_device("cpu"):
         results = [_evaluate(claim, witness, case, seen) for case in witness.cases]

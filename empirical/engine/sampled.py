@@ -3,6 +3,9 @@
 import heapq
 import math
 from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
 
 from priorcheck.empirical.engine import evidence
 from priorcheck.empirical.engine.attempts import BUDGET
@@ -52,9 +55,13 @@ class _Seen:
         return worsts[math.ceil(share * len(worsts)) - 1]
 
 
+def nth_stream(claim: Claim, seed: int, number: int) -> Callable[[], np.random.Generator]:
+    return lambda: stream(seed, claim.id, number)
+
+
 def nth_draw(claim: Claim, seed: int, number: int) -> Instance:
     assert claim.draw is not None
-    return claim.draw(stream(seed, claim.id, number))
+    return claim.draw(nth_stream(claim, seed, number)())
 
 
 def check_random(claim: Claim, effort: Effort, seed: int) -> Finding:
@@ -71,6 +78,7 @@ def check_random(claim: Claim, effort: Effort, seed: int) -> Finding:
         due = trial.status in ("fails", "nan") or (delicate and recheck.work < BUDGET)
         undecided = bool(trial.looks) and trial.status in ("open", "doubtful")
         if trial.error or ((due or undecided) and len(cases) < needed):
+            trial.stream = nth_stream(claim, seed, number)
             trial = recheck(trial)
         # An estimate that cannot tell must not count as a success. An identity never can.
         if trial.status == "open" and any(

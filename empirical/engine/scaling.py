@@ -16,7 +16,7 @@ from priorcheck.empirical.engine.findings import Finding
 from priorcheck.empirical.engine.growth import (
     MOST_IF_SLOWING,
     MOST_POWER,
-    Estimate,
+    Constant,
     Growth,
     directions,
     judge,
@@ -53,21 +53,28 @@ def _constant(trial: Trial) -> float:
     return top / bottom if top >= 0 and bottom > 0 and form > 0 else math.nan
 
 
-def _mean(sample: Array, geometric: bool, miss: float, cells: int) -> Estimate:
+def _mean(sample: Array, geometric: bool, miss: float, cells: int) -> Constant:
     """Student's bounds. The largest of several lower bounds holds only if all of them do."""
     values = np.log(sample) if geometric else sample
     mean = float(values.mean())
-    error = values.std(ddof=1) / math.sqrt(len(values))
+    error = (spread := float(values.std(ddof=1))) / math.sqrt(len(values))
     below, above = scipy.stats.t.isf([miss / cells, miss], len(values) - 1) * error
     with np.errstate(over="ignore"):
         if geometric:
-            return Estimate(*np.exp([mean, mean - below, mean + above]).tolist())
+            centre, low, high = np.exp([mean, mean - below, mean + above]).tolist()
+            return Constant(centre, low, high, centre * spread)
         # Ratios are skewed to the right, so the upper bound is taken on the log scale.
-        return Estimate(mean, float(mean - below), mean and float(mean * np.exp(above / mean)))
+        return Constant(
+            mean, float(mean - below), mean and float(mean * np.exp(above / mean)), spread
+        )
 
 
 def _growths(
-    names: list[str], constants: dict[tuple[float, ...], Array], lower: bool, miss: float
+    names: list[str],
+    constants: dict[tuple[float, ...], Array],
+    lower: bool,
+    miss: float,
+    last_look: bool,
 ) -> list[Growth]:
     """For a `lower` bound the mean is geometric: form/measured often has no finite mean."""
     growths = []
@@ -77,7 +84,7 @@ def _growths(
             (dict(zip(names, point, strict=True)), _mean(sample, lower, miss, lines))
             for point, sample in constants.items()
         ]
-        growths.append(judge(name, cells))
+        growths.append(judge(name, cells, last_look))
     return growths
 
 
@@ -192,7 +199,7 @@ def check_scaling(claim: Claim, effort: Effort, seed: int) -> Finding:
             summary = "At some size, too few draws met the hypotheses."
             return Finding(claim.id, "inconclusive", summary, method, counts)
         lower = all(trial.worst.relation == "≥" for trial in trials if trial.comparisons)
-        growths = _growths(names, constants, lower, share * (1 - CONFIDENCE))
+        growths = _growths(names, constants, lower, share * (1 - CONFIDENCE), draws == looks[-1][0])
         if settled(growths):
             break
     return _finding(claim, constants, growths, counts, method)

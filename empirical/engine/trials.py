@@ -15,6 +15,8 @@ from priorcheck.empirical.engine.sides import Status
 from priorcheck.empirical.runtime import progress, tape
 from priorcheck.theory.steps import Step
 
+TINY = 1e-75  # its fourth power is about the least float
+
 
 @dataclass(frozen=True)
 class Grounds:
@@ -25,6 +27,7 @@ class Grounds:
     self_contained: bool = False  # everything was enclosed, from the claim's own text
     sampled: bool = False
     obstacle: str = ""
+    doubt: str = ""  # a call or a type that may have failed, if a violation rests on one
 
     def __str__(self) -> str:
         if not self.bits:
@@ -48,6 +51,7 @@ class Trial:
     premises: Sequence[Status] = ()
     variables: dict[str, Any] = field(default_factory=dict)
     choices: Any = None  # from which the claim's strategies draw the instance
+    stream: Callable[[], np.random.Generator] | None = None  # from which a random claim drew it
     error: Exception | None = None
     grounds: Grounds | None = None
 
@@ -139,11 +143,26 @@ def counted(counts: Counter[str]) -> dict[str, int]:
     }
 
 
+def _is_tiny(value: Any) -> bool:
+    if isinstance(value, float):
+        return 0 < abs(value) < TINY
+    if isinstance(value, np.ndarray) and value.dtype.kind == "f":
+        return value.size > 0 and 0 < np.abs(value).max() < TINY
+    return type(value) in (list, tuple) and any(map(_is_tiny, value[:100]))
+
+
+def _underflows(trial: Trial) -> bool:
+    """Whether floats may have lost its sides, which then only seem to meet."""
+    size = max(abs(trial.worst.measured.best), abs(trial.worst.limit.best))
+    return size < TINY**3 or any(map(_is_tiny, trial.instance.values()))
+
+
 def tightness(trial: Trial) -> tuple[Any, ...]:
-    return trial.status == "fails", trial.status == "doubtful", *trial.worst.severity[1:]
+    status, (_, telling, *excess) = trial.status, trial.worst.severity
+    return status == "fails", status == "doubtful", not _underflows(trial), telling, *excess
 
 
 def tightest(trials: Sequence[Trial]) -> Trial | None:
-    """The trial that breaks the claim most, or comes nearest to it, and if it can, is not 0 ≤ 0."""
+    """The trial that breaks the claim most, or comes nearest to it, and if it can, is no underflow."""
     known = (trial for trial in trials if trial.comparisons and trial.status != "nan")
     return max(known, key=tightness, default=None)

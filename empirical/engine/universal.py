@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from priorcheck.empirical.engine import evidence
-from priorcheck.empirical.engine.attempts import BUDGET, Attempts
+from priorcheck.empirical.engine.attack.tidying import tidied
+from priorcheck.empirical.engine.attempts import BUDGET, ENOUGH, Attempts
 from priorcheck.empirical.engine.claims import Claim
 from priorcheck.empirical.engine.estimates import support
 from priorcheck.empirical.engine.findings import Finding, Verdict
 from priorcheck.empirical.engine.proving import upgraded
 from priorcheck.empirical.engine.rechecking import run_in_floats
 from priorcheck.empirical.engine.trials import Trial, tally, tightest
+from priorcheck.empirical.engine.unenclosed import is_plain
 from priorcheck.empirical.engine.witnesses import Witness, case_of, describe
 from priorcheck.empirical.runtime import Effort, stream
-
-ENOUGH = 20  # instances that meet the hypotheses
 
 
 def _at(trial: Trial, digits: int = 6) -> str:
@@ -28,6 +28,8 @@ def _room(trial: Trial) -> str:
     if worst.noise:
         shown = not worst.noise.caveat
         return f"{worst}{_at(trial)}" if shown else "the tightest is unresolved"
+    if is_plain(trial):
+        return f"the sides are within an allowance of each other{_at(trial)}"
     if worst.relation == "≈":
         return f"the sides differ most{_at(trial)}, where {worst}"
     if worst.status == "tied" or (worst.excess >= 0 and (worst.gap is None or not worst.gap < 0)):
@@ -40,9 +42,17 @@ def _room(trial: Trial) -> str:
     return f"the least room is {worst.distance}{share}{_at(trial)}, where {worst}"
 
 
+def _undecided(trial: Trial) -> str:
+    text = f"A likely violation{_at(trial)} is undecided"
+    if trial.grounds and trial.grounds.doubt:
+        return f"{text}, since it rests on {trial.grounds.doubt}, which can fail: {trial.worst}."
+    cause = "the draws" if trial.looks else "an open bracket or by rounding"
+    return f"{text}, by {cause}: {trial.worst}."
+
+
 def _conclude(attempts: Attempts, enough: int, method: str) -> Finding:
     claim, trials = attempts.claim, attempts.finish()
-    counts, extreme = tally(trials), tightest([trial for trial in trials if trial.grounds])
+    counts, extreme = tally(trials), tightest([t for t in trials if t.grounds])
     met, unmet = counts["hypotheses_met"], sum(trial.status == "unmet" for trial in trials)
     skipped = len(trials) - met - unmet
     statistics: dict[str, float] = {**counts, "rounding_artefacts": attempts.artefacts}
@@ -51,6 +61,8 @@ def _conclude(attempts: Attempts, enough: int, method: str) -> Finding:
     verdict: Verdict = "inconclusive"
     witness = None
     if extreme and counts["violations"]:
+        extreme = tidied(attempts, extreme) if extreme.choices else extreme
+        statistics |= extreme.worst.record()
         near = extreme.worst.relative_excess < 1e-4
         verdict = "refuted"
         summary = f"Counterexample{_at(extreme, 17 if near else 6)}: {extreme.worst}."
@@ -61,9 +73,11 @@ def _conclude(attempts: Attempts, enough: int, method: str) -> Finding:
         summary = f"A value was NaN or overflowed in {counts['nan']:,} of {len(trials):,} instances"
         summary += f", first{_at(first)}." if first.instance else "."
     elif extreme and counts["uncertain_violations"]:
-        summary = f"A likely violation{_at(extreme)} is undecided, by an open bracket or by rounding: {extreme.worst}."
+        summary = _undecided(extreme)
     elif met + (skipped if met and attempts.artefacts else 0) < enough:
         summary = f"Only {met} of {len(trials):,} instances met the hypotheses."
+        if met == len(trials):
+            summary = f"Only {met} instances were tried, and support takes {enough}."
     else:
         verdict, summary = "supported", f"No violation in {met:,} instance{'s' * (met > 1)}"
         if unmet:
@@ -87,9 +101,15 @@ def check_forall(claim: Claim, effort: Effort, seed: int) -> Finding:
 
     attempts = Attempts(claim)
     method = attack(claim, claim.planned_draws(effort), stream(seed, claim.id), attempts)
+    reach = attempts.reach
     # A small finite domain has fewer instances than that to offer.
-    finding = _conclude(attempts, min(ENOUGH, len(attempts.trials) // 2 + 1), method)
-    return upgraded(claim, finding)
+    enough = min(ENOUGH, len(attempts.trials) // 2 + 1) if reach.exhausted else ENOUGH
+    finding = upgraded(claim, _conclude(attempts, 0 if reach.shortfall else enough, method))
+    if finding.verdict != "supported":
+        return finding
+    if reach.shortfall:
+        return replace(finding, verdict="inconclusive", summary=reach.shortfall)
+    return replace(finding, summary=f"{finding.summary} {reach.limits}".strip())
 
 
 def _kinds(trials: Sequence[Trial]) -> set[str]:
@@ -112,6 +132,11 @@ def _is_proof(trial: Trial) -> bool:
         and (comparison.limit.kind != "unproved" or comparison.limit.ball is not None)
         for comparison in trial.comparisons
     )
+
+
+def _straddles(trial: Trial) -> bool:
+    """Whether a bracket has its two ends on either side of a limit."""
+    return any(c.status == "open" and not c.noise for c in trial.comparisons)
 
 
 def check_cases(claim: Claim, effort: Effort, seed: int) -> Finding:
@@ -151,6 +176,13 @@ def check_cases(claim: Claim, effort: Effort, seed: int) -> Finding:
         summary = (
             "The count comes from one simulation, which shows nothing about what it did not draw. "
             "State the claim with forall= or probability=."
+        )
+        return replace(finding, verdict="inconclusive", summary=summary)
+    if straddling := [trial for trial in trials if _straddles(trial)]:
+        sides = next(c for c in straddling[0].comparisons if c.status == "open" and not c.noise)
+        summary = (
+            f"A bracket has ends on both sides of the limit{_at(straddling[0])}: {sides}. "
+            "The search found no violation, but the proved end does not rule one out."
         )
         return replace(finding, verdict="inconclusive", summary=summary)
     if provable and all(map(_is_proof, trials)):

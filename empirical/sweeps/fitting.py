@@ -10,8 +10,9 @@ import numpy as np
 import scipy
 
 from priorcheck.empirical.constants.bracket import Bracket
+from priorcheck.empirical.engine.claims import MOST_DRAWS
 from priorcheck.empirical.engine.comparisons import Comparison
-from priorcheck.empirical.engine.growth import Estimate, Growth, judge, settled
+from priorcheck.empirical.engine.growth import Constant, Growth, judge, settled
 from priorcheck.empirical.runtime import positive, whole
 from priorcheck.empirical.runtime.digits import interval, up
 from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
@@ -238,7 +239,7 @@ def fit_constant(
     True
     """
     rate = positive("failure_rate", failure_rate, 1)
-    first = STAGES[0] if trials is None else whole("trials", trials)
+    first = STAGES[0] if trials is None else whole("trials", trials, 1, MOST_DRAWS)
 
     def needed(share: float) -> int:
         return math.ceil(math.log(share * MISS / (LOOKS if least else 1)) / math.log1p(-rate))
@@ -264,8 +265,15 @@ def fit_constant(
             for cell, value in zip(cells, forms, strict=True)
         ]
         fits = run_in_order(_by_bisection if least else _by_quantile, tasks, jobs, scheduler)
-        estimates = [(fit.size, Estimate(fit.constant, fit.low, fit.high)) for fit in fits]
-        growths = [judge(name, estimates) for name in names]
+        # An interval on a tail quantile is about eight deviations wide, over the root of its trials.
+        estimates = [
+            (
+                fit.size,
+                Constant(fit.constant, fit.low, fit.high, (fit.high - fit.low) * count**0.5 / 8),
+            )
+            for fit in fits
+        ]
+        growths = [judge(name, estimates, count == looks[-1]) for name in names]
         if settled(growths):
             break
 

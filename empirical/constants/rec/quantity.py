@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy.linalg import norm
 
-from priorcheck.empirical.constants.bracket import Bracket
+from priorcheck.empirical.constants.bracket import Bracket, certified
 from priorcheck.empirical.constants.crowd import step_cost
 from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, measuring
 from priorcheck.empirical.constants.rec import faces, on_ball
@@ -160,6 +160,6 @@ def rec(
     worst = gamma if 1 - gamma.upper > beta.lower - 1 else beta
     lower, upper = max(1 - gamma.upper, beta.lower - 1), max(1 - gamma.lower, beta.upper - 1)
     ends = lower, float(np.nextafter(upper, np.inf))
-    return RecBracket(
-        *ends, worst.witness, beta.method, beta.margin, gamma=gamma, beta=beta
-    ).certify()
+    return certified(
+        RecBracket(*ends, worst.witness, beta.method, beta.margin, gamma=gamma, beta=beta)
+    )

@@ -1,6 +1,8 @@
 """Points of the search: the choices behind an instance, in a form that can be moved."""
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,9 +11,12 @@ from priorcheck.empirical.engine.attack import sampling
 from priorcheck.empirical.engine.strategies import domains, internals, nodes
 from priorcheck.empirical.engine.strategies.drawing import Drawer, Shape
 from priorcheck.empirical.engine.strategies.nodes import Node, Numbers, Rejected
+from priorcheck.empirical.engine.strategies.sets import COPIES
 from priorcheck.empirical.runtime import Array
+from priorcheck.empirical.runtime.memory import require_memory
 
 LONGEST = 64  # items past the least, in a list of unlimited length
+FAR_LONGEST, FARTHEST = 4096, 1e300  # the limits of lists and floats when a trend is followed
 RETRIES = 10  # of a filter, on fresh numbers
 SEED_RANGES = {2**bits - less for bits in (31, 32, 63, 64) for less in (0, 1)}
 
@@ -59,7 +64,11 @@ def size_of(point: Point, fine: bool = False) -> int:
 class Follower(Drawer):
     """Draws as near to a point as the strategies allow. What it lacks is sampled in some style."""
 
-    def __init__(self, point: Point, style: sampling.Style, rng: np.random.Generator) -> None:
+    def __init__(
+        self, point: Point, style: sampling.Style, rng: np.random.Generator, far: bool = False
+    ) -> None:
+        self.far = far  # whether the point may lie beyond the usual limits of the search
+        self.endless: list[int] = []  # the places in `point` of the lengths that have no limit
         self.style, self.rng, self.fresh = style, rng, not point
         self.wanted: dict[str, list[Array]] = {}
         for block in point:
@@ -83,6 +92,9 @@ class Follower(Drawer):
         return self.style(rng, numbers, shape)
 
     def choose(self, numbers: Numbers, shape: Shape) -> Any:
+        if (size := math.prod(shape)) > 10**6:
+            require_memory(COPIES * size, f"searching among arrays of shape {shape}")
+        numbers = replace(numbers, far=FARTHEST) if self.far else numbers
         made = self.choices.setdefault(self.name, [])
         wanted = self.wanted.get(self.name, ())
         values = wanted[len(made)] if len(made) < len(wanted) else None
@@ -99,8 +111,13 @@ class Follower(Drawer):
         return made[-1]
 
     def length(self, numbers: Numbers) -> int:
-        endless = numbers.high == np.inf
-        return self.draw(Numbers(numbers.low, numbers.low + LONGEST) if endless else numbers)
+        if numbers.high < np.inf:
+            return self.draw(numbers)
+        self.endless.append(len(self.point))
+        # Only a length that was asked for goes far; a fresh one would take too long.
+        asked = len(self.choices.get(self.name, ())) < len(self.wanted.get(self.name, ()))
+        most = numbers.low + (FAR_LONGEST if self.far and asked else LONGEST)
+        return self.draw(Numbers(numbers.low, most))
 
     def filtered(self, node: nodes.Filtered) -> Any:
         made, style = self.choices.setdefault(self.name, []), self.style
@@ -112,6 +129,7 @@ class Follower(Drawer):
                 if node.condition(value):
                     return value
                 del self.point[blocks:], made[count:]
+                self.endless = [i for i in self.endless if i < blocks]
                 self.style = (sampling.uniform, sampling.mixed)[retry % 2]
             return super().filtered(node)
         finally:

@@ -2,7 +2,7 @@
 
 import pickle
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +31,7 @@ class Visit(NamedTuple):
 
     point: Point
     scores: list[Score]
+    endless: Sequence[int] = ()  # the blocks that are lengths of lists with no limit
 
 
 def _key(instance: Instance, choices: Any) -> int:
@@ -49,7 +50,7 @@ def _drawing(follower: Follower) -> float:
 
 def _on_a_jump(trial: Trial) -> bool:
     """Whether a plain violation was set aside, as when a library call chooses among equal pivots."""
-    if trial.status != "tied" or not (trial.grounds and trial.grounds.allowances):
+    if trial.status not in ("tied", "doubtful") or not (trial.grounds and trial.grounds.allowances):
         return False
     measured, limit = trial.worst.measured.best, trial.worst.limit.best
     return (measured - limit) * (-1 if trial.worst.relation == "≥" else 1) > 1e-3 * abs(limit) > 0
@@ -72,6 +73,8 @@ class Search:
         self.strategies, self.rng, self.attempts = strategies, rng, attempts
         self.counts: Counter[str] = Counter()
         self.work, self.limit, self.stage = 0.0, 0.0, ""
+        self.repeats = 0  # draws of an instance that had been tried
+        self.visits: list[Visit] = []
         self.witness: Visit | None = None
         self.finishing = False  # whether to go on although there is a witness
         self._seen: dict[int, list[Score]] = {}
@@ -82,11 +85,13 @@ class Search:
         found = self._seen[_key(instance, None)] = scores(self.attempts(instance, None))
         return found
 
-    def visit(self, point: Point = (), style: sampling.Style = sampling.generic) -> Visit:
+    def visit(
+        self, point: Point = (), style: sampling.Style = sampling.generic, far: bool = False
+    ) -> Visit:
         """Try the instance nearest to the point, or a fresh one if there is none."""
         if self.work >= self.limit or (self.witness and not self.finishing):
             raise Spent
-        follower = Follower(point, style, self.rng)
+        follower = Follower(point, style, self.rng, far)
         try:
             instance = follower.instance(self.strategies)
         except Rejected:
@@ -96,12 +101,13 @@ class Search:
         key = _key(instance, choices)
         if key in self._seen:
             self.work += UNTRIED + _drawing(follower)
-            return Visit(follower.point, self._seen[key])
+            self.repeats += 1
+            return Visit(follower.point, self._seen[key], follower.endless)
         self.work += 1 + _drawing(follower)
         self.counts[self.stage] += 1
         self._seen[key] = scores(trial := self.attempts(instance, choices))
         self.work += SLOW * trial.slow
-        visit = Visit(follower.point, self._seen[key])
+        self.visits.append(visit := Visit(follower.point, self._seen[key], follower.endless))
         if self.attempts.refuted and not self.witness:
             self.witness = visit
         elif self._escapes and _on_a_jump(trial):

@@ -1,5 +1,6 @@
 """Looking for a counterexample to a for-all claim: samples, then local searches from them."""
 
+import functools
 import itertools
 import math
 
@@ -8,20 +9,25 @@ import scipy
 
 from priorcheck.empirical.engine.attack import climbing, points, sampling
 from priorcheck.empirical.engine.attack.climbing import Climb
+from priorcheck.empirical.engine.attack.costs import refuse_costly_integers
 from priorcheck.empirical.engine.attack.points import Point, size_of
 from priorcheck.empirical.engine.attack.restarts import Restarts
 from priorcheck.empirical.engine.attack.scores import NOTHING, Goal
 from priorcheck.empirical.engine.attack.search import Search, Visit
-from priorcheck.empirical.engine.attempts import Attempts
+from priorcheck.empirical.engine.attack.trends import follow_trends
+from priorcheck.empirical.engine.attempts import ENOUGH, Attempts, Reach
 from priorcheck.empirical.engine.claims import Claim
 from priorcheck.empirical.engine.strategies import domains
 
 USUAL_DRAWS = 300
+MANY = 100  # entries, among which chance seldom picks the right one
 STAGES = {
     "aimed": "constructed to break it",
     "sampled": "sampled from the interior, corners and extreme scales",
     "scanned": "from a scan",
+    "probed": "along the integers",
     "climbed": "from local searches",
+    "followed": "far out",
 }
 
 
@@ -74,6 +80,23 @@ def _enumerate(search: Search, base: Point, pool: list[Visit]) -> None:
         pool.append(search.visit([b.moved(np.reshape(x, b.values.shape)) for b, x in pairs]))
 
 
+def _concentrate(search: Search, best: Visit, pool: list[Visit]) -> None:
+    """Keep the better half of a large array's entries again and again, to find the few that matter."""
+    for i in [i for i, block in enumerate(best.point) if block.free and block.values.size > MANY]:
+        places = np.arange(best.point[i].values.size)
+        while len(places) > 1 and i < len(best.point) and places[-1] < best.point[i].values.size:
+            block, rivals = best.point[i], []
+            for half in np.array_split(places, 2):
+                values = np.full(block.values.shape, sampling.centre(block.numbers))
+                values.flat[half] = block.values.flat[half]
+                point = [*best.point[:i], block.moved(values), *best.point[i + 1 :]]
+                rivals.append((search.visit(point), half))
+            visit, places = max(rivals, key=lambda rival: Goal()(rival[0].scores))
+            if Goal()(visit.scores) <= Goal()(best.scores):
+                break
+            pool.append(best := visit)
+
+
 def _wander(search: Search, met: list[Visit], pool: list[Visit]) -> None:
     """Step at random from points that meet the hypotheses, to find more that do."""
     while True:
@@ -84,12 +107,26 @@ def _wander(search: Search, met: list[Visit], pool: list[Visit]) -> None:
 
 
 @np.errstate(all="ignore")  # a move may overflow, and is then cut back to its interval
-def _explore(search: Search, draws: int, aimed: list[Visit]) -> None:
+def _explore(search: Search, draws: int, aimed: list[Visit], asked: bool) -> str:
+    """Returns why the search was too short to support anything, if it was."""
     pools: list[list[Visit]] = [[] for _ in sampling.STYLES]
+    probe = functools.partial(refuse_costly_integers, search.strategies, search.visit)
+    search.spend("probed", math.inf, probe)
+    search.work = 0
+    if search.witness:
+        return ""
     # As many as were asked for, even of large instances; then more in place of the repeats.
-    search.spend("sampled", 100 * draws, _sample, search, pools, draws)
+    search.spend("sampled", math.inf if asked else 100 * draws, _sample, search, pools, draws)
+    if (done := sum(map(len, pools))) < draws and not search.witness:
+        return (
+            f"The instances are so large that only {done} of the usual {draws} were tried, which "
+            "shows too little. Make them smaller, or ask for their number with draws=."
+        )
     search.spend("sampled", draws - search.work, _sample, search, pools)
     samples = [visit for pool in pools for visit in pool]
+    for pool in pools[:2]:  # the generic samples and the corners, whose entries all differ from 0
+        best = max(pool, key=lambda visit: Goal()(visit.scores), default=Visit((), []))
+        search.spend("climbed", math.inf, _concentrate, search, best, pool)
     budget = _budget(draws, samples)
     end = search.work + budget
     base = max(samples, key=lambda visit: (bool(visit.scores), size_of(visit.point))).point
@@ -113,6 +150,15 @@ def _explore(search: Search, draws: int, aimed: list[Visit]) -> None:
         if met:
             search.spend("sampled", min(share, end - search.work), _wander, search, met, pools[0])
         search.spend("sampled", min(share, end - search.work), _sample, search, pools)
+    search.spend("sampled", math.inf, _top_up, search, pools)
+    return ""
+
+
+def _top_up(search: Search, pools: list[list[Visit]]) -> None:
+    """Few draws or many repeats must not pass for a small domain."""
+    for _ in range(3 * ENOUGH):
+        if search.counts.total() < ENOUGH:
+            _sample(search, pools, len(sampling.STYLES))
 
 
 def attack(claim: Claim, draws: int, rng: np.random.Generator, attempts: Attempts) -> str:
@@ -125,12 +171,17 @@ def attack(claim: Claim, draws: int, rng: np.random.Generator, attempts: Attempt
         scores = search.aim(instance)
         if point := points.locate(strategies, instance):
             aimed.append(Visit(point, scores))
+    shortfall = limits = ""
     if strategies and not attempts.refuted:
-        _explore(search, draws, aimed)
+        shortfall = _explore(search, draws, aimed, claim.draws is not None)
+    if not (attempts.refuted or shortfall):
+        limits, shortfall = follow_trends(search)
     if search.witness:  # the first violation found is often a slight one
         search.finishing = True
         climb = Climb(search, search.witness, Goal(), draws, draws)
         with np.errstate(all="ignore"):
             search.spend("climbed", min(draws / 3, 100), climbing.mutate, climb)
     counts = [f"{search.counts[key]:,} {how}" for key, how in STAGES.items() if search.counts[key]]
+    finite = all(b.numbers.integer or not b.free for visit in search.visits for b in visit.point)
+    attempts.reach = Reach(finite and search.repeats > 3 * len(search.visits), limits, shortfall)
     return f"Attacked with instances: {', '.join(counts) or 'none that the strategies accept'}."

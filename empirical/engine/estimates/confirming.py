@@ -42,9 +42,11 @@ class Looks:
             self.count += 1
             self.work += int(WORK * 2.0**doublings)
             with drawing.planned(drawing.Plan(drawing.plan.get().seed, self.count, doublings)):
-                again = replace(run(), choices=trial.choices)
+                again = replace(run(), choices=trial.choices, stream=trial.stream)
             undecided = again.status in ("open", "doubtful")
-            if not undecided or (doublings >= 0 and surprise(again) < SUSPECT):
+            # What may be unseen falls faster than the noise does, so more draws may resolve it.
+            settled = surprise(again) < SUSPECT and not caveat(again).hides
+            if not undecided or (doublings >= 0 and settled):
                 break
         return again
 
@@ -61,4 +63,6 @@ def finalists(trials: Sequence[Trial]) -> list[int]:
         weak = [i for i in known if caveat(trials[i]) == kind]
         weak.sort(key=lambda i: (-surprise(trials[i]), -max(n.scale for n in noises(trials[i]))))
         chosen += weak[: 2 if kind == Caveat.HEAVY else 1]
+    unseen = [i for i in known if caveat(trials[i]).hides]
+    chosen += sorted(unseen, key=lambda i: -max(n.error for n in noises(trials[i])))[:1]
     return list(dict.fromkeys(chosen))

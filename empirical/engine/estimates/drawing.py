@@ -1,6 +1,6 @@
 """`expectation` and `probability`: which draws an estimate takes, and at what error rate."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass
@@ -10,16 +10,17 @@ import numpy as np
 
 from priorcheck.empirical.engine.estimates import intervals
 from priorcheck.empirical.engine.estimates.estimate import Estimate, ends_of
+from priorcheck.empirical.engine.estimates.tails import Sampler, tails
 from priorcheck.empirical.engine.reals import Undecided, Unsupported, lift, takes_reals
 from priorcheck.empirical.engine.reals.state import current, evaluating
 from priorcheck.empirical.runtime import progress, stream, tape, whole
+from priorcheck.empirical.runtime.memory import require_memory
 from priorcheck.theory.binomial import FALSE_ALARM
-
-Sampler = Callable[[np.random.Generator, int], Any]
 
 NAME = "estimate"  # on a claim's tape
 ESTIMATING = "it makes an estimate"
-DRAWS = 2**20
+DRAWS, MOST_DRAWS = 2**20, 2**30
+COPIES = 500  # of one draw, which an estimate holds at once
 SEARCH, MOST = -8, 4  # the least and the largest `Plan.doublings`
 BATCH, BATCH_ENTRIES = 2**13, 2**20
 PROBE = 13  # draws that are repeated in ball arithmetic; no array is likely to be this long
@@ -58,6 +59,14 @@ def _batch(sample: Sampler, rng: np.random.Generator, size: int, events: bool) -
     return batch if batch.dtype == bool else batch.astype(float, copy=False)
 
 
+def _require_room(sample: Sampler) -> None:
+    try:
+        entries = np.size(sample(stream(0, NAME, "size"), 2)) // 2
+    except MemoryError:
+        raise ValueError("two draws of the function do not fit in memory") from None
+    require_memory(COPIES * entries, f"estimating a mean with {entries:,} entries")
+
+
 def _with_rounding(sample: Sampler, estimate: Estimate, probe: Any, seed: int) -> Estimate:
     """Widened by what rounding does to a few draws, which no number of them would average out."""
     current().sampled = True
@@ -82,11 +91,15 @@ def _estimate(sample: Sampler, draws: int, seed: int, events: bool) -> Estimate:
         return _with_rounding(sample, *kept)
     if kept:
         return kept[0]
-    draws, seed, chosen = whole("draws", draws, 1000), whole("seed", seed, 0), plan.get()
+    draws, seed, chosen = (
+        whole("draws", draws, 1000, MOST_DRAWS),
+        whole("seed", seed, 0),
+        plan.get(),
+    )
     if stored := tape.recall(NAME):
         doublings = whole("doublings", stored["doublings"], SEARCH, MOST)
         chosen = Plan(stored["seed"], whole("look", stored["look"]), doublings)
-    draws = max(int(draws * 2.0**chosen.doublings), 1000)
+    most, draws = draws * 2**MOST, max(int(draws * 2.0**chosen.doublings), 1000)
     # The shares 1/(k(k + 1)) add up to 1, over the looks and over the estimates of each.
     miss = FALSE_ALARM / (chosen.look * (chosen.look + 1) or 1)
     miss /= number * (number + 1) if tape.active() else 1
@@ -99,11 +112,17 @@ def _estimate(sample: Sampler, draws: int, seed: int, events: bool) -> Estimate:
             yield _batch(sample, rng, min(size, draws - done), events)
 
     with tape.paused(), np.errstate(all="ignore"):
+        _require_room(sample)
         probe = _batch(sample, stream(seed, NAME, "probe"), PROBE, events)
-        interval = intervals.of_events if probe.dtype == bool else intervals.of_numbers
-        size = min(BATCH, max(BATCH_ENTRIES // probe[0].size, PROBE))
-        estimate = Estimate(interval(batches(size), draws, miss), draws)
-    tape.record(NAME, asdict(chosen))
+        size, assumed = min(BATCH, max(BATCH_ENTRIES // probe[0].size, PROBE)), False
+        if probe.dtype == bool:
+            ends = intervals.of_events(batches(size), draws, miss)
+        else:
+            far, ahead = tails(sample), most // draws if chosen.doublings == SEARCH else 1
+            ends = intervals.of_numbers(batches(size), draws, miss, far, ahead)
+            assumed = not (far and far.enclosed)
+    estimate = Estimate(ends, draws)
+    tape.record(NAME, asdict(chosen) | ({"assumed": True} if assumed else {}))
     tape.keep(_estimate, (estimate, probe, seed))
     return estimate
 
@@ -114,6 +133,10 @@ def expectation(sample: Sampler, *, draws: int = DRAWS, seed: int = 0) -> Estima
 
     It goes into `at_most`, `at_least` and `close_to`. A claim searches with a 256th of the
     `draws`, and confirms on fresh ones. An estimate never proves; see docs/estimates.md.
+
+    sample: takes a NumPy generator and a count, and returns that many draws along its first axis.
+    draws: how many to average, up to 2³⁰.
+    seed: fixes the draws.
 
     >>> mean = pc.expectation(lambda rng, size: np.maximum(rng.normal(size=size), 0))
     >>> bool(mean.lower < (2 * np.pi) ** -0.5 < mean.upper)

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from priorcheck.empirical.engine.estimates.tails import Tails
 from priorcheck.empirical.runtime import Array
 
+SLIGHT = 2e-3  # of a mean: what may be unseen without a caveat
 FEW_HITS = 10
 FEW_CARRIERS = 50  # draws that carry the variance: their number over their kurtosis
 
@@ -21,12 +23,25 @@ class Caveat(enum.IntEnum):
     NONE = 0
     CONSTANT = 1
     RARE = 2
-    HEAVY = 3
+    UNVARIED = 3
+    UNSEEN = 4
+    HEAVY = 5
+
+    @property
+    def hides(self) -> bool:
+        """Whether the interval is wide because of values that may occur, and were not drawn."""
+        return self in (Caveat.UNVARIED, Caveat.UNSEEN)
 
     @property
     def words(self) -> str:
-        rare = "an event is too rare to resolve"
-        return ("", "all draws are equal", rare, "the tail is too heavy for an interval")[self]
+        return (
+            "",
+            "all draws are equal",
+            "an event is too rare to resolve",
+            "all draws are equal, though others are possible",
+            "the tail is too heavy, or a large value too rare, for this many draws",
+            "the tail is too heavy for an interval",
+        )[self]
 
 
 def of_events(batches: Iterable[Any], draws: int, miss: float) -> Ends:
@@ -38,28 +53,46 @@ def of_events(batches: Iterable[Any], draws: int, miss: float) -> Ends:
     return low, hits / draws, high, Caveat.RARE * (np.minimum(hits, others) < FEW_HITS)
 
 
-def of_numbers(batches: Iterable[Any], draws: int, miss: float) -> Ends:
-    """The normal interval, widened for skew. It is the whole line where it cannot be trusted."""
+def _moments(batches: Iterable[Any], draws: int) -> tuple[Array, ...]:
+    """The mean, the variance, how many draws carry it, the share of the commonest, and the ends."""
     sums: Any = None
     for batch in batches:
         if sums is None:  # powers are taken about a rough mean and scale, or they would cancel
-            first, centre = batch[0].copy(), batch.mean(axis=0)
+            common, centre = np.median(batch[:99], axis=0), batch.mean(axis=0)
+            least, most = batch[0], batch[0]
             unit = np.abs(batch - centre).max(axis=0)
-            unit, sums = np.where(unit > 0, unit, 1.0), np.zeros((6, *batch.shape[1:]))
+            unit, sums = np.where(unit > 0, unit, 1.0), np.zeros((5, *batch.shape[1:]))
         x = (batch - centre) / unit
         square = x * x
-        varied = np.abs(batch - first) > 1e-13 * np.abs(first)
-        sums += [
-            t.sum(axis=0) for t in (x, square, square * x, square * square, varied, batch == 0)
-        ]
-    m1, m2, m3, m4, varied, zeros = sums / draws
+        sums += [t.sum(axis=0) for t in (x, square, square * x, square * square, batch == common)]
+        least, most = np.minimum(least, batch.min(axis=0)), np.maximum(most, batch.max(axis=0))
+    m1, m2, m3, m4, equal = sums / draws
     variance = np.maximum(m2 - m1**2, 0)
     carriers = draws * variance**2 / (m4 - 4 * m1 * m3 + 6 * m1**2 * m2 - 3 * m1**4)
-    sparse = np.where(zeros > 0.5, Caveat.RARE, Caveat.HEAVY)
-    caveat = np.where(varied == 0, Caveat.CONSTANT, np.where(carriers >= FEW_CARRIERS, 0, sparse))
-    z = -special.ndtri(miss / 2 / m1.size)
-    # Cornish and Fisher's term for Student's statistic, with skewness² ≤ kurtosis.
-    z = z + (2 * z**2 + 1) / 6 / np.sqrt(carriers)
-    best = centre + unit * m1
-    error = np.where(caveat, np.inf, z * unit * np.sqrt(variance / draws) + 1e-12 * np.abs(best))
-    return best - error, best, best + error, caveat
+    return centre + unit * m1, unit**2 * variance, carriers, equal, least, most
+
+
+def of_numbers(
+    batches: Iterable[Any], draws: int, miss: float, tails: Tails | None = None, ahead: int = 1
+) -> Ends:
+    """Maurer and Pontil's empirical Bernstein interval, for the draws cut off at their `tails`.
+
+    The attack's few draws only point the way, so they get the range's term of `ahead` times as many.
+    """
+    best, variance, carriers, equal, least, most = _moments(batches, draws)
+    low, high, (down, up), enclosed = tails or Tails(least, most, (0, 0), False)  # type: ignore[arg-type]
+    depth, width = np.log(4 * best.size / miss), np.fmax(high, most) - np.fmin(low, least)
+    noise = np.sqrt(2 * variance * depth / draws) + 1e-12 * np.abs(best)
+    unseen = 7 * width * depth / (3 * (draws * ahead - 1))
+    # A draw with only one tail, such as a likelihood ratio, still has its other end.
+    lower = np.fmax(best - noise - unseen, np.fmin(low, least)) - down
+    upper = np.fmin(best + noise + unseen, np.fmax(high, most)) + up
+    blurred = ~(unseen + down + up <= np.maximum(noise / ahead**0.5, SLIGHT * np.abs(best)))
+    caveat = blurred * np.where(least == most, Caveat.UNVARIED, Caveat.UNSEEN)
+    if not enclosed:  # then the draws' own tails must look light, too
+        sparse = np.where(equal > 0.5, Caveat.RARE, Caveat.HEAVY)
+        caveat = np.where((carriers >= FEW_CARRIERS) | (blurred & (equal > 0.5)), caveat, sparse)
+        caveat = np.where(width <= 1e-13 * np.abs(best), Caveat.CONSTANT, caveat)
+        unknown = np.isin(caveat, (Caveat.CONSTANT, Caveat.RARE, Caveat.HEAVY))
+        lower, upper = np.where(unknown, -np.inf, lower), np.where(unknown, np.inf, upper)
+    return np.minimum(lower, best), best, np.maximum(upper, best), caveat

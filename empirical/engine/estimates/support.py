@@ -28,6 +28,11 @@ def qualified(finding: Finding, trials: Sequence[Trial], enough: int) -> Finding
     weak = [trial for trial in estimated if caveat(trial)]
     clear = [trial for trial in estimated if not caveat(trial)]
     method = "A violation by an estimate counts only on fresh draws, at a false-alarm rate of 1e-6."
+    if any(x["witness"].get("assumed") for trial in trials for x in trial.searches.entries):
+        method += (
+            " The function could not be bounded on intervals, so that rate assumes that no draw is "
+            "much larger than those tried in the far tails of its random numbers."
+        )
     # An interval that straddles its limit is no bracket that was left to a search.
     searched = sum(
         any(c.status == "open" and not c.noise for c in trial.comparisons) for trial in trials
@@ -43,6 +48,14 @@ def qualified(finding: Finding, trials: Sequence[Trial], enough: int) -> Finding
     reasons = " or ".join(kind.words for kind in sorted({caveat(trial) for trial in weak}))
     unresolved = f"In {len(weak):,} of {len(estimated):,} instances nothing is shown: {reasons}."
     heavy = any(caveat(trial) == Caveat.HEAVY and trial.grounds for trial in weak)
+    # Near a zero of both sides a little may stay unseen, but not as much as the sides usually are.
+    usual = median(max(noise.scale for noise in noises(trial)) for trial in estimated)
+    heavy |= any(
+        noise.caveat.hides and not noise.error <= usual / 10
+        for trial in weak
+        for noise in noises(trial)
+        if trial.grounds
+    )
     if heavy or (weak and len(clear) < enough):
         return replace(finding, verdict="inconclusive", summary=unresolved)
     groups = [[t for t in clear if bool(t.grounds) == fresh] for fresh in (True, False)]

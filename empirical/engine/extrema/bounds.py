@@ -3,7 +3,7 @@
 import math
 
 from priorcheck.empirical.engine.extrema.values import Objective
-from priorcheck.empirical.engine.proving import box_of_floats
+from priorcheck.empirical.engine.proving import domain_of
 from priorcheck.empirical.engine.reals import Unsupported
 
 GAPS = (1e-9, 1e-6, 1e-3)  # above the witness's value, as shares of it
@@ -11,19 +11,17 @@ GAPS = (1e-9, 1e-6, 1e-3)  # above the witness's value, as shares of it
 
 def proved_bound(objective: Objective, reached: float) -> float:
     """A number that the objective never exceeds; ∞ where the prover does not reach."""
-    if (box := box_of_floats(objective.domains)) is None:
+    if (domain := domain_of(objective.domains, objective.function)) is None:
         return math.inf
-    # SymPy takes a while to import.
     import sympy
 
     from priorcheck.empirical.engine.prover import covering, terms, tracing
 
     function, sign = objective.function, objective.sign
-    bound = covering.upper_bound(function, box, sign=sign)
+    bound = covering.upper_bound(function, domain, sign=sign)
     bound = math.inf if bound is None else bound
     # Enclosures stay wide at a removable singularity or on a half-line, which a proof can cover.
     try:
-        domain = covering.read_domain(box)
         paths = tracing.trace(
             function, lambda copy: sign * terms.formula_of(copy(**covering.arguments(domain)))
         )

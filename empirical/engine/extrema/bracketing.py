@@ -1,17 +1,22 @@
 """`supremum` and `infimum`: a search, its witness's value in the reals, and a proof if one is had."""
 
+import functools
 import inspect
 import math
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from priorcheck.empirical.constants.bracket import Bracket
+from priorcheck.empirical.constants.bracket import Bracket, certified
 from priorcheck.empirical.constants.driver import Driver, measuring
+from priorcheck.empirical.engine.attack.costs import least, refuse_costly_integers
+from priorcheck.empirical.engine.attack.points import Follower, Point
 from priorcheck.empirical.engine.extrema.ascent import Ascent
 from priorcheck.empirical.engine.extrema.bounds import proved_bound
 from priorcheck.empirical.engine.extrema.values import Objective
+from priorcheck.empirical.engine.interpreter import check_interpreter
 from priorcheck.empirical.engine.reals import Undecided, Unsupported, takes_reals
 from priorcheck.empirical.engine.reals.agreement import agrees
 from priorcheck.empirical.engine.reals.foreign import original
@@ -20,14 +25,20 @@ from priorcheck.empirical.engine.strategies import domains as reading
 from priorcheck.empirical.engine.strategies.drawing import redraw
 from priorcheck.empirical.engine.strategies.internals import read
 from priorcheck.empirical.engine.strategies.sets import Set
-from priorcheck.empirical.runtime import Effort, tape
+from priorcheck.empirical.runtime import Effort, stream, tape
 from priorcheck.empirical.runtime.progress import shown
 
 CHECKED = 12  # summits, and as many starts, whose values are taken in the real numbers
 
 
+def _probe(objective: Objective, point: Point) -> None:
+    with suppress(ValueError, ArithmeticError):  # the search reports those
+        objective(**Follower(point, least, stream(0, "probe")).instance(objective.domains))
+
+
 def _search(objective: Objective, driver: Driver) -> tuple[Any, str]:
     """The choices of the point whose value is best in the reals; floats may favour rounding."""
+    refuse_costly_integers(objective.domains, functools.partial(_probe, objective))
     ascent = Ascent(objective, objective.domains, driver.rounds[0][1])  # one stream at any effort
     ascent.run(*driver.job.by_effort((20_000, 2), (200_000, 6), (2_000_000, 30)))
     if not ascent.starts:
@@ -37,7 +48,7 @@ def _search(objective: Objective, driver: Driver) -> tuple[Any, str]:
         for spot in sorted(spots, key=lambda spot: -spot.height)[:CHECKED]:
             if spot.height <= best + 1e-9 * abs(spot.height):
                 break
-            value, _ = objective.reached(redraw(objective.domains, drawn := ascent.choices(spot)))
+            value, _ = objective.reached(drawn := ascent.choices(spot))
             if value > best:
                 best, choices = value, drawn
     if choices is None:
@@ -51,23 +62,28 @@ def _search(objective: Objective, driver: Driver) -> tuple[Any, str]:
 def _bracket(reached: float, bound: float, point: Any, method: str, sign: int) -> Bracket:
     ends = (reached, bound) if sign > 0 else (0 - bound, 0 - reached)
     found = Bracket(*ends, point, method, infimum=sign < 0)
-    return found.certify() if bound < math.inf else found
+    return certified(found) if bound < math.inf else found
 
 
 def _same_domain(first: Any, second: Any) -> bool:
     if isinstance(first, Set):
         return repr(first) == repr(second)
-    return tape.same(sorted(reading.ends(first) or ()), sorted(reading.ends(second) or ()))
+    ends = [sorted(map(float, reading.ends(x) or ())) for x in (first, second)]
+    return tape.same(ends[0], ends[1])
 
 
 def _again_in_balls(
-    lifted: Callable[..., Any], domains: Mapping[str, Any], objective: Objective, found: Bracket
+    lifted: Callable[..., Any],
+    domains: Mapping[str, Any],
+    objective: Objective,
+    found: Bracket,
+    choices: Any,
 ) -> Bracket:
     """The claim's own rounding may have changed the function, so the witness is valued again."""
     current().borrowed = True
     if not all(_same_domain(objective.domains[name], original(x)) for name, x in domains.items()):
         raise Undecided
-    reached = objective.in_balls(lifted, dict(found.witness))[0]
+    reached = objective.in_balls(lifted, dict(found.witness), choices)[0]
     bound = found.upper if objective.sign > 0 else -found.lower
     # The proof was about the floats that the function took from the claim.
     if (
@@ -98,6 +114,7 @@ def _extreme(
         inspect.signature(function).bind(**domains)
     except TypeError as error:
         raise ValueError(f"the domains must name the function's arguments: {error}") from None
+    check_interpreter()
     for domain in domains.values():
         read(domain)  # which refuses what is no strategy
     objective, name = Objective(function, domains, sign), "supremum" if sign > 0 else "infimum"
@@ -105,11 +122,13 @@ def _extreme(
         stored = driver.stored
         choices, method = (stored["choices"], "stored") if stored else _search(objective, driver)
         driver.record["choices"], point = choices, redraw(domains, choices)
-        reached, grounds = objective.reached(point)
+        reached, grounds = objective.reached(choices)
         bound = proved_bound(objective, reached)
     proof = "proved by ball arithmetic" if bound < math.inf else "not proved"
     method = f"the witness is {method}, valued {grounds}; the other end is {proof}"
-    tape.keep(_extreme, (objective, found := _bracket(reached, bound, point, method, sign)))
+    tape.keep(
+        _extreme, (objective, found := _bracket(reached, bound, point, method, sign), choices)
+    )
     return found
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from copy import deepcopy
 from numbers import Real
 from typing import Any
@@ -9,11 +10,13 @@ from typing import Any
 import numpy as np
 from flint import arb, fmpq
 
-from priorcheck.empirical.engine import rechecking
+from priorcheck.empirical.engine import rechecking, unenclosed
 from priorcheck.empirical.engine.claims import Instance
+from priorcheck.empirical.engine.comparisons import Unmet
 from priorcheck.empirical.engine.estimates.drawing import ESTIMATING
+from priorcheck.empirical.engine.instances import drawn_instance
 from priorcheck.empirical.engine.reals import Undecided, Unsupported, arrays, evaluation, numbers
-from priorcheck.empirical.engine.strategies.sets import Set
+from priorcheck.empirical.engine.strategies.drawing import redraw
 from priorcheck.empirical.engine.trials import Grounds
 from priorcheck.empirical.runtime import tape
 
@@ -32,16 +35,15 @@ class Objective:
             raise ValueError(f"the function must return one real number, got {value!r:.60}")
         return self.sign * float(value)
 
-    def _argument(self, name: str, value: Any) -> Any:
-        lifted = rechecking.real_argument(domain := self.domains[name], deepcopy(value), "computed")
-        if isinstance(domain, Set) and domain.nonzero:  # its zeros are exact
-            lifted[value == 0] = 0
-        return lifted
+    def _arguments(self, point: Instance, choices: Any) -> Instance:
+        return drawn_instance(self.domains, deepcopy(point), choices, self.function)
 
-    def in_balls(self, lifted: Callable[..., Any], point: Instance) -> tuple[float, float]:
+    def in_balls(
+        self, lifted: Callable[..., Any], point: Instance, choices: Any
+    ) -> tuple[float, float]:
         """Floats on either side of the value, inside an evaluation in ball arithmetic."""
         with tape.paused(), np.errstate(all="ignore"):
-            result = lifted(**{name: self._argument(name, x) for name, x in point.items()})
+            result = lifted(**self._arguments(point, choices))
         value = numbers.value_of(arrays.fine(arrays.data_of(result)).item())
         if not isinstance(value, arb | fmpq):
             raise Unsupported("on balls it gives no real number")
@@ -58,29 +60,38 @@ class Objective:
         value, changes = self(**deepcopy(point)), [0.0]
         for sign in (1, -1):
             try:
-                moved = self(**rechecking.nudged(point, sign))
+                moved = self(**unenclosed.nudged(point, sign))
             except rechecking.ARITHMETIC_ERRORS:
                 continue
             changes += [abs(moved - value)] * math.isfinite(moved)
-        share = max(rechecking.FLOAT_ALLOWANCE, 2.0**-48 * rechecking.cancellation(point))
-        return value - share * abs(value) - rechecking.STEADY * max(changes)
+        share = max(unenclosed.FLOAT_ALLOWANCE, 2.0**-48 * unenclosed.cancellation(point))
+        return value - share * abs(value) - unenclosed.STEADY * max(changes)
 
-    def reached(self, point: Instance) -> tuple[float, Grounds]:
+    def reached(self, choices: Any) -> tuple[float, Grounds]:
         """−∞ if balls cannot tell."""
-        low = -math.inf
+        low, grounds, fallible = self._trusted(choices)
+        if fallible:  # the search is drawn to just the points at which a library fails
+            with evaluation(grounds.bits) as state, suppress(Undecided, Unsupported):
+                state.wary, point = True, redraw(self.domains, choices)
+                if self.in_balls(rechecking.lifted_body(self.function), point, choices)[1] < low:
+                    return -math.inf, grounds
+        return low, grounds
+
+    def _trusted(self, choices: Any) -> tuple[float, Grounds, bool]:
+        low, point = -math.inf, redraw(self.domains, choices)
         for bits in rechecking.PRECISIONS[:2]:
             with evaluation(bits) as state:
                 try:
-                    low, high = self.in_balls(rechecking.lifted_body(self.function), point)
-                except Undecided:
+                    low, high = self.in_balls(rechecking.lifted_body(self.function), point, choices)
+                except (Undecided, Unmet):
                     continue
                 except (Unsupported, Exception) as error:  # the user's code, on unexpected numbers
                     obstacle = rechecking.obstacle_of(error)
                     break
             if high - low <= 1e-9 * abs(low) or bits > rechecking.PRECISIONS[0]:
-                return low, Grounds(bits, sorted(state.allowances))
+                return low, Grounds(bits, sorted(state.allowances)), state.fallible
         else:
-            return low, Grounds(bits, sorted(state.allowances))
+            return low, Grounds(bits, sorted(state.allowances)), state.fallible
         if obstacle == ESTIMATING:  # a search would find its luckiest error
             raise ValueError("the function makes an estimate; state that as a claim with forall=")
-        return self._in_floats(point), Grounds(0, obstacle=obstacle)
+        return self._in_floats(point), Grounds(0, obstacle=obstacle), False

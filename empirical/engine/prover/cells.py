@@ -14,11 +14,9 @@ from flint import arb
 
 from priorcheck.empirical.engine.prover.enclosures import Box, Interval, between, ends, evaluate
 from priorcheck.empirical.engine.prover.terms import Formula, written
-from priorcheck.empirical.engine.reals import Unsupported
 
 Cell = dict[Any, tuple[Formula, Formula]]
 
-WIDENING = Fraction(1, 2**40)
 _SHARES = {
     1: (1e-4, 0.01, 0.07, 0.16, 0.27, 0.38, 0.49, 0.61, 0.72, 0.83, 0.93, 0.99, 0.9999),
     2: (0.002, 0.23, 0.52, 0.79, 0.998),
@@ -55,34 +53,6 @@ def text(formula: Formula) -> str:
 def _end_text(end: Formula) -> str:
     """A widened end has a long fraction, which is shown to 12 digits."""
     return f"{float(end):.12g}" if end.is_Rational and max(abs(end.p), end.q) > 1e12 else text(end)
-
-
-def _meant(x: float) -> Formula | None:
-    if abs(x) >= 1.79e308:
-        return sympy.oo if x > 0 else -sympy.oo
-    if 0 < abs(x) < 1e-307:  # it has few bits, but was not written
-        return None
-    if (formula := written(x)) is not None:
-        return formula
-    share = Fraction(x / math.pi).limit_denominator(12)
-    exact = abs(share) < 100 and share.numerator * math.pi / share.denominator == x
-    return sympy.Rational(share) * sympy.pi if exact else None
-
-
-def _end(x: float, outwards: int) -> tuple[Formula, bool]:
-    if (formula := _meant(x)) is not None:
-        return formula, False
-    if (formula := _meant(math.nextafter(x, outwards * math.inf))) is not None:
-        return formula, True  # which is how a strategy leaves its end out
-    return sympy.Rational(Fraction(x) + outwards * abs(Fraction(x)) * WIDENING), False
-
-
-def read_range(low: float, high: float) -> Range:
-    """The real numbers that an interval of floats stands for."""
-    (start, open_low), (stop, open_high) = _end(float(low), -1), _end(float(high), 1)
-    if start == sympy.oo or stop == -sympy.oo:  # anything holds on an empty range
-        raise Unsupported("its range lies beyond the largest floats")
-    return Range(start, stop, open_low, open_high)
 
 
 @functools.lru_cache(maxsize=2000)

@@ -9,16 +9,16 @@ from typing import Any
 import sympy
 
 from priorcheck.empirical.engine.prover import cells, enclosures
-from priorcheck.empirical.engine.prover.cells import Cell, Part, Range, box_of, read_range
+from priorcheck.empirical.engine.prover.cells import Cell, Part, Range, box_of
 from priorcheck.empirical.engine.prover.signs import Prover
 from priorcheck.empirical.engine.prover.terms import Formula, Goal, Sign, Term, formula_of
-from priorcheck.empirical.engine.prover.tracing import trace, variables
+from priorcheck.empirical.engine.prover.tracing import trace
 from priorcheck.empirical.engine.reals import Unsupported
 from priorcheck.theory.precision import precision
 
 Domain = Mapping[Any, Range]
 
-MOST_VARIABLES, MOST_CUTS = 3, 16
+MOST_CUTS = 16
 
 
 def _parts(domain: Domain) -> Iterator[Part]:
@@ -95,32 +95,23 @@ def rises(formula: Formula, x: Any, span: Range) -> bool:
     )
 
 
-def read_domain(box: Mapping[str, tuple[float, float]]) -> Domain:
-    if not 0 < len(box) <= MOST_VARIABLES or not all(low <= high for low, high in box.values()):
-        raise Unsupported(f"it needs from 1 to {MOST_VARIABLES} intervals")
-    return dict(
-        zip(variables(list(box)), (read_range(*span) for span in box.values()), strict=True)
-    )
-
-
 def arguments(domain: Domain) -> dict[str, Term]:
     return {x.name: Term(x) for x in domain}
 
 
 def upper_bound(
     function: Callable[..., Any],
-    box: Mapping[str, tuple[float, float]],
+    domain: Domain,
     *,
     sign: int = 1,
     rtol: float = 1e-9,
     boxes: int = 600,
 ) -> float | None:
-    """A number that sign·function(**point) surely does not exceed on the box, or None.
+    """A number that sign·function(**point) surely does not exceed on the domain, or None.
 
     It is refined until it is within `rtol` of a value taken, or has used its `boxes`.
     """
     try:
-        domain = read_domain(box)
         paths = trace(function, lambda copy: sign * formula_of(copy(**arguments(domain))))
     except Unsupported:
         return None

@@ -4,11 +4,13 @@ If the step rises on an interval that it maps into itself, then xₙ ≤ b(n) gi
 xₙ₊₁ ≤ step(b(n)). So it is enough that step(b(n)) ≤ b(n + 1), which is proved for all real n ≥ 0.
 """
 
+import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import sympy
 
+from priorcheck.empirical.engine.prover import tracing
 from priorcheck.empirical.engine.prover.cells import Range, text
 from priorcheck.empirical.engine.prover.covering import covers, rises
 from priorcheck.empirical.engine.prover.limits import sign_of
@@ -22,7 +24,7 @@ from priorcheck.empirical.engine.prover.terms import (
     need,
     term,
 )
-from priorcheck.empirical.engine.prover.tracing import trace, variables
+from priorcheck.empirical.engine.prover.tracing import variables
 from priorcheck.empirical.engine.reals import Unsupported
 from priorcheck.theory.precision import precision
 from priorcheck.theory.steps import Step
@@ -31,6 +33,9 @@ Function = Callable[[Any], Any]
 
 ZERO, ONE, INFINITY = sympy.S.Zero, sympy.S.One, sympy.oo
 X, N, T = variables(["x", "n", "t"])
+
+# The claim's run in balls confirms each float that it hands over; see `induction.awaiting`.
+trace = functools.partial(tracing.trace, trusting=True)
 
 
 def _needs(paths: list[Path]) -> list[Goal]:

@@ -1,7 +1,6 @@
 """A function as formulas, one for each way through its branches."""
 
 import builtins
-import dis
 import types
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
@@ -12,10 +11,10 @@ import sympy
 from priorcheck.empirical.engine.prover.functions import traceable
 from priorcheck.empirical.engine.prover.terms import Path, Term, path, term, written
 from priorcheck.empirical.engine.reals import Undecided, Unsupported, evaluation, lift
-from priorcheck.empirical.engine.reals.folding import may_hide_rounding
-from priorcheck.empirical.engine.reals.lifting import BUILTINS, is_users
+from priorcheck.empirical.engine.reals.lifting import BUILTINS
 from priorcheck.empirical.engine.reals.numbers import Real
-from priorcheck.empirical.engine.reals.state import Tracer
+from priorcheck.empirical.engine.reals.origins import is_users
+from priorcheck.empirical.engine.reals.state import Rounded, Tracer
 
 MOST_PATHS = 32
 
@@ -26,32 +25,16 @@ _BUILTINS = {
     **{name: BUILTINS[name] for name in "enumerate len print range sum __import__".split()},
     "float": term,
 }
-# A handler is a branch that is not followed, and a store may change what the next call does.
-_BLOCKING = {"PUSH_EXC_INFO", "STORE_GLOBAL", "STORE_SUBSCR", "STORE_ATTR", "MATCH_CLASS"}
 
 
 class Excluded(BaseException):
     """The path misses a hypothesis."""
 
 
-def _admit(code: types.CodeType) -> None:
-    previous = None
-    for step in dis.get_instructions(code):
-        outer = step.opname == "STORE_DEREF" and step.argval in code.co_freevars
-        # Terms are not identical to True or to each other where floats and booleans are.
-        identity = step.opname == "IS_OP" and previous != ("LOAD_CONST", None)
-        private = step.opname in ("LOAD_ATTR", "LOAD_METHOD") and step.argval.startswith("_")
-        if outer or identity or private or step.opname in _BLOCKING:
-            raise Unsupported("it handles errors, changes state or looks inside an object")
-        previous = step.opname, step.argval
-    if may_hide_rounding(code):
-        raise Unsupported("a constant may have been rounded as it was compiled")
-
-
 def _stand_in(x: Any, known: Mapping[Any, Any]) -> Any:
     if isinstance(x, float):
         if (formula := written(float(x))) is None:
-            raise Unsupported(f"it uses the rounded number {float(x)!r}")
+            raise Rounded(float(x))
         return Term(formula)
     if isinstance(x, Term) or (callable(x) and any(x is own for own in known.values())):
         return x
@@ -68,13 +51,18 @@ def variables(names: Sequence[str]) -> list[Any]:
 
 
 def trace(
-    function: Any, call: Callable[[Any], Any], known: Mapping[Any, Any] | None = None
+    function: Any,
+    call: Callable[[Any], Any],
+    known: Mapping[Any, Any] | None = None,
+    *,
+    trusting: bool = False,
 ) -> list[Path]:
     """Every path of `call(copy)`, where the copy of the function computes with terms.
 
     `known` replaces further library functions. It raises `Unsupported` unless all of it is followed.
+    With `trusting`, a float from outside is read as it prints.
     """
-    tracer = Tracer(lambda x: _stand_in(x, known or {}), _admit, _BUILTINS)
+    tracer = Tracer(lambda x: _stand_in(x, known or {}), _BUILTINS, trusting)
     paths, pending = list[Path](), [list[bool]()]
     while pending:
         given = len(choices := pending.pop())

@@ -4,10 +4,10 @@
 true value. docs/reals.md says what is enclosed, and what gets an allowance instead.
 
     with evaluation(bits=128):
-        ball = lift(lambda t: (1 - math.cos(t)) / t**2)(lift(1e-9)).ball
+        ball = lift(lambda t: (1 - math.cos(t)) / t**2)(lift(1e-9, "exact")).ball
 
-Imports run down this list: lifting, folding, routines, linalg, foreign, arrays, elementary,
-numbers, state.
+Imports run down this list: agreement, lifting, origins, sources, bytecode, routines, foreign,
+fallible, linalg, arrays, elementary, numbers, state.
 """
 
 from priorcheck.empirical.engine.reals.lifting import lift, takes_reals

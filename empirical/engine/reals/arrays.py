@@ -15,6 +15,7 @@ from priorcheck.empirical.engine.reals.numbers import (
     Scalar,
     Truth,
     Whole,
+    cancelled,
     from_float,
     is_short,
     number,
@@ -120,7 +121,7 @@ def uncertain_array(centres: Data, errors: Any) -> Data:
 
 
 def from_array(array: Data, origin: Origin = "written") -> Data:
-    """The rounding of a computed array goes with its largest entry. Its zeros are kept."""
+    """The rounding of a computed array goes with its largest entry, and spares its zeros."""
     if array.dtype.kind in "biuO":
         current().spend(array.size // 4)
         return np.asarray(_numbers(array), dtype=object)
@@ -135,7 +136,10 @@ def from_array(array: Data, origin: Origin = "written") -> Data:
         return uncertain_array(array, 0.0)
     current().rounded = True
     share = max(ROUNDING, 16 * float(np.finfo(array.dtype).eps))
-    return uncertain_array(array, share * largest(array) * (array != 0))
+    errors = share * largest(array)
+    if array.dtype == float and (array.size <= LARGE or errors < 2.0**-50):
+        errors = np.maximum(errors, cancelled(array))
+    return uncertain_array(array, errors * ((array != 0) | (origin == "outside")))
 
 
 def largest(array: Any) -> float:

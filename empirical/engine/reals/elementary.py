@@ -140,6 +140,10 @@ def _times_log(x: Any, logarithm: Any) -> Any:
     return x if x == 0 else x * logarithm()
 
 
+def _on_integers(function: Callable[..., int]) -> Callable[..., Whole]:
+    return lambda *numbers: Whole(function(*numbers))
+
+
 def pi() -> Real:
     return Real(arb.pi())
 
@@ -202,6 +206,9 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "negative": operator.neg,
     "positive": operator.pos,
     "reciprocal": lambda x: 1 / x,
+    "left_shift": operator.lshift,
+    "right_shift": operator.rshift,
+    **{name: _on_integers(getattr(math, name)) for name in ("gcd", "lcm")},
     "maximum": maximum,
     "minimum": minimum,
     "expit": lambda x: 1 / (1 + exp(-x)),
@@ -228,12 +235,8 @@ PREDICATES: dict[str, Callable[..., Any]] = {
 }
 
 
-def _on_integers(function: Callable[..., int]) -> Callable[..., Whole]:
-    return lambda *numbers: Whole(function(*numbers))
-
-
 MATH_ONLY: dict[str, Callable[..., Any]] = {
-    **{n: _on_integers(getattr(math, n)) for n in "comb factorial gcd isqrt lcm perm".split()},
+    **{n: _on_integers(getattr(math, n)) for n in "comb factorial isqrt perm".split()},
     "fsum": lambda terms: sum(terms, Real(fmpq(0))),
     "prod": lambda terms, start=1: reduce(operator.mul, terms, number(start)),
     "dist": lambda p, q: hypot(*(a - b for a, b in zip(p, q, strict=True))),

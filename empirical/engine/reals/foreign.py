@@ -1,13 +1,17 @@
 """Calls that ball arithmetic cannot follow. They run in floats, and get an allowance for error."""
 
+import functools
 import random
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from types import GeneratorType
 from typing import Any
 
 import numpy as np
 from flint import acb, arb
+from hypothesis.strategies import SearchStrategy
 
+from priorcheck.empirical.engine.reals import fallible
 from priorcheck.empirical.engine.reals.arrays import (
     Reals,
     boxed,
@@ -17,7 +21,7 @@ from priorcheck.empirical.engine.reals.arrays import (
     wrap,
 )
 from priorcheck.empirical.engine.reals.numbers import Real, Truth, Whole, number
-from priorcheck.empirical.engine.reals.state import Undecided, current
+from priorcheck.empirical.engine.reals.state import Undecided, Unsupported, Unverified, current
 
 ALLOWANCE = 1e-9  # of the result's largest entry
 ITERATIVE = 1e-6  # the same for what stops at a tolerance, and then of at least 1
@@ -25,7 +29,6 @@ PROBE = 2.0**-44  # the least relative change of the inputs, by which sensitivit
 SAFETY = 4  # times the change that this makes
 UNDERFLOW = 1e-300
 
-_ITERATIVE_MODULES = ("scipy.optimize", "scipy.integrate", "scipy.sparse.linalg", "cvxpy")
 _LOOSE = {
     "minimize": 1e-3,
     "minimize_scalar": 1e-3,
@@ -33,7 +36,7 @@ _LOOSE = {
 }  # by default they stop early
 _RANDOM = (np.random.Generator, np.random.RandomState, random.Random)
 
-Lift = Callable[[Any], Any]
+Lift = Callable[..., Any]
 
 
 class Foreign:
@@ -122,7 +125,9 @@ def lower(x: Any, lift: Lift, moved: list[Any] | None = None) -> Any:
         return {key: lower(item, lift, moved) for key, item in x.items()}
     if type(x) is Foreign or isinstance(x, type) or not callable(x):
         return original(x)
-    return lambda *args, **kwargs: lower(x(*lift(args), **lift(kwargs)), lift)  # a callback
+    return lambda *args, **kwargs: lower(
+        x(*lift(args, "exact"), **lift(kwargs, "exact")), lift
+    )  # a callback
 
 
 def rereadable(args: Any) -> list[Any]:
@@ -171,8 +176,34 @@ def allowed(
     return wrap(uncertain_array(np.where(np.isfinite(array), array, np.nan), errors))
 
 
+def _widened(x: Any) -> Any:
+    """An argument with floats in place of machine integers."""
+    if type(x) in (list, tuple) and x and all(type(item) is int for item in x):
+        return np.array(x, dtype=float)
+    return x.astype(float) if isinstance(x, np.ndarray) and x.dtype.kind in "iu" else x
+
+
+def _wraps_around(result: Any, function: Any, args: Any, kwargs: Any) -> bool:
+    """Whether it gives another result when its integers are floats, which do not overflow."""
+    if all(_widened(x) is x for x in args) or np.asarray(result).dtype.kind not in "iuf":
+        return False
+    again = np.asarray(function(*map(_widened, args), **kwargs))
+    same_kind = again.shape == np.shape(result) and again.dtype.kind == "f"
+    return same_kind and not np.allclose(again, result, 1e-6, 1e-6 * largest(again), True)
+
+
 def call(function: Any, args: Any, kwargs: Any, lift: Lift, share: float = ALLOWANCE) -> Any:
-    args = rereadable(args)
+    args, state, name = rereadable(args), current(), name_of(function)
+    if fallible.may_fail(name):
+        state.fallible = True
+        if state.wary:
+            state.allowances.add(name)
+            trusted = functools.partial(_trusted, function, args, kwargs, lift, share)
+            return fallible.verified(name, args, kwargs, trusted)
+    return _trusted(function, args, kwargs, lift, share)
+
+
+def _trusted(function: Any, args: Any, kwargs: Any, lift: Lift, share: float) -> Any:
     state, name, arguments = current(), name_of(function), (args, dict(kwargs))
     state.spend(200)
 
@@ -193,10 +224,18 @@ def call(function: Any, args: Any, kwargs: Any, lift: Lift, share: float = ALLOW
     counts = type(result) is int and name.startswith("priorcheck.theory")
     if counts and all(isinstance(x, Whole) for x in inputs[1:]):
         return Whole(result)
+    if isinstance(result, SearchStrategy):  # it computes nothing until it draws
+        return lift(result)
     state.sampled |= draws or "seed" in kwargs
     if isinstance(result, _RANDOM) or (isinstance(owner, _RANDOM) and result is not None):
-        return lift(result)  # a sample is what it is, up to its rounding
+        return lift(result, "written")  # a sample is what it is, up to its rounding
+    if hasattr(type(result), "__array__") and not isinstance(result, np.ndarray | np.generic):
+        raise Unsupported(f"it computes with {type(result).__module__.split('.')[0]}")
     state.allowances.add(name)
+    if not draws:
+        with suppress(Exception):  # it may take only integers, as an index does
+            if _wraps_around(result, function, *lower(arguments, lift)):
+                raise Unverified(name)
     if result is None:  # it changed an argument in place, which was only a copy
         if any(isinstance(x, Reals | list) for x in inputs) and not name.startswith(
             "numpy.testing"
@@ -210,7 +249,7 @@ def call(function: Any, args: Any, kwargs: Any, lift: Lift, share: float = ALLOW
         except Exception:  # the moved input left the function's domain
             continue
     floor = 0.0
-    if name.startswith(_ITERATIVE_MODULES):
+    if name.startswith(fallible.ITERATIVE_MODULES):
         share = floor = _LOOSE.get(name.rpartition(".")[2], ITERATIVE)
     elif name.startswith("numpy") and "poly" in name:  # at a double root no probe shows the error
         floor = share

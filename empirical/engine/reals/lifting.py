@@ -1,26 +1,41 @@
 """Copies of functions, and of all that they can reach, that compute with real numbers.
 
-A copy has the original's bytecode. Only its constants, globals and closure are replaced, so no
-source is needed, and the original is never touched.
+A copy is compiled from the original's source, or failing that has its bytecode. Its numbers, globals
+and closure are replaced, and the original is never touched.
 """
 
+import ast
 import builtins
 import enum
 import functools
 import math
 import sys
-import sysconfig
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeVar
 
 import numpy as np
-from flint import acb, arb, fmpq, fmpz
+from flint import acb, arb, ctx, fmpq, fmpz
 
-from priorcheck.empirical.engine.reals import elementary, foreign, routines
-from priorcheck.empirical.engine.reals.arrays import Reals, data_of, each, fine, from_array, wrap
-from priorcheck.empirical.engine.reals.folding import traced, unfolded
+from priorcheck.empirical.engine.reals import (
+    bytecode,
+    elementary,
+    foreign,
+    origins,
+    routines,
+    sources,
+)
+from priorcheck.empirical.engine.reals.arrays import (
+    LARGE,
+    Reals,
+    data_of,
+    each,
+    fine,
+    from_array,
+    wrap,
+)
 from priorcheck.empirical.engine.reals.foreign import Foreign, original
 from priorcheck.empirical.engine.reals.numbers import (
     ROUNDING,
@@ -29,18 +44,29 @@ from priorcheck.empirical.engine.reals.numbers import (
     Scalar,
     Truth,
     Whole,
+    between,
     from_float,
+    is_short,
     number,
+    value_of,
 )
-from priorcheck.empirical.engine.reals.state import current, tracer
+from priorcheck.empirical.engine.reals.origins import is_users
+from priorcheck.empirical.engine.reals.state import (
+    Rounded,
+    Undecided,
+    Unsupported,
+    current,
+    evaluation,
+    tracer,
+)
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_LIBRARY_FOLDERS = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 # These only pass their arguments around, or combine them with operators.
 _TRANSPARENT = (
     "bisect builtins collections copy dataclasses functools heapq itertools operator typing".split()
 )
+_NAMED = math.pi, math.e, math.tau, np.pi, np.e, np.euler_gamma
 _CONSTANTS = {getattr(np, name, math.tau): exact for name, exact in elementary.CONSTANTS.items()}
 
 
@@ -50,43 +76,86 @@ def takes_reals(function: F) -> F:
     return function
 
 
-def is_users(module: str | None) -> bool:
-    """Whether code from this module states the claim, and is no library that it calls."""
-    if not isinstance(module, str | None):  # the type of Cython 3.1's functions, as in NumPy 2.3
-        return False
-    if (module or "").split(".")[0] == "priorcheck":
-        return ".catalogue" in (module or "")
-    found = sys.modules.get(module or "")
-    if found is None or module == "__main__":
-        return True
-    path = getattr(found, "__file__", None)
-    return bool(path) and not path.startswith(_LIBRARY_FOLDERS) and "-packages" not in path  # type: ignore[union-attr, operator]
+def _literal(text: str) -> Any:
+    """A number as it is written. One with more than ten digits was copied from a computation."""
+    if text.endswith("/1"):
+        exact = Fraction(text)
+    elif type(x := ast.literal_eval(text)) is not float or x in _CONSTANTS or not is_short(x):
+        return lift(x, "written")
+    elif abs((decimal := Decimal(text.replace("_", ""))).adjusted()) > 5000:
+        raise Unsupported(f"it uses the number {text}")
+    else:
+        exact = Fraction(decimal)
+    return lift(1.0, "written") * number(exact) if tracer() else number(exact)
 
 
-def names_in(code: types.CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from names_in(constant)
+def _constant(x: Any) -> Any:
+    """Of code without a source, which may have been folded."""
+    return _from_outside(x) if type(x) is float else lift(x, "written")
 
 
-def _code(code: types.CodeType) -> types.CodeType:
-    def constant(x: Any) -> Any:
-        if isinstance(x, types.CodeType):
-            return _code(x)
-        if type(x) is tuple and not all(isinstance(item, str) for item in x):
-            return tuple(map(constant, x))
-        return lift(x) if type(x) in (int, float, complex) else x
-
-    if tracing := tracer():
-        tracing.admit(code)
-    meant = traced(code, lift) if tracing else unfolded(code)
-    constants = (meant[i] if i in meant else constant(x) for i, x in enumerate(code.co_consts))
-    return code.replace(co_consts=tuple(constants))
+def _namespace(code: types.CodeType, names: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: _outside(names[name], names, name) if name in names else _literal(name[1:])
+        for name in bytecode.names_in(code)
+        if name.startswith(sources.LITERAL) or (name in names and not name.startswith("__"))
+    }
 
 
-def _outside(x: Any) -> Any:
-    state, lifted = current(), lift(x)
+def _evaluated(expression: origins.Expression) -> Any:
+    code = expression.source.compiled(ast.Expression(expression.node), named=True)
+    return eval(code, {"__builtins__": BUILTINS, **_namespace(code, expression.namespace)})
+
+
+def meaning(x: Any, found: list[origins.Expression] | None) -> Any:
+    """The reals that a float or an array stands for, given all that may have made it, or None."""
+    if found is None:
+        return None
+    with evaluation(ctx.prec, current().nudge) as state, np.errstate(all="ignore"):
+        try:
+            first, *others = [*map(_evaluated, found)] or [lift(x, "written")]
+        except (Undecided, Unsupported, ArithmeticError, TypeError, ValueError):
+            return None
+        for other in others:
+            if not _identical(first, other):
+                first, state.rounded = Real(between(value_of(first), value_of(other))), True
+    current().rounded |= state.rounded
+    if state.allowances or state.singular:
+        return None
+    return elementary.real(first) if isinstance(x, float) else first
+
+
+def _identical(first: Any, second: Any) -> bool:
+    """Equal, or enclosed alike, as two copies of π are."""
+    a, b = value_of(first), value_of(second)
+    if type(a) is arb and type(b) is arb:
+        return bool(a.overlaps(b) and abs(a - b) <= abs(a).upper() * arb(2) ** (8 - ctx.prec))
+    return bool(a == b)
+
+
+def _from_outside(x: float, found: list[origins.Expression] | None = None) -> Any:
+    """A float is exact only where it is known to be. The prover takes no other."""
+    if any(x is constant for constant in _NAMED) or not math.isfinite(x):
+        return lift(x, "written")
+    known = meaning(x, found or origins.expressions(x, search=is_short(x)))
+    if not tracer():
+        return Real(from_float(float(x), "outside")) if known is None else known
+    if known is not None and type(known.value) is fmpq:
+        return lift(1.0, "written") * known
+    if known is not None and abs(x) in _CONSTANTS and _identical(abs(known), _CONSTANTS[abs(x)]()):
+        return lift(x, "written")
+    raise Rounded(float(x))
+
+
+def _named(x: Any, namespace: dict[str, Any], name: str) -> Any:
+    """Equal constants are one object, so a name tells more than the object does."""
+    if isinstance(x, float) and not ((tracing := tracer()) and tracing.trusting):
+        return _from_outside(x, origins.assigned(x, namespace, name))
+    return lift(x)
+
+
+def _outside(x: Any, namespace: dict[str, Any], name: str) -> Any:
+    state, lifted = current(), _named(x, namespace, name)
     exact = isinstance(x, Fraction | arb | fmpq | fmpz | types.ModuleType | str | None)
     constant = type(x) is float and x in _CONSTANTS
     state.borrowed |= not (exact or constant or callable(x))
@@ -94,22 +163,29 @@ def _outside(x: Any) -> Any:
 
 
 def lift_function(function: types.FunctionType) -> Any:
+    if tracer():
+        bytecode.admit(function.__code__)
+    origins.note_module(function.__globals__)
+    if not (code := sources.named(function.__code__)):
+        origins.note_code(function.__code__)
+        code = bytecode.with_numbers(function.__code__, _constant)
     known = tracing.builtins if (tracing := tracer()) else BUILTINS
     namespace: dict[str, Any] = {"__builtins__": known, "__name__": function.__module__}
     cells = tuple(types.CellType() for _ in function.__closure__ or ())
-    copy = types.FunctionType(_code(function.__code__), namespace, function.__name__, None, cells)
+    copy = types.FunctionType(code, namespace, function.__name__, None, cells)
     current().lifted[id(function)] = function, copy  # before what it refers to, which may be itself
     copy.__defaults__ = lift(function.__defaults__)
-    copy.__kwdefaults__ = {name: lift(x) for name, x in (function.__kwdefaults__ or {}).items()}
-    for name in dict.fromkeys(names_in(function.__code__)):
-        if name in function.__globals__ and not name.startswith("__"):
-            namespace[name] = _outside(function.__globals__[name])
+    copy.__kwdefaults__ = {
+        name: _named(x, function.__globals__, f"{function.__code__.co_qualname}.{name}")
+        for name, x in (function.__kwdefaults__ or {}).items()
+    }
+    namespace |= _namespace(code, function.__globals__)
     for cell, old in zip(cells, function.__closure__ or (), strict=True):
         try:
             contents = old.cell_contents
         except ValueError:  # a name that is not bound yet
             continue
-        cell.cell_contents = _outside(contents)
+        cell.cell_contents = _outside(contents, {}, "")
     return copy
 
 
@@ -260,13 +336,26 @@ def _object(x: Any, origin: Origin) -> Any:
     return Foreign(x, lift, replacement)
 
 
-def lift(x: Any, origin: Origin = "written") -> Any:
+def _array(x: np.ndarray, origin: Origin) -> Any:
+    if x.dtype == bool:
+        return x.copy()
+    if origin == "outside" and x.dtype == float and x.size <= LARGE:
+        known = meaning(x, origins.expressions(x, search=all(map(is_short, x.flat))))
+        if known is not None:
+            return routines.astype(known, float)
+    return wrap(from_array(x, origin))
+
+
+def lift(x: Any, origin: Origin = "outside") -> Any:
     """x as a lifted function sees it. `origin` says which reals its floats stand for."""
     if x is None or x is ... or isinstance(x, bool | str | bytes | slice | np.dtype | enum.Enum):
         return x
     if isinstance(x, Scalar | Reals | Foreign):
         return x
-    if (tracing := tracer()) and (stand_in := tracing.stand_in(x)) is not NotImplemented:
+    tracing = tracer()
+    if origin == "outside" and isinstance(x, float) and not (tracing and tracing.trusting):
+        return _from_outside(x)
+    if tracing and (stand_in := tracing.stand_in(x)) is not NotImplemented:
         return stand_in
     if isinstance(x, float | np.floating):
         if origin == "written" and x in _CONSTANTS:
@@ -291,7 +380,7 @@ def lift(x: Any, origin: Origin = "written") -> Any:
             for key, item in x.items():
                 lifted[id(x)][1][key] = lift(item, origin)
         elif isinstance(x, np.ndarray):
-            lifted[id(x)] = x, x.copy() if x.dtype == bool else wrap(from_array(x, origin))
+            lifted[id(x)] = x, _array(x, origin)
         else:
             lifted[id(x)] = x, _object(x, origin)
     return lifted[id(x)][1]
@@ -321,7 +410,9 @@ def _isinstance(x: Any, classes: Any) -> bool:
 
 
 def _float(x: Any = 0) -> Real:
-    return lift(float(x)) if isinstance(x, str) else elementary.real(fine(data_of(x)).item())
+    if not isinstance(x, str):
+        return elementary.real(fine(data_of(x)).item())
+    return _literal(f"{Decimal(x):e}") if math.isfinite(float(x)) else lift(float(x))
 
 
 def _int(x: Any = 0, *base: int) -> Whole:

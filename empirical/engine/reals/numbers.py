@@ -9,14 +9,15 @@ from typing import Any, Literal, NoReturn
 import numpy as np
 from flint import acb, arb, ctx, fmpq, fmpz
 
-from priorcheck.empirical.engine.reals.state import Undecided, Unsupported, current
+from priorcheck.empirical.engine.reals.state import Undecided, Unsupported, current, evaluating
 
 Value = Any  # an fmpq, an arb or an acb
 
 # Where a float comes from decides which real number it stands for; see `from_float`.
-Origin = Literal["exact", "written", "computed"]
+Origin = Literal["exact", "written", "computed", "outside"]
 
 ROUNDING = 2.0**-40  # the relative error allowed to a float that was computed elsewhere
+MOST_BITS = 2**24  # of a power that is kept as an integer
 NAN, INFINITY = arb("nan"), arb("inf")
 
 
@@ -41,16 +42,22 @@ def _few_bits(x: float) -> bool:
 
 
 def from_float(x: float, origin: Origin = "written") -> Value:
-    """A written 0.1 is one tenth, while a written 1 / 6 arrives rounded, like a computed float."""
-    if origin == "exact" or not x or not math.isfinite(x):
+    """A written 0.1 is one tenth. A float from outside may be what is left of any computation."""
+    if origin == "exact" or not math.isfinite(x) or (not x and origin != "outside"):
         return uncertain(x, 0)
     if origin == "written" and is_short(x):
         return fmpq(*(x if _few_bits(x) else Fraction(repr(x))).as_integer_ratio())
     current().rounded = True
-    # What is left of 1 − 0.99999 has the error of 1, and shows it by ending in zero bits.
-    top, bottom = x.as_integer_ratio()
-    cancelled = min((top & -top) / bottom, 2.0**-52) if origin == "written" else 0.0
-    return uncertain(x, max(ROUNDING * abs(x), 2 * cancelled))
+    error = max(ROUNDING * abs(x), float(cancelled(x)))
+    return uncertain(x, error)
+
+
+def cancelled(x: Any) -> Any:
+    """What is left of 1 − 0.99999 has the error of 1, and shows it by ending in zero bits."""
+    digits, exponent = np.frexp(np.where(np.isfinite(x), x, 1.0))
+    whole = np.ldexp(digits, 53).astype(np.int64)
+    last = np.where(whole, np.ldexp((whole & -whole).astype(float), exponent - 53), 2.0**-52)
+    return 2 * np.minimum(last, np.where(np.abs(x) < 2.0**-20, 2.0**-30, 2.0**-52))
 
 
 def value_of(x: Any) -> Value:
@@ -276,7 +283,14 @@ def _integer(name: str) -> Any:
             or not all(isinstance(x, int) for x in others)
         ):
             return getattr(Real(value_of(self)), name, lambda _: NotImplemented)(*others)
-        return Whole(getattr(int, name)(self, *others))
+        if name in ("__pow__", "__rpow__") and len(others) == 1:
+            base, exponent = (self, others[0]) if name == "__pow__" else (others[0], self)
+            if (int(base).bit_length() - 1) * int(exponent) > MOST_BITS:
+                return Real(power(value_of(base), value_of(exponent)))
+        result = getattr(int, name)(self, *others)
+        if result.bit_length() > 62 and evaluating():
+            current().overflows = True
+        return Whole(result)
 
     return method
 

@@ -27,6 +27,8 @@ from priorcheck.empirical.engine.reals.foreign import lower, original
 from priorcheck.empirical.engine.reals.numbers import Real, Scalar, Truth, Whole, number, value_of
 from priorcheck.empirical.engine.reals.state import Undecided, current
 
+LONGEST_RANGE = 30_000  # entries of `np.arange` that are kept as exact integers
+
 _IDENTITIES = {"add": Whole(0), "multiply": Whole(1), "logical_and": True, "logical_or": False}
 
 
@@ -203,7 +205,9 @@ def _like(fill: int) -> Callable[..., Any]:
 def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> Any:
     start, stop = (0, start) if stop is None else (start, stop)
     count = math.ceil((number(stop) - start) / step)
-    current().spend(2 * max(int(count), 0))  # before the work, so that a long one stops at once
+    if count > LONGEST_RANGE:  # held in floats, which unlike NumPy's integers do not wrap around
+        current().spend(int(count) // 100)  # before the work, so that a long one stops at once
+        return start + step * Reals(from_array(np.arange(float(count)), "exact"))
     return astype(start + step * wrap(np.arange(int(count))), dtype)
 
 

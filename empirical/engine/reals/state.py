@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property
-from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -20,8 +19,19 @@ class Undecided(BaseException):
     """A branch, a rounding or a rank that the balls are too wide to settle."""
 
 
+class Unverified(Undecided):
+    """A library call that can fail was not shown to have worked. It carries the call's name."""
+
+
 class Unsupported(BaseException):
     """The function does something that ball arithmetic cannot follow."""
+
+
+class Rounded(Unsupported):
+    """The prover meets a float that is not known to be exact."""
+
+    def __init__(self, x: float) -> None:
+        super().__init__(f"it uses {x!r}, which is not known to be exact")
 
 
 @dataclass(frozen=True)
@@ -29,8 +39,10 @@ class Tracer:
     """Gives a lifted function other things to compute with, such as formulas."""
 
     stand_in: Callable[[Any], Any]  # for a number or an object; NotImplemented lifts it as usual
-    admit: Callable[[CodeType], None]  # raises if the code cannot be followed
     builtins: dict[str, Any]
+    trusting: bool = (
+        False  # floats are read as they print, since the caller checks that they may be
+    )
 
 
 @dataclass
@@ -44,6 +56,9 @@ class Evaluation:
     work: int = 0
     tracer: Tracer | None = None
     allowances: set[str] = field(default_factory=set)  # the calls that were not enclosed
+    fallible: bool = False  # one of those can be simply wrong; see `fallible`
+    wary: bool = False  # such a call is verified, and not trusted
+    overflows: bool = False  # it made an integer that NumPy's would not hold
     rounded: bool = False  # it read a float that some earlier computation had rounded
     borrowed: bool = False  # it read data from an enclosing scope, where anything may have made it
     sampled: bool = False  # it drew random numbers

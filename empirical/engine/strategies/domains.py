@@ -125,13 +125,13 @@ def outside(strategies: Mapping[str, Any], instance: Mapping[str, Any]) -> list[
     return [name for name in strategies if admits(strategies[name], instance.get(name)) is False]
 
 
-def _ends(node: Node, value: Any) -> set[float] | None:
+def ends_of(node: Node, value: Any) -> set[Any] | None:
     parts: Iterable[tuple[Node, Any]]
     match node:
         case Numbers():
-            return set() if node.integer else set(filter(math.isfinite, (node.low, node.high)))
+            return {end.given for end in node.ends} - {None, math.inf, -math.inf}
         case nodes.Lists() | nodes.Arrays(whole=None):
-            return _ends(node.element, None)
+            return ends_of(node.element, None)
         case nodes.OneOf():
             parts = [(branch, value) for branch in node.branches]
         case nodes.Tuples():
@@ -145,14 +145,14 @@ def _ends(node: Node, value: Any) -> set[float] | None:
             parts = [(branch, value) for branch in branches]
         case _:
             return None
-    found = [_ends(*part) for part in parts]
+    found = [ends_of(*part) for part in parts]
     return None if None in found else set().union(*filter(None, found))
 
 
-def ends(strategy: Any, value: Any = None) -> set[float] | None:
-    """The finite end points of its floats; None if its values may be computed, and so rounded.
+def ends(strategy: Any, value: Any = None) -> set[Any] | None:
+    """The ends of its floats, as they were given; None if its values may be computed, and so rounded.
 
     A filter counts as a computation, since rounding may be what lets a value through it.
     A value that it drew helps to tell which way a flatmap went.
     """
-    return _ends(read(strategy), value)
+    return ends_of(read(strategy), value)

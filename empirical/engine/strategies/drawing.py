@@ -101,7 +101,7 @@ class Drawer:
             self._depth -= 1
 
 
-class _Stored(Drawer):
+class Stored(Drawer):
     def __init__(self, choices: Mapping[str, list[Any]]) -> None:
         self.left = {name: list(reversed(arrays)) for name, arrays in choices.items()}
 
@@ -119,7 +119,7 @@ def redraw(strategies: Mapping[str, Any], choices: Any) -> Instance:
     named = isinstance(choices, Mapping) and choices.keys() == strategies.keys()
     if not named or not all(isinstance(arrays, list) for arrays in choices.values()):
         raise Rejected("the choices must be a list for each of the claim's arguments")
-    drawer = _Stored(choices)
+    drawer = Stored(choices)
     instance = drawer.instance(strategies)
     if any(drawer.left.values()):
         raise Rejected("there are more choices than the strategies take")

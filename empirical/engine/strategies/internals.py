@@ -12,7 +12,7 @@ import numpy as np
 from hypothesis.errors import StopTest, UnsatisfiedAssumption
 
 from priorcheck.empirical.engine.strategies import nodes
-from priorcheck.empirical.engine.strategies.nodes import Node, Numbers, Opaque, Rejected
+from priorcheck.empirical.engine.strategies.nodes import End, Node, Numbers, Opaque, Rejected
 
 
 def _unsupported(error: Exception) -> RuntimeError:
@@ -28,6 +28,7 @@ try:
     from hypothesis.internal.conjecture.data import ConjectureData
     from hypothesis.internal.conjecture.providers import PrimitiveProvider
     from hypothesis.strategies._internal.collections import ListStrategy, TupleStrategy
+    from hypothesis.strategies._internal.core import BuildsStrategy, CompositeStrategy
     from hypothesis.strategies._internal.flatmapped import FlatMapStrategy
     from hypothesis.strategies._internal.lazy import LazyStrategy
     from hypothesis.strategies._internal.misc import BooleansStrategy, JustStrategy
@@ -50,11 +51,38 @@ def _listed(values: Any) -> nodes.Listed:
     return nodes.Listed(values, Numbers(0, len(values) - 1))
 
 
-def _floats(strategy: Any, bits: int) -> Numbers:
-    low = strategy.min_value
-    high = strategy.max_value
-    smallest = strategy.smallest_nonzero_magnitude
-    return Numbers(low, high, False, bits, smallest, strategy.allow_nan)
+Given = tuple[tuple[End, End], ...]
+
+
+def _given(strategy: Any) -> Given:
+    """The ends of each `floats` among a strategy's arguments, before Hypothesis rounded them."""
+    if not isinstance(strategy, LazyStrategy):
+        return ()
+    args, kwargs = strategy._LazyStrategy__args, strategy._LazyStrategy__kwargs  # type: ignore[attr-defined]
+    if strategy.function.__name__ != "floats":
+        return tuple(pair for part in (*args, *kwargs.values()) for pair in _given(part))
+    options = dict(zip(("min_value", "max_value"), args, strict=False)) | kwargs
+    low, high = (
+        End(options.get(f"{side}_value"), bool(options.get(f"exclude_{side}")))
+        for side in ("min", "max")
+    )
+    return ((low, high),)
+
+
+def _floats(strategy: Any, bits: int, given: Given) -> Numbers:
+    sizes, limits = np.finfo(f"f{bits // 8}"), (strategy.min_value, strategy.max_value)
+
+    def end(side: int) -> End:
+        x = limits[side]
+        for pair in given:  # none fits if a filter has narrowed the interval
+            if (own := pair[side]).given is not None:
+                step = 2 * float(sizes.eps) * abs(x) + float(sizes.smallest_normal)
+                if x == own.given or abs(x - float(own.given)) <= step:
+                    return own if math.isfinite(own.given) else End(None)
+        return End(None if x * (2 * side - 1) >= sizes.max else x)
+
+    smallest, ends = strategy.smallest_nonzero_magnitude, (end(0), end(1))
+    return Numbers(*limits, False, bits, smallest, strategy.allow_nan, ends=ends)
 
 
 def _unwrap(strategy: Any) -> Any:
@@ -75,7 +103,7 @@ def _stores(dtype: np.dtype[Any], element: Node) -> bool:
     return dtype.kind == "f" and element.bits <= 8 * dtype.itemsize
 
 
-def _expansion(expand: Callable[[Any], Any]) -> Callable[[Any], Node]:
+def _expansion(expand: Callable[[Any], Any], read: Callable[[Any], Node]) -> Callable[[Any], Node]:
     """Building a strategy costs more than most claims do, so those for sizes are kept."""
     kept = lru_cache(4096)(lambda size: read(expand(size)))
 
@@ -86,10 +114,13 @@ def _expansion(expand: Callable[[Any], Any]) -> Callable[[Any], Node]:
     return expanded
 
 
-def _describe(strategy: Any) -> Node:
+def _describe(strategy: Any, given: Given) -> Node:
+    def read(part: Any) -> Node:
+        return _read(part, given)
+
     kind = type(strategy)  # exactly: a subclass, such as a list of unique items, has other rules
     if kind is FloatStrategy:
-        return _floats(strategy, 64)
+        return _floats(strategy, 64, given)
     if kind is IntegersStrategy:
         return _integers(strategy.start, strategy.end)
     if kind is BooleansStrategy:
@@ -107,7 +138,7 @@ def _describe(strategy: Any) -> Node:
     if kind is FilteredStrategy:
         return nodes.Filtered(read(strategy.filtered_strategy), strategy.condition)
     if kind is FlatMapStrategy:
-        return nodes.FlatMapped(read(strategy.base), _expansion(strategy.expand))
+        return nodes.FlatMapped(read(strategy.base), _expansion(strategy.expand, read))
     if kind is ArrayStrategy:
         element, fill = read(strategy.element_strategy), strategy.fill
         plain = fill.is_empty or _unwrap(fill) is _unwrap(strategy.element_strategy)
@@ -122,20 +153,29 @@ def _describe(strategy: Any) -> Node:
         if inspect.isfunction(pack) and pack.__module__ == FloatStrategy.__module__:
             variables = inspect.getclosurevars(pack).nonlocals
             if type(base) is FloatStrategy and "width" in variables:
-                return _floats(base, variables["width"])
+                return _floats(base, variables["width"], given)
+        return Opaque(strategy, pack, (strategy.mapped_strategy,), given=given)
+    if kind is BuildsStrategy:
+        return Opaque(strategy, strategy.target, strategy.args, strategy.kwargs)
+    if kind is CompositeStrategy:
+        return Opaque(strategy, strategy.definition, tuple(strategy.args), strategy.kwargs, True)
     return Opaque(strategy)
 
 
 @lru_cache(1024)
+def _read(strategy: Any, given: Given) -> Node:
+    strategy.validate()
+    try:
+        return _describe(_unwrap(strategy), _given(strategy) or given)
+    except AttributeError as error:
+        raise _unsupported(error) from error
+
+
 def read(strategy: Any) -> Node:
     """What the strategy draws."""
     if not isinstance(strategy, hypothesis.strategies.SearchStrategy):
         raise ValueError(f"expected a Hypothesis strategy, got {strategy!r:.60}")
-    strategy.validate()
-    try:
-        return _describe(_unwrap(strategy))
-    except AttributeError as error:
-        raise _unsupported(error) from error
+    return _read(strategy, ())
 
 
 class _Provider(PrimitiveProvider):
@@ -153,7 +193,8 @@ class _Provider(PrimitiveProvider):
 
     def draw_float(self, **limits: Any) -> Any:
         low, high = limits["min_value"], limits["max_value"]
-        return self.draw(Numbers(low, high, False, 64, limits["smallest_nonzero_magnitude"]))
+        smallest, ends = limits["smallest_nonzero_magnitude"], (End(low), End(high))
+        return self.draw(Numbers(low, high, False, 64, smallest, ends=ends))
 
     def _indices(self, count: int, shortest: int, longest: int) -> Any:
         length = Numbers(shortest, min(longest, shortest + 20) if count else 0)
@@ -169,8 +210,10 @@ class _Provider(PrimitiveProvider):
 class _Data(ConjectureData):
     """Hands the strategies inside an opaque one back to us, so that plain parts stay quick."""
 
+    given: Given = ()  # of the strategy that is drawing
+
     def draw(self, strategy: Any, **_: Any) -> Any:
-        return self.provider.draw(read(strategy))  # type: ignore[attr-defined]
+        return self.provider.draw(_read(strategy, self.given))  # type: ignore[attr-defined]
 
 
 @contextlib.contextmanager
@@ -185,7 +228,11 @@ def running(draw: Callable[[Node], Any]) -> Iterator[Callable[[Opaque], Any]]:
     def run(node: Opaque) -> Any:
         if node.strategy.is_empty:
             raise Rejected("the strategy is empty")
-        return node.strategy.do_draw(data)
+        outer, data.given = data.given, node.given
+        try:
+            return node.strategy.do_draw(data)
+        finally:
+            data.given = outer
 
     try:
         with context:

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,13 @@ class Rejected(ValueError):
     """The strategy gives no value for these choices."""
 
 
+class End(NamedTuple):
+    """An end of an interval of floats, as it was given: the very object, or None for no end."""
+
+    given: Any
+    open: bool = False
+
+
 @dataclass(frozen=True)
 class Numbers:
     """The integers, or the floats of some width, in [low, high]."""
@@ -29,6 +36,8 @@ class Numbers:
     smallest: float = 0.0  # of the magnitudes other than 0
     nan: bool = False
     chance: float | None = None  # of a 1, for a coin that Hypothesis tosses
+    ends: tuple[End, ...] = field(default=(), compare=False)  # of floats
+    far: float = FAR
 
     @cached_property
     def origin(self) -> int:
@@ -40,7 +49,7 @@ class Numbers:
     def box(self) -> tuple[float, float]:
         """The finite interval that is searched."""
         low, high = self.low - self.origin, self.high - self.origin
-        far = EXACT if self.integer else FAR
+        far = EXACT if self.integer else self.far
         largest = float(np.finfo(f"f{self.bits // 8}").max)
         limit = min(largest, 1e307)  # so that widths are finite
         if low <= -largest:
@@ -119,9 +128,18 @@ class Lists:
 
 @dataclass(frozen=True, eq=False)
 class Opaque:
-    """Only Hypothesis can draw it: a mapped, built or composite strategy, among others."""
+    """Only Hypothesis can draw it: a mapped, built or composite strategy, among others.
+
+    A `function` makes its value. A map or `builds` draws the `arguments` and `options` for it; a
+    `composite` passes them on as they are, after a function that draws.
+    """
 
     strategy: Any
+    function: Any = None
+    arguments: tuple[Any, ...] = ()
+    options: dict[str, Any] = field(default_factory=dict)
+    composite: bool = False
+    given: tuple[tuple[End, End], ...] = ()  # the ends of the floats that a map draws
 
 
 @dataclass(frozen=True, eq=False)

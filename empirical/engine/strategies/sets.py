@@ -1,5 +1,6 @@
 """The sets of `pc.sets`, each as the image of a box of choices."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,6 +10,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from priorcheck.empirical.runtime import Array, positive, whole, within
+from priorcheck.empirical.runtime.memory import require_memory
+
+COPIES = 100  # a search keeps at least so many points
 
 
 class Set(st.SearchStrategy[Array]):
@@ -82,8 +86,9 @@ def box(shape: int | tuple[int, ...], low: float = -1, high: float = 1) -> st.Se
     array([3., 0.])
     """
     sizes = tuple(whole("shape", n) for n in (shape if isinstance(shape, tuple) else (shape,)))
-    low = within("low", low, -np.inf)
-    return arrays(float, sizes, elements=st.floats(low, within("high", high, low)))
+    within("high", high, within("low", low, -np.inf))
+    require_memory(COPIES * math.prod(sizes), f"searching among arrays of shape {sizes}")
+    return arrays(float, sizes, elements=st.floats(low, high))
 
 
 def sparse(n: int, k: int, radius: float = 1) -> st.SearchStrategy[Array]:

@@ -9,7 +9,7 @@ from scipy import stats
 
 import priorcheck as pc
 from priorcheck.empirical.engine import witnesses
-from priorcheck.empirical.engine.estimates import intervals
+from priorcheck.empirical.engine.estimates import intervals, tails
 
 IDENTITIES = runpy.run_path(str(Path(__file__).parents[3] / "benchmarks/estimates.py"))[
     "IDENTITIES"
@@ -162,3 +162,84 @@ def test_bad_input():
         math.sqrt(pc.expectation(normal))
     naive = pc.claim("c")(lambda: pc.close_to(pc.expectation(normal).value, 0))
     assert "compare the estimate itself" in pc.check(naive).error
+
+
+def one_coordinate(n):
+    def estimate(rng, size):
+        i = rng.integers(n, size=size)
+        return n * np.where(i == 0, 1.0, (i % 2) / n)
+
+    return pc.close_to(pc.expectation(estimate, draws=2**14), 1 + (n // 2) / n)
+
+
+def test_an_unbiased_estimator_is_not_refuted():
+    assert verdict(one_coordinate, forall={"n": st.integers(1, 10**6)}).verdict == "inconclusive"
+
+
+TABLE = np.r_[np.zeros(10**6 - 1), 1e6]
+MEAN_ONE = {
+    "a rare event": lambda rng, size: (rng.random(size) < 1e-10) / 1e-10,
+    "a window": lambda rng, size: (abs(rng.random(size) - 0.3) < 1e-10) / 2e-10,
+    "a likelihood ratio": lambda rng, size: np.exp(9 * rng.normal(size=size) - 40.5),
+    "one that underflows": lambda rng, size: np.exp(99 * rng.normal(size=size) - 99**2 / 2),
+    "forty heads": lambda rng, size: 2.0**40 * (rng.random((size, 40)) < 0.5).all(1),
+    "a table": lambda rng, size: TABLE[rng.integers(10**6, size=size)],
+}
+
+
+@pytest.mark.parametrize("noise", [normal, lambda rng, size: rng.permutation(normal(rng, size))])
+@pytest.mark.parametrize("name", MEAN_ONE)
+def test_a_mean_that_no_draw_shows_decides_nothing(name, noise):
+    def mean():
+        return pc.expectation(lambda rng, n: MEAN_ONE[name](rng, n) + noise(rng, n), draws=2**12)
+
+    assert mean().lower < 1 < mean().upper
+    assert verdict(lambda: pc.close_to(mean(), 1)).verdict == "inconclusive"
+    assert verdict(lambda: pc.at_most(mean(), 0.5)).verdict == "inconclusive"
+
+
+def test_a_rare_event_in_a_part_of_the_domain_is_no_pass():
+    def body(k):
+        mean = pc.expectation(lambda rng, size: (rng.random(size) < 10.0**-k) * 10.0**k * k)
+        return pc.at_most(mean, 11)
+
+    assert verdict(body, forall={"k": st.floats(0, 12)}, draws=60).verdict == "inconclusive"
+
+
+def test_a_variable_that_is_a_sign_has_no_heavy_tail():
+    def body(r):
+        def product(rng, size):
+            g, h = rng.normal(size=(2, size))
+            return np.sign(g) * np.sign(r * g + math.sqrt(1 - r * r) * h)
+
+        return pc.close_to(pc.expectation(product), 2 / math.pi * math.asin(r))
+
+    assert verdict(body, forall={"r": st.floats(-1, 1)}).qualifier == "by estimates"
+
+
+def test_a_finding_says_when_a_bound_on_the_draws_was_assumed():
+    def largest(rng, size):
+        return np.linalg.eigvalsh(rng.normal(size=(size, 2, 2)))[:, -1]
+
+    assert "assumes" in verdict(lambda: pc.at_most(pc.expectation(largest), 0.5)).method
+    assert "assumes" not in verdict(lambda: pc.at_most(pc.expectation(normal), -1)).method
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda g, u: np.where(g[:, 0] > u[:, 1], g[:, 1] ** 3, np.exp(-u[:, 0]) / (2 + u[:, 2])),
+        lambda g, u: np.maximum(g @ np.ones((3, 2)), 0).sum(1) - np.linalg.norm(g * u, axis=1),
+        lambda g, u: np.sign(g).prod(1) * ((u < 0.2) | ~(g <= 1)).any(1) + np.cos(g).mean(1),
+        lambda g, u: np.einsum("ij,ij->i", g, u) + abs(g - 9).min(1) % 2 + np.sort(u)[:, 1] ** -2,
+        lambda g, u: (g[:, :, None] * u[:, None, :]).reshape(len(g), -1).T.astype(int)[4],
+    ],
+)
+def test_intervals_hold_every_draw(form):
+    def sample(rng, size):
+        return form(rng.normal(size=(size, 3)), rng.random((size, 3)))
+
+    found, draws = tails.tails(sample), sample(np.random.default_rng(0), 10**5)
+    assert found.enclosed
+    assert found.low <= draws.min()
+    assert draws.max() <= found.high

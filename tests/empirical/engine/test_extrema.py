@@ -89,7 +89,7 @@ def test_the_claims_own_rounding_refutes_nothing():
         c = (1 - math.cos(t)) / t**2  # ½, but 0 in floats
         return pc.at_most(pc.supremum(lambda x: x - c, x=st.floats(0, 1)), 0.6)
 
-    assert pc.check(claim).verdict == "supported"
+    assert pc.check(claim).verdict == "inconclusive"
 
 
 def test_in_a_random_claim_and_a_sweep():

@@ -9,6 +9,7 @@ from hypothesis.extra.numpy import arrays
 from scipy import stats
 
 import priorcheck as pc
+from priorcheck.empirical.constants.bracket import certified
 from priorcheck.empirical.engine.comparisons import vacuous_unless
 from priorcheck.theory import binomial
 from priorcheck.theory.steps import Step
@@ -176,7 +177,7 @@ def test_hypotheses_are_counted_and_get_no_tolerance():
     ],
 )
 def test_verdicts_on_one_open_bracket(body, verdict, qualifier):
-    bracket = pc.Bracket(1, 3).certify()
+    bracket = certified(pc.Bracket(1, 3))
     finding = check(lambda: body(bracket))
     assert (finding.verdict, finding.qualifier) == (verdict, qualifier)
 

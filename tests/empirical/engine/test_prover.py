@@ -15,7 +15,7 @@ import priorcheck as pc
 from priorcheck.empirical.engine.prover import enclosures, functions, upper_bound
 from priorcheck.empirical.engine.prover.terms import Term, formula_of
 from priorcheck.empirical.engine.prover.tracing import trace
-from priorcheck.empirical.engine.proving import prove
+from priorcheck.empirical.engine.proving import domain_of, prove
 from priorcheck.empirical.engine.reals import Unsupported
 from priorcheck.theory.precision import precision
 
@@ -154,6 +154,11 @@ def test_each_closed_form_is_its_function(function, numbers):
     assert value(function, *numbers) == pytest.approx(function(*numbers), rel=1e-12)
 
 
+def bound_on(function, box):
+    strategies = {name: st.floats(*ends) for name, ends in box.items()}
+    return upper_bound(function, domain_of(strategies, function))
+
+
 @pytest.mark.parametrize(
     ("function", "box", "greatest"),
     [
@@ -163,9 +168,9 @@ def test_each_closed_form_is_its_function(function, numbers):
     ],
 )
 def test_an_upper_bound_is_just_above_the_maximum(function, box, greatest):
-    assert greatest <= upper_bound(function, box) <= greatest * (1 + 1e-6)
+    assert greatest <= bound_on(function, box) <= greatest * (1 + 1e-6)
 
 
 def test_there_is_no_upper_bound_where_the_function_is_undefined_or_unknown():
-    assert upper_bound(lambda x: math.sqrt(x), {"x": (-1, 1)}) is None
-    assert upper_bound(lambda x: scipy.special.j0(x), {"x": (0, 1)}) is None
+    assert bound_on(lambda x: math.sqrt(x), {"x": (-1, 1)}) is None
+    assert bound_on(lambda x: scipy.special.j0(x), {"x": (0, 1)}) is None

@@ -97,7 +97,7 @@ def _fixed_pair(rng: np.random.Generator, k: int, oversampling: int) -> Instance
     title="At a fixed pair the error falls like √(k/m)",
     source="Proposition 4",
     role="addition",
-    sizes={"k": [16, 64], "oversampling": [4, 64]},
+    sizes={"k": [4, 16, 64], "oversampling": [4, 64]},
     draws=300,
     draw=_fixed_pair,
     tightened=[{"power": 0.6}, {"power_of_k": 0.35}],

@@ -66,7 +66,6 @@ F = TypeVar("F", bound=Callable[..., Any])
 _TRANSPARENT = (
     "bisect builtins collections copy dataclasses functools heapq itertools operator typing".split()
 )
-_NAMED = math.pi, math.e, math.tau, np.pi, np.e, np.euler_gamma
 _CONSTANTS = {getattr(np, name, math.tau): exact for name, exact in elementary.CONSTANTS.items()}
 
 
@@ -135,7 +134,7 @@ def _identical(first: Any, second: Any) -> bool:
 
 def _from_outside(x: float, found: list[origins.Expression] | None = None) -> Any:
     """A float is exact only where it is known to be. The prover takes no other."""
-    if any(x is constant for constant in _NAMED) or not math.isfinite(x):
+    if any(x is constant for constant in origins.CONSTANTS) or not math.isfinite(x):
         return lift(x, "written")
     known = meaning(x, found or origins.expressions(x, search=is_short(x)))
     if not tracer():

@@ -22,11 +22,13 @@ import numpy as np
 
 from priorcheck.empirical.engine.reals import bytecode, routines
 from priorcheck.empirical.engine.reals.arrays import LARGE
+from priorcheck.empirical.engine.reals.numbers import is_short
 from priorcheck.empirical.engine.reals.sources import Source, is_arithmetic, is_number, source_of
 
 Namespace = dict[str, Any]
 
 _LIBRARY_FOLDERS = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+CONSTANTS = math.pi, math.e, math.tau, np.pi, np.e, np.euler_gamma  # these very objects
 _COMPARISONS = "at_most", "at_least", "close_to"
 _CLIENTS: set[str] = set()
 
@@ -277,18 +279,26 @@ def expressions(x: Any, search: bool) -> list[Expression] | None:
 
 @functools.lru_cache(maxsize=500)
 def _ends(source: Source, module: int) -> dict[float, list[Expression]]:
+    """The floats that a file hands to its strategies.
+
+    Two computations seldom agree in all 53 bits, so a long float counts in any call.
+    """
     found: dict[float, list[Expression]] = {}
     namespace = _modules[module][0]
-    for call in ast.walk(source.tree):
-        if isinstance(call, ast.Call) and ast.unparse(call.func).endswith(("floats", "box")):
-            for node in (*call.args, *(word.value for word in call.keywords)):
-                names = {x.id for x in ast.walk(node) if isinstance(x, ast.Name)}
-                if (
-                    not names & source.locals
-                    and type(x := _value(source, node, namespace)) is float
-                ):
-                    found.setdefault(x, []).append(Expression(source, node, namespace))
+    for call in (node for node in ast.walk(source.tree) if isinstance(node, ast.Call)):
+        strategy = ast.unparse(call.func).endswith(("floats", "box"))
+        for node in (*call.args, *(word.value for word in call.keywords)):
+            names = {x.id for x in ast.walk(node) if isinstance(x, ast.Name)}
+            x = None if names & source.locals else _value(source, node, namespace)
+            if isinstance(x, float) and (strategy or not is_short(x)):
+                found.setdefault(x, []).append(Expression(source, node, namespace))
     return found
+
+
+def _ends_in(namespace: Namespace, x: float) -> list[Expression]:
+    note_module(namespace)
+    source = source_of(namespace.get("__file__") or "")
+    return _ends(source, id(namespace)).get(x, []) if source else []
 
 
 def expressions_of_end(x: Any, function: Any) -> list[Expression] | None:
@@ -297,8 +307,14 @@ def expressions_of_end(x: Any, function: Any) -> list[Expression] | None:
     Hypothesis reuses a strategy for equal ends, so the ends in the function's file count by value.
     """
     written = []
-    if isinstance(function, FunctionType) and (source := source_of(function.__code__.co_filename)):
-        note_module(function.__globals__)
-        written = _ends(source, id(function.__globals__)).get(x, [])
-    own = expressions(x, search=not written)
-    return written + (own or []) if written else own
+    if isinstance(function, FunctionType):
+        note_module(namespace := function.__globals__)
+        if source := source_of(function.__code__.co_filename):
+            written = _ends(source, id(namespace)).get(x, [])
+    if (own := expressions(x, search=not written)) is not None or written:
+        return written + (own or [])
+    if any(x is constant for constant in CONSTANTS):
+        return []
+    # The strategy may come from another of the user's files.
+    others = () if is_short(x) else [namespace for namespace, _ in _modules.values()]
+    return [found for namespace in others for found in _ends_in(namespace, x)] or None

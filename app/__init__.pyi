@@ -1,4 +1,4 @@
-from . import sets, testing, theory
+from . import exhibits, sets, testing, theory
 from .empirical.constants.bracket import Bracket
 from .empirical.constants.injectivity import injective
 from .empirical.constants.inspection import inspect
@@ -10,13 +10,22 @@ from .empirical.constants.rec.slack import rec_slack
 from .empirical.constants.rric import rric
 from .empirical.constants.wdc.quantity import wdc, wdc_at
 from .empirical.engine.checking import check
-from .empirical.engine.claims import claim
-from .empirical.engine.comparisons import assume, at_least, at_most, close_to
+from .empirical.engine.claims import Claim, claim
+from .empirical.engine.comparisons import (
+    Comparison,
+    assume,
+    at_least,
+    at_most,
+    close_to,
+    vacuous_unless,
+)
 from .empirical.engine.estimates.drawing import expectation, probability
 from .empirical.engine.estimates.estimate import Estimate
 from .empirical.engine.extrema.bracketing import infimum, supremum
+from .empirical.engine.extrema.quantities import Quantity
 from .empirical.engine.findings import Finding
 from .empirical.engine.induction import induction
+from .empirical.engine.papers import Paper
 from .empirical.engine.replay import replay
 from .empirical.landscapes.landscape import Landscape, landscape
 from .empirical.landscapes.radii import stuck_radii
@@ -28,6 +37,7 @@ from .empirical.measurements.operators import subsampled_dct
 from .empirical.measurements.risk import directional_derivative, risk, risk_gradient
 from .empirical.priors import Decoder, Generator
 from .empirical.priors.decoder import upsampler
+from .empirical.priors.own_activations import Activation
 from .empirical.readers import load_generator, load_matrix
 from .empirical.readers.images import load_image
 from .empirical.solvers.fitting import fit, fit_many
@@ -41,12 +51,17 @@ from .reports.plotting import plot
 from .sweeping import sweep
 
 __all__ = [
+    "Activation",
     "Bracket",
+    "Claim",
+    "Comparison",
     "Decoder",
     "Estimate",
     "Finding",
     "Generator",
     "Landscape",
+    "Paper",
+    "Quantity",
     "Solution",
     "assume",
     "at_least",
@@ -56,6 +71,7 @@ __all__ = [
     "close_to",
     "coded_diffraction",
     "directional_derivative",
+    "exhibits",
     "expectation",
     "fit",
     "fit_constant",
@@ -97,6 +113,7 @@ __all__ = [
     "theory",
     "threshold",
     "upsampler",
+    "vacuous_unless",
     "wdc",
     "wdc_at",
 ]

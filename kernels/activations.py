@@ -15,6 +15,10 @@ from priorcheck.theory.domains import Array
 ACTIVATIONS: dict[str, type["Activation"]] = {}
 
 
+def _key(name: str) -> str:
+    return re.sub("[_ -]", "", name)
+
+
 class Activation(Layer):
     """A subclass gives its `value` and `slope`, and corrects whichever of these is wrong for it."""
 
@@ -27,7 +31,12 @@ class Activation(Layer):
     rounding = 8 * EPS  # of 1 + |value|
 
     def __init_subclass__(cls) -> None:
-        ACTIVATIONS[cls.name] = cls
+        if not isinstance(name := vars(cls).get("name"), str):
+            return
+        for known, kind in ACTIVATIONS.items():
+            if kind.__module__ == __name__ and _key(known) == _key(name):
+                raise ValueError(f"the activation {known} is built in; give yours another name")
+        ACTIVATIONS[name] = cls
 
     def __str__(self) -> str:
         return ":".join(map(str, [self.name, *astuple(self)]))
@@ -70,7 +79,7 @@ class Activation(Layer):
     def relax(self, x: Array, radius: Array) -> tuple[Array, Array, Array]:
         """v, s and e with |f(t) − v − s·(t − x)| ≤ e wherever |t − x| ≤ radius, rounding included.
 
-        s is the chord's slope. What is left is extreme at the ends or the kink, but for its curvature.
+        s is the chord's slope. The rest is extreme at an end or the kink, but for curvature.
         """
         radius = radius + 2 * EPS * (np.abs(x) + radius) + 1e-300
         low, high = x - radius, x + radius
@@ -238,13 +247,20 @@ class Gelu(Activation):
         return x * np.frompyfunc(lambda t: (-t / arb(2).sqrt()).erfc() / 2, 1, 1)(x)
 
 
-def activation(text: str, role: str = "an activation") -> Activation:
-    """The one that prints as this text, such as "tanh" or "leaky_relu:0.2"."""
+Named = str | Activation | type[Activation]
+
+
+def activation(text: Named, role: str = "an activation") -> Activation:
+    """The one that prints as this text, such as "tanh" or "leaky_relu:0.2"; or the one given."""
+    if isinstance(text, Activation):
+        return text
+    if isinstance(text, type) and issubclass(text, Activation):
+        return text()
     found = re.fullmatch(
-        r"([a-z_ -]*[a-z])(?:[:=( ]+(-?\d*\.?\d+(?:e-?\d+)?)\)?)?", str(text).lower()
+        r"([a-z_ -]*[a-z])(?:[:=( ]+(-?\d*\.?\d+(?:e-?\d+)?)\)?)?", str(text).strip().lower()
     )
-    kinds = {name.replace("_", ""): kind for name, kind in ACTIVATIONS.items()}
-    if not found or not (kind := kinds.get(re.sub("[_ -]", "", found[1]))):
+    kinds = {_key(name): kind for name, kind in ACTIVATIONS.items()}
+    if not found or not (kind := kinds.get(_key(found[1]))):
         raise ValueError(f"{role} must be one of {tuple(ACTIVATIONS)}, got {text!r}")
     if bool(fields(kind)) != bool(found[2]):
         slope = f"its slope, as in {kind.name}:0.2" if fields(kind) else "no slope"

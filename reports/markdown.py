@@ -22,14 +22,18 @@ def page(record: Record) -> str:
         f"Written by {' and '.join(commands) or '`priorcheck`'}, as `findings.md` beside the "
         f"report, which has the evidence: {summary.counts([*map(finding_of, stored.values())])}.",
     ]
-    papers = summary.by_paper(record)
-    if known := [(name, findings) for (name, citation), findings in papers.items() if citation]:
+    if known := summary.named_papers(record):
         lines += ["", "| Paper | In short |", "|---|---|"]
         lines += [
-            f"| {name} (`{summary.key(own)}`) | {summary.standing(own)} |" for name, own in known
+            f"| {_text(paper.name)} (`{paper.key}`) | {summary.standing(own)} |"
+            for paper, own in known.items()
         ]
-    for (name, citation), findings in papers.items():
-        lines += ["", f"## {name}", *(["", f"{citation}."] if citation else [])]
+    for paper, findings in summary.by_paper(record).items():
+        lines += [
+            "",
+            f"## {_text(paper.name)}",
+            *["", f"{_text(paper.citation)}."] * bool(paper.citation),
+        ]
         for heading, members in summary.groups(findings):
             lines += ["", f"| {heading} | Id | Verdict |", "|---|---|---|"]
             for finding in members:

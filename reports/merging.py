@@ -42,7 +42,9 @@ def merged(stored: Record, audit: Audit, folder: Path) -> Record:
             findings[old["id"]] = old
         elif old["id"] in digests:
             outdated = old["digest"] not in (None, digests[old["id"]])
-            findings[old["id"]] = old | {"file": audit.script, "outdated": outdated}
+            findings[old["id"]] = (
+                old | {"file": audit.script, "outdated": outdated} | audit.paper(old["id"])
+            )
     findings |= {new["id"]: new for new in record["findings"]}
 
     # File by file, and in the order of this one's claims, however the work was split.

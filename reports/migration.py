@@ -8,6 +8,7 @@ from pathlib import Path
 
 from priorcheck.empirical.catalogue import papers
 from priorcheck.empirical.engine.audits import FORMAT, Record, finding_of
+from priorcheck.empirical.engine.papers import paper_of
 from priorcheck.empirical.runtime.ownership import is_our_figure
 from priorcheck.reports import export, markdown, merging
 
@@ -26,7 +27,7 @@ def upgraded(record: Record, folder: Path) -> Record:
     file: str | None = _found(r"<title>Claims in (.*?)</title>", page)
     if file and Path(file).is_file():
         file = merging.seen_from(folder, Path(file))
-    elif not file and all(f["id"].split(".")[0] in papers() for f in record["findings"]):
+    elif not file and all(paper_of(f["id"], papers()) for f in record["findings"]):
         file = None
     run = {name: record[name] for name in ("seed", "effort", "versions")}
     sections = dict(re.findall(r'<section id="(.*?)">(.*?)</section>', page, re.S))

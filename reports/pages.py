@@ -56,6 +56,7 @@ def report(record: Record, figures: Mapping[str, bytes]) -> str:
         stored=stored,
         not_run=record["not_run"],
         papers=summary.by_paper(record),
+        named_papers=summary.named_papers(record),
         figures={name: data_url(svg) for name, svg in figures.items()},
         commands={name: _command(finding) for name, finding in stored.items()},
         summary=summary,

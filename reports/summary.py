@@ -7,8 +7,10 @@ from typing import get_args
 from priorcheck.empirical.catalogue import papers
 from priorcheck.empirical.engine.audits import Record, finding_of
 from priorcheck.empirical.engine.findings import Finding, Verdict
+from priorcheck.empirical.engine.papers import Paper, paper_of
 from priorcheck.empirical.runtime.exhibits import Row
 
+NO_PAPER = Paper("claims", "Claims")
 MEANINGS = {
     "proved": "A symbolic identity, a ball enclosure or an exhaustive enumeration covers the whole "
     "domain that the finding names.",
@@ -37,14 +39,20 @@ def options(stored: Record) -> str:
     return f"--seed {stored['seed']}" + " --thorough" * (stored["effort"] == "thorough")
 
 
-def by_paper(record: Record) -> dict[tuple[str, str], list[Finding]]:
-    """Under each paper's name and citation. A user's claims are under "Claims"."""
-    known, result = papers(), dict[tuple[str, str], list[Finding]]()
+def by_paper(record: Record) -> dict[Paper, list[Finding]]:
+    """The catalogue's papers come first, and claims of no paper last."""
+    known = papers()
+    result: dict[Paper, list[Finding]] = {paper: [] for paper in known}
     for stored in record["findings"]:
-        paper = known.get(stored["id"].split(".")[0]) if stored["file"] is None else None
-        result.setdefault(paper or ("Claims", ""), []).append(finding_of(stored))
-    order = [*known.values(), ("Claims", "")]
-    return {paper: result[paper] for paper in order if paper in result}
+        own = stored.get("paper") and Paper(**stored["paper"])
+        paper = paper_of(stored["id"], known) if stored["file"] is None else own
+        result.setdefault(paper or NO_PAPER, []).append(finding_of(stored))
+    result[NO_PAPER] = result.pop(NO_PAPER, [])
+    return {paper: findings for paper, findings in result.items() if findings}
+
+
+def named_papers(record: Record) -> dict[Paper, list[Finding]]:
+    return {paper: own for paper, own in by_paper(record).items() if paper != NO_PAPER}
 
 
 def groups(findings: Sequence[Finding]) -> list[tuple[str, list[Finding]]]:
@@ -80,8 +88,3 @@ def standing(findings: Sequence[Finding]) -> str:
 
 def sharp_constants(findings: Sequence[Finding]) -> list[tuple[Finding, Row]]:
     return [(finding, row) for finding in findings for row in finding.exhibit.rows if row.sharp]
-
-
-def key(findings: Sequence[Finding]) -> str:
-    """The name by which `audit` runs their paper."""
-    return findings[0].id.split(".")[0]

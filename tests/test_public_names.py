@@ -12,7 +12,7 @@ import priorcheck as pc
 
 PUBLIC = [
     getattr(module, name)
-    for module in (pc, pc.theory, pc.testing, pc.sets)
+    for module in (pc, pc.theory, pc.testing, pc.sets, pc.exhibits)
     for name in module.__all__
     if callable(getattr(module, name))
 ]

@@ -102,7 +102,10 @@ class Run:
         chosen, skipped = self._choose(claims := load())
         tasks = {c.id: (load, c.id, self.effort, self.seed, self.device) for c in chosen}
         script = merging.seen_from(self.out, file) if file else None
-        run, done = Audit([], skipped, self.seed, self.effort, script, claims), dict[str, Any]()
+        run = Audit(
+            [], skipped, self.seed, self.effort, script, claims, load.papers if file else ()
+        )
+        done = dict[str, Any]()
         folder.prepare(run, list(tasks), self.out)
 
         def keep(name: str, result: Any) -> None:
@@ -130,9 +133,8 @@ class Run:
             texts = [(f, f.summary if f.error else f.title or f.summary) for f in members]
             rows = [(f.id, terminal.verdict(f.verdict, f.qualifier), text) for f, text in texts]
             terminal.show("", terminal.table([heading, "Verdict", ""], rows))
-        if not file:
-            papers = summary.by_paper(replace(run, findings=findings).record())
-            lines = [(summary.key(own), summary.standing(own)) for own in papers.values()]
+        if papers := summary.named_papers(replace(run, findings=findings).record()):
+            lines = [(paper.key, summary.standing(own)) for paper, own in papers.items()]
             terminal.show("", terminal.table(["Paper", "In short"], lines))
         if skipped:
             terminal.show("", f"Not run without --thorough: {', '.join(c.id for c in skipped)}")
@@ -192,8 +194,9 @@ def replay(
     from priorcheck.empirical.engine.loading import ClaimsFile
     from priorcheck.empirical.engine.replay import replay as replay_witness
 
+    own = ClaimsFile(claims)() if claims else None  # first, since it may define an activation
     witness = witnesses.load(file)
-    known = {claim.id: claim for claim in (ClaimsFile(claims)() if claims else catalogue())}
+    known = {claim.id: claim for claim in own or catalogue()}
     if witness.claim not in known:
         where = claims or "the catalogue; name your file with --claims"
         raise ValueError(f"the claim {witness.claim!r} is not in {where}")

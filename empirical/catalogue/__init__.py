@@ -1,6 +1,6 @@
 """Papers' statements as claims, a folder for each paper. None of them holds its own verdict.
 
-A folder's `__init__` gives its `NAME`, its `CITATION`, and the `ORDER` in which to read its modules.
+A folder's `__init__` gives its `PAPER`, and the `ORDER` in which to read its modules.
 """
 
 import pkgutil
@@ -9,24 +9,24 @@ from importlib import import_module
 from types import ModuleType
 
 from priorcheck.empirical.engine.claims import Claim
+from priorcheck.empirical.engine.papers import Paper
 from priorcheck.empirical.engine.reals.origins import count_as_users
 
 count_as_users(__name__)
 
 
-def _folders() -> dict[str, ModuleType]:
-    names = [found.name for found in pkgutil.iter_modules(__path__) if found.ispkg]
-    return {name: import_module(f"{__name__}.{name}") for name in names}
+def _folders() -> list[ModuleType]:
+    names = [x.name for x in pkgutil.iter_modules(__path__) if x.ispkg and x.name != "shared"]
+    return [import_module(f"{__name__}.{name}") for name in names]
 
 
-def papers() -> dict[str, tuple[str, str]]:
-    """Each paper's name and citation, by the first part of its claims' ids."""
-    return {name: (folder.NAME, folder.CITATION) for name, folder in _folders().items()}
+def papers() -> list[Paper]:
+    return [folder.PAPER for folder in _folders()]
 
 
 def catalogue() -> list[Claim]:
     claims = []
-    for folder in _folders().values():
+    for folder in _folders():
         for name in [*folder.ORDER, *(m.name for m in pkgutil.iter_modules(folder.__path__))]:
             module = import_module(f"{folder.__name__}.{name}")
             claims += [value for value in vars(module).values() if isinstance(value, Claim)]

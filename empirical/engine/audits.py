@@ -8,6 +8,7 @@ from typing import Any
 
 from priorcheck.empirical.engine.claims import Claim
 from priorcheck.empirical.engine.findings import Finding
+from priorcheck.empirical.engine.papers import Paper, paper_of
 from priorcheck.empirical.engine.witnesses import describe
 from priorcheck.empirical.runtime.exhibits import Exhibit, Row
 from priorcheck.theory.steps import Step
@@ -45,7 +46,11 @@ class Audit:
     effort: str
     script: str | None = None
     claims: Sequence[Claim] = ()
+    papers: Sequence[Paper] = ()  # that the script names
     versions: Mapping[str, str] = field(default_factory=library_versions)
+
+    def paper(self, claim: str) -> Record:
+        return {"paper": (paper := paper_of(claim, self.papers)) and asdict(paper)}
 
     def record(self) -> Record:
         digests = {claim.id: claim.digest for claim in self.claims}
@@ -57,7 +62,8 @@ class Audit:
             "backend": "cuda" if any(f.backend == "cuda" for f in self.findings) else "numba",
             "versions": self.versions,
             "findings": [
-                _record(f) | origin | {"digest": digests.get(f.id)} for f in self.findings
+                _record(f) | origin | {"digest": digests.get(f.id)} | self.paper(f.id)
+                for f in self.findings
             ],
             "not_run": [claim.id for claim in self.not_run],
         }

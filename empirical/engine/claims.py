@@ -42,7 +42,11 @@ def _with(function: Any, change: Instance) -> Any:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Claim:
-    """Made by the `claim` decorator, which documents the fields. Calling it calls `body`."""
+    """Made by the `claim` decorator, which explains the fields. Calling it calls `body`.
+
+    >>> pc.claim("sixths")(lambda: pc.at_most(6, 7))
+    Claim('sixths', cases)
+    """
 
     id: str
     body: Callable[..., Any]
@@ -196,7 +200,10 @@ def claim(
     thorough_only: run it in an audit only when that is thorough.
     tightened: values past the truth for keyword-only arguments of the function, `draw` or `aimed`,
         or for `probability`; or a list of such dicts. `--variants` checks that each loses.
-    title, source, role, exhibit, sharp: for the report; see docs/claims.md.
+    title, source: for the report, a short name and the place in the paper, such as "Lemma 2".
+    role: what it is to its paper, such as "statement" or "proof step"; see docs/claims.md.
+    exhibit: `exhibit(rng)` returns a `pc.exhibits.Exhibit`, with rows and charts for the report.
+    sharp: `sharp(rng)` returns `pc.exhibits.Row`s for the report's table of best constants.
 
     >>> from hypothesis import strategies as st
     >>> @pc.claim("am-gm", forall={"a": st.floats(0, 9), "b": st.floats(0, 9)})

@@ -209,6 +209,12 @@ def assume(condition: Comparison | bool | np.bool_) -> None:
 
 @takes_reals
 def vacuous_unless(condition: Comparison) -> None:
-    """In a claim without arguments: what any instance of its hypotheses would need."""
+    """In a claim without arguments, state what any instance of its hypotheses would need.
+
+    condition: a comparison. If it fails, the claim's verdict is "vacuous".
+
+    >>> pc.check(pc.claim("wide")(lambda: pc.vacuous_unless(pc.at_most(10**30, 2**64)))).verdict
+    'vacuous'
+    """
     if condition.status == "fails":
         raise Vacuous(condition)

@@ -1,7 +1,7 @@
 """Loading a user's file of claims, which runs it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from priorcheck.empirical.engine.claims import Claim
+from priorcheck.empirical.engine.papers import Paper, paper_of
 from priorcheck.empirical.priors import Prior
 from priorcheck.empirical.runtime import tape
 from priorcheck.empirical.runtime.scripts import run_script
@@ -34,6 +35,7 @@ class ClaimsFile:
 
     path: Path
     arrays: dict[str, list[np.ndarray]] | None = None
+    papers: Sequence[Paper] = ()  # of its last run
 
     def __call__(self) -> list[Claim]:
         names = run_script(self.path)
@@ -43,6 +45,14 @@ class ClaimsFile:
         name, count = Counter(claim.id for claim in claims).most_common(1)[0]
         if count > 1:
             raise ValueError(f"{self.path} has {count} claims with the id {name}")
+        self.papers = list(dict.fromkeys(x for x in names.values() if isinstance(x, Paper)))
+        for paper in self.papers:
+            if paper_of(paper.key, self.papers) != paper:
+                raise ValueError(f"{self.path} has two papers with the key {paper.key}")
+            if not any(paper_of(claim.id, [paper]) for claim in claims):
+                raise ValueError(
+                    f"no claim's id in {self.path} starts with its paper's key {paper.key}"
+                )
         arrays = {name: [*_samples(x)] for name, x in names.items() if not name.startswith("__")}
         if self.arrays is None:
             self.arrays = arrays

@@ -72,7 +72,13 @@ class Noise:
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    """`measured` against `limit`. `excess` is how far their best values are past the relation."""
+    """`measured` against `limit`. `excess` is how far their best values are past the relation.
+
+    It is what `at_most`, `at_least` and `close_to` return, and a claim returns it in turn.
+
+    >>> pc.at_most(3, 2).status, pc.at_most(3, 2).excess
+    ('fails', 1.0)
+    """
 
     measured: Side
     relation: Literal["≤", "≥", "≈"]

@@ -141,9 +141,11 @@ def _straddles(trial: Trial) -> bool:
 
 def check_cases(claim: Claim, effort: Effort, seed: int) -> Finding:
     attempts, provable, simulated = Attempts(claim), True, False
+    assumptions = set[str]()
     for instance in claim.cases or [{}]:
         trial = attempts.recheck.recursions(run_in_floats(claim, instance))
         kinds = _kinds([trial])
+        assumptions |= trial.searches.assumptions
         provable &= not (kinds & {"float", "unproved"} or trial.looks)
         suspect = trial.status not in ("holds", "open") or any(
             c.delicate for c in trial.comparisons
@@ -186,5 +188,6 @@ def check_cases(claim: Claim, effort: Effort, seed: int) -> Finding:
         )
         return replace(finding, verdict="inconclusive", summary=summary)
     if provable and all(map(_is_proof, trials)):
-        return replace(finding, verdict="proved", summary=method)
+        trusted = f" It takes on trust that {'; '.join(sorted(assumptions))}." * bool(assumptions)
+        return replace(finding, verdict="proved", summary=method + trusted)
     return finding

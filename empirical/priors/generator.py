@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from priorcheck.empirical.priors.prior import Prior, refuse_module
 from priorcheck.empirical.runtime import Array, real_array, stream, whole
 from priorcheck.empirical.runtime.memory import require_memory
-from priorcheck.kernels.activations import Activation, activation
+from priorcheck.kernels.activations import Activation, Named, activation
 from priorcheck.kernels.layers import Dense, Layer, Linear
 from priorcheck.kernels.wiring import Taps, unwrapped
 
@@ -19,9 +19,9 @@ class Generator(Prior):
     """G(x) = σ(W_n·relu(⋯ relu(W_1·x + b_1) ⋯) + b_n), each W of shape (out, in).
 
     `output` names σ, such as "linear", "sigmoid" or "tanh". `hidden` replaces the ReLUs, as in
-    "leaky_relu:0.2". The defaults give Equation 2 of Qiu, Wei and Yang, which has no biases and
-    ends in a ReLU. Any other network comes from `from_torch` or `load_generator`. Its signals
-    are flat too, in the order of `shape`.
+    "leaky_relu:0.2". Either may be a subclass of `pc.Activation`. The defaults give Equation 2 of
+    Qiu, Wei and Yang, which has no biases and ends in a ReLU. Any other network comes from
+    `from_torch` or `load_generator`. Its signals are flat too, in the order of `shape`.
 
     >>> G = pc.Generator([[[1, 0], [0, 1], [-1, -1]]])
     >>> G([2, -3])
@@ -37,8 +37,8 @@ class Generator(Prior):
         self,
         weights: Sequence[ArrayLike],
         biases: Sequence[ArrayLike | None] | None = None,
-        output: str = "relu",
-        hidden: str | Sequence[str] = "relu",
+        output: Named = "relu",
+        hidden: Named | Sequence[Named] = "relu",
     ) -> None:
         matrices = [real_array(f"W{i}", w, 2).copy() for i, w in enumerate(weights, 1)]
         if not matrices:
@@ -47,7 +47,8 @@ class Generator(Prior):
         if len(biases) != len(matrices):
             raise ValueError(f"got {len(biases)} biases for {len(matrices)} layers")
         names = hidden.split(",") if isinstance(hidden, str) else hidden
-        between = [activation(name.strip(), "hidden") for name in names]
+        names = names if isinstance(names, Sequence) else [names]
+        between = [activation(name, "hidden") for name in names]
         between *= len(matrices) - 1 if len(between) == 1 else 1
         if len(between) != len(matrices) - 1:
             raise ValueError(f"got {len(names)} hidden activations for {len(matrices)} layers")
@@ -164,6 +165,11 @@ class Generator(Prior):
             ends = np.sort([low * taps.weight, high * taps.weight], axis=0).sum(axis=1) + taps.bias
             low, high = ends.min(), ends.max()
         return float(low), float(high)
+
+    @property
+    def assumptions(self) -> set[str]:
+        """What a certified bound on it takes on trust."""
+        return {x.assumption for x in self._all(Activation) if hasattr(x, "assumption")}
 
     @property
     def depth(self) -> int:

@@ -9,9 +9,15 @@ Kind = Literal["exact", "certified bound", "bracket", "witness", "estimate"]
 
 @dataclass(frozen=True)
 class Row:
-    """A printed constant beside the measured one. `kind` says what the measured one is.
+    """A printed constant beside the measured one.
 
-    A `sharp` row gives the best constant that could be printed, and is shown at a report's head.
+    quantity: what the constant is.
+    printed, measured: the paper's value and yours, as text.
+    kind: what yours is: "exact", "certified bound", "bracket", "witness" or "estimate".
+    sharp: whether it is the best constant that could be printed, to be shown at the report's head.
+
+    >>> pc.exhibits.Row("the constant", "4", f"{np.pi:.4f}", "exact").measured
+    '3.1416'
     """
 
     quantity: str
@@ -23,18 +29,35 @@ class Row:
 
 @dataclass(frozen=True)
 class Series:
-    """A "limit" is a dashed line for what is claimed; a "band" is a line inside its `spread`."""
+    """One curve of a chart.
+
+    label: its name in the legend.
+    x, y: its coordinates.
+    style: "line", "points", "limit" for a dashed line at what is claimed, or "band".
+    spread: for a band, its lower and its upper edge.
+
+    >>> pc.exhibits.Series("claimed", [0, 1], [2, 2], "limit").style
+    'limit'
+    """
 
     label: str
     x: Any
     y: Any
     style: Literal["line", "points", "limit", "band"] = "line"
-    spread: Any = None  # the lower and the upper edge
+    spread: Any = None
 
 
 @dataclass(frozen=True)
 class Shading:
-    """Rates between 0 and 1 behind a chart, a row for each y."""
+    """Rates between 0 and 1 behind a chart.
+
+    label: their name on the colour bar.
+    x, y: the grid.
+    rates: a row for each y, and a column for each x.
+
+    >>> pc.exhibits.Shading("success", [1, 2], [1], [[0.1, 0.9]]).label
+    'success'
+    """
 
     label: str
     x: Any
@@ -44,15 +67,33 @@ class Shading:
 
 @dataclass(frozen=True)
 class Chart:
+    """The data of one panel in a finding's figure.
+
+    xlabel, ylabel: the names of the axes, which may hold $…$.
+    series: its curves.
+    log: which axes are logarithmic: "", "x", "y" or "xy".
+    from_zero: start the y axis at 0, as for a ratio whose flatness is the point.
+    shading: rates to draw behind the curves.
+
+    >>> pc.exhibits.Chart("n", "error", [pc.exhibits.Series("mean", [1, 4], [2, 1])], "xy").log
+    'xy'
+    """
+
     xlabel: str
     ylabel: str
     series: Sequence[Series]
     log: Literal["", "x", "y", "xy"] = ""
-    from_zero: bool = False  # for a ratio whose flatness is the point
+    from_zero: bool = False
     shading: Shading | None = None
 
 
 @dataclass(frozen=True)
 class Exhibit:
+    """What a finding shows besides its verdict: `rows` of a table, and `charts`.
+
+    >>> pc.exhibits.Exhibit(charts=[pc.exhibits.Chart("n", "error", [])]).rows
+    ()
+    """
+
     rows: Sequence[Row] = field(default_factory=tuple)
     charts: Sequence[Chart] = field(default_factory=tuple)

@@ -32,6 +32,7 @@ class Tape:
     entries: list[Entry] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
     notes: set[str] = field(default_factory=set)
+    assumptions: set[str] = field(default_factory=set)  # of the bounds that its searches gave
 
 
 _tape: ContextVar[Tape | None] = ContextVar("tape", default=None)
@@ -148,6 +149,7 @@ def search(function: Search) -> Search:
     def call(*args: Any, **kwargs: Any) -> Any:
         if not (tape := _tape.get()):
             return function(*args, **kwargs)
+        tape.assumptions.update(*(getattr(x, "assumptions", ()) for x in (*args, *kwargs.values())))
         if tape.reused is None:
             tape.calls.append((function, (args, kwargs), result := function(*args, **kwargs)))
             return result

@@ -21,6 +21,20 @@ from priorcheck.empirical.engine.trials import Grounds
 from priorcheck.empirical.runtime import tape
 
 
+def ends_of(result: Any, sign: int) -> tuple[float, float]:
+    """Floats on either side of sign·result, for a result of ball arithmetic."""
+    value = numbers.value_of(arrays.fine(arrays.data_of(result)).item())
+    if not isinstance(value, arb | fmpq):
+        raise Unsupported("on balls it gives no real number")
+    if not (ball := numbers.ball(sign * value)).is_finite():
+        raise Undecided
+    low, high = float(ball.lower()), float(ball.upper())
+    return (
+        low if ball >= low else math.nextafter(low, -math.inf),
+        high if ball <= high else math.nextafter(high, math.inf),
+    )
+
+
 class Objective:
     """`sign` times the function, on its domains."""
 
@@ -44,16 +58,7 @@ class Objective:
         """Floats on either side of the value, inside an evaluation in ball arithmetic."""
         with tape.paused(), np.errstate(all="ignore"):
             result = lifted(**self._arguments(point, choices))
-        value = numbers.value_of(arrays.fine(arrays.data_of(result)).item())
-        if not isinstance(value, arb | fmpq):
-            raise Unsupported("on balls it gives no real number")
-        if not (ball := numbers.ball(self.sign * value)).is_finite():
-            raise Undecided
-        low, high = float(ball.lower()), float(ball.upper())
-        return (
-            low if ball >= low else math.nextafter(low, -math.inf),
-            high if ball <= high else math.nextafter(high, math.inf),
-        )
+        return ends_of(result, self.sign)
 
     def _in_floats(self, point: Instance) -> float:
         """With the allowances that a claim gets when balls cannot follow it."""

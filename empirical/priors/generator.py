@@ -84,7 +84,7 @@ class Generator(Prior):
     def from_torch(module: Any, latent_shape: int | Sequence[int]) -> "Generator":
         """What a PyTorch module in `eval()` mode computes on one latent of this shape.
 
-        The two are compared on a few latents. The result keeps no tie to the module.
+        The two are compared on latents of many sizes. The result keeps no tie to the module.
 
         >>> from torch import nn
         >>> module = nn.Sequential(nn.ConvTranspose2d(5, 1, 4), nn.Tanh()).eval()

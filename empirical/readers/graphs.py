@@ -22,6 +22,16 @@ class Step:
     reads_values: bool = True  # not only their shape
 
 
+@dataclass(frozen=True)
+class Part:
+    """What was traced. The latent is `start` if that is a model's input, else its first input."""
+
+    chain: Chain
+    start: str
+    end: str
+    shapes: dict[str, tuple[int, ...]]  # of the latent, under `start`, and of any other input
+
+
 def _start(steps: dict[str, Step], first: Step) -> Step:
     """The model's input, if no other layer lies between it and the first one chosen."""
     step = first
@@ -66,7 +76,7 @@ def _latent_shape(start: Step, needed: Sequence[Step]) -> tuple[Any, ...]:
     return 1, layer.weight.shape[1]
 
 
-def trace(graph: Sequence[Step], outputs: Sequence[str], wanted: Sequence[str] | None) -> Chain:
+def trace(graph: Sequence[Step], outputs: Sequence[str], wanted: Sequence[str] | None) -> Part:
     """The whole `graph`, which is in an order that computes it, or its `wanted` layers."""
     steps, layers = {step.name: step for step in graph}, [s.layer for s in graph if s.layer]
     if wanted is None:
@@ -82,11 +92,12 @@ def trace(graph: Sequence[Step], outputs: Sequence[str], wanted: Sequence[str] |
         needed = _needed(steps, _end(steps, last, wanted), start)
         if {s.layer.name for s in needed if s.layer} != {layer.name for layer in chosen}:
             raise undecided(layers, "the layers do not form one chain")
-    shape = _latent_shape(start, needed)
+    shapes = {start.name: (shape := _latent_shape(start, needed))}
     latent, values = Node(size_of(shape)).output(*shape), dict[str, Any]()
     for step in needed:
         if step is not start and step.shape is not None and not step.inputs:
-            values[step.name] = Node(size_of(own := _latent_shape(step, needed))).output(*own)
+            shapes[step.name] = own = _latent_shape(step, needed)
+            values[step.name] = Node(size_of(own)).output(*own)
             continue
         given = [
             latent if step is start and not i else values[x] for i, x in enumerate(step.inputs)
@@ -96,4 +107,4 @@ def trace(graph: Sequence[Step], outputs: Sequence[str], wanted: Sequence[str] |
         except Unmodelled as error:
             named = error.named(step.name)
             raise (named if wanted else undecided(layers, str(named))) from None
-    return chain(latent, values[needed[-1].name])
+    return Part(chain(latent, values[end := needed[-1].name]), start.name, end, shapes)

@@ -1,7 +1,6 @@
 """Keras models, whole or as weights alone. Every layer and every variable is accounted for."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -13,8 +12,16 @@ from priorcheck.empirical.priors.tracing.chains import Chain
 from priorcheck.empirical.priors.tracing.tensors import Tensor, Unmodelled
 from priorcheck.empirical.readers.arrays import Arrays
 from priorcheck.empirical.readers.graphs import Step, trace
+from priorcheck.empirical.readers.keras_calls import (
+    MODELS,
+    Config,
+    admitted,
+    leaves,
+    operands,
+    outputs,
+)
 from priorcheck.empirical.readers.keras_files import Saved
-from priorcheck.empirical.readers.keras_layers import OFFICIAL, Config, apply, variables_of
+from priorcheck.empirical.readers.keras_layers import apply, variables_of
 from priorcheck.empirical.readers.layers import Layer, undecided
 from priorcheck.empirical.readers.weights import choose_layers, generator, needs_a_graph
 
@@ -22,130 +29,145 @@ from priorcheck.empirical.readers.weights import choose_layers, generator, needs
 _INERT = re.compile(
     r"(\w*input\w*|\w*dropout|drop|gaussian_noise|flatten|reshape|identity|activation|act)[_\d]*"
 )
-_MODELS = ("Sequential", "Functional", "Model")  # a subclass may have a `call` of its own
+_OLDEST = ("linear", "relu", "sigmoid", "tanh", "elu", "selu", "softplus")  # all that Keras 2.3 has
 
 
 def _squashed(name: str) -> str:
     return re.sub(r"_\d+$|_", "", name).lower()
 
 
-def _is_array(value: Any) -> bool:
-    if isinstance(value, list):
-        return bool(value) and all(map(_is_array, value))
-    return isinstance(value, int | float)
+def _dated(saved: Saved, config: Config, slope: float | None) -> Config:
+    """The config as Keras 3 would write it. Keras 2 saves any function by its name alone."""
+    name, old = config.get("activation"), (0,) < saved.version < (2, 4)
+    if name == "leaky_relu" and saved.version < (3,):
+        if slope is None:
+            raise Unmodelled(
+                "a function leaky_relu whose slope Keras 2 does not record (give it with hidden= "
+                "or output=, as in leaky_relu:0.2)"
+            )
+        return config | {"activation": {"class_name": "LeakyReLU", "config": {"alpha": slope}}}
+    if old and isinstance(name, str) and name not in _OLDEST:
+        raise Unmodelled(f"a function {name} in a file from before Keras 2.4, so perhaps your own")
+    if old and config.get("interpolation") == "bilinear":
+        raise Unmodelled("a bilinear upsampling from before Keras 2.4, whose pixels lie elsewhere")
+    if saved.backend == "theano" and "kernel_size" in config:
+        raise Unmodelled("a convolution of Theano, which turns its kernel round")
+    vector = isinstance(config.get("scale"), list | dict)
+    if vector and "'channels_first'" in str(saved.config):
+        raise Unmodelled("a Rescaling along an axis that a setting outside the file chooses")
+    return config
 
 
-def _leaves(value: Any) -> Iterator[Any]:
-    """The layers that a call names, and the constants among its arguments."""
-    if isinstance(value, dict) and value.get("class_name") == "__keras_tensor__":
-        value = value["config"]["keras_history"]
-    if isinstance(value, list) and value and isinstance(value[0], str):
-        yield value[0] if not value[2] else f"{value[0]}[{value[2]}]"
-    elif isinstance(value, list) and _is_array(value):
-        yield np.array(value, float)
-    elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(item)
-    elif type(value) in (int, float):
-        yield value
-
-
-def _admitted(entry: Config, x: Any = None) -> Any:
-    """Passes x on, if the layer or nested model does what its class and config say."""
-    kind, config, calls = entry["class_name"], entry["config"], entry.get("inbound_nodes", [])
-    official = str(entry.get("module", "keras")).startswith(OFFICIAL)  # .h5 records no module
-    if not official or ("layers" in config and kind not in _MODELS):
-        raise Unmodelled(f"a layer of your own class {kind}")
-    if len(calls) > 1:
-        raise Unmodelled("a layer applied more than once")
-    trains = re.search(r"'class_name': '\w*(Dropout|Noise|BatchNorm)", str(entry))
-    if trains and re.search("'training': (True|1)", str(calls)):
-        raise Unmodelled(f"a {kind} called in training mode")
-    if whole := re.search(r"'(u?int\d+|bool)'", str([config.get("dtype")])):
-        raise Unmodelled(f"a {kind} in {whole[1]}")
-    return x
-
-
-def _run(entry: Config, variables: Arrays, arguments: list[Any], *inputs: Tensor) -> Tensor:
-    _admitted(entry)
-    kind = entry["class_name"]
-    expected = variables_of(kind, entry["config"])
+def _run(
+    saved: Saved,
+    slope: float | None,
+    entry: Config,
+    stored: str,
+    arguments: list[Any],
+    *inputs: Tensor,
+) -> Tensor:
+    admitted(entry)
+    kind, config = entry["class_name"], _dated(saved, entry["config"], slope)
+    expected = variables_of(kind, config)
     names = dict(zip(map(str, range(len(expected))), expected, strict=True))
-    weights = {names.get(name, name): array for name, array in variables.items()}
+    weights = {names.get(name, name): x for name, x in saved.variables.get(stored, {}).items()}
     given, odd = iter(inputs), sorted(weights.keys() ^ set(expected))
     odd += [f"{name} in {x.dtype}" for name, x in weights.items() if x.dtype.kind != "f"]
     if odd:
         raise Unmodelled(f"a {kind} with other variables than usual ({', '.join(odd)})")
     values = [next(given) if isinstance(x, str) else x for x in arguments]
-    return apply(kind, entry["config"], weights, *values or inputs)
+    return apply(kind, config, weights, *values or inputs)
 
 
-def _stored_as(saved: Saved, entry: Config, place: str, seen: Counter[str]) -> str:
+def _entered(entry: Config, shape: list[int | None], x: Tensor) -> Tensor:
+    """A model adds or drops a last axis of length 1, to fit its input."""
+    admitted(entry)
+    if len(shape) == x.ndim + 1 and shape[-1] == 1:
+        return x.reshape(*x.shape, 1)
+    return x.reshape(*x.shape[:-1]) if len(shape) == x.ndim - 1 > 0 and x.shape[-1] == 1 else x
+
+
+def _refused(what: str, *inputs: Tensor) -> Tensor:
+    raise Unmodelled(what)
+
+
+def _stored_as(saved: Saved, entry: Config, place: str, entries: list[Config]) -> str:
     if saved.listed:
         name = entry["config"]["name"]
         name = f"{place.partition('.')[0]}.{name}" if place else name
         again = [x for x in saved.variables if re.fullmatch(rf"{re.escape(name)}(_\d+)+", x)]
         return again[0] if place and name not in saved.variables and len(again) == 1 else name
-    # The n-th layer of a class has the n-th group of that name, however they are numbered.
+    # The n-th layer of a class has the n-th group of that name, however they are numbered. A
+    # layer that two models share is stored once, and then the groups cannot be matched.
+    peers = [x for x in entries if x["class_name"] == entry["class_name"]]
     kind = _squashed(entry["class_name"]).replace("model", "functional")
     paths = {
         x.removeprefix(place).partition(".")[0] for x in saved.variables if x.startswith(place)
     }
     same = sorted((x for x in paths if _squashed(x) == kind), key=lambda x: (len(x), x))
-    seen[kind] += 1
-    return place + [*same[seen[kind] - 1 :], "?"][0]
+    return place + (same[peers.index(entry)] if len(same) == len(peers) else "?")
+
+
+def _inputs(model: Config) -> list[str]:
+    first = model["layers"][0]
+    name = first["config"]["name"] if first["class_name"] == "InputLayer" else "(input)"
+    return [*leaves(model.get("input_layers", []))] or [name]
 
 
 def _steps(
-    saved: Saved, model: Config, prefix: str, place: str, outer: list[str]
+    saved: Saved, slope: float | None, model: Config, prefix: str, place: str
 ) -> Iterator[Step]:
     """`prefix` starts the names of a nested model's layers, and `place` their paths in the file."""
-    entries, seen = model["layers"], Counter[str]()
+    entries, previous = model["layers"], list[Any]()
     if entries[0]["class_name"] != "InputLayer":
         shape = entries[0]["config"].get("batch_input_shape") or model.get("build_input_shape")
         entries = [
-            {"class_name": "InputLayer", "config": {"name": "input", "batch_shape": shape}},
+            {"class_name": "InputLayer", "config": {"name": "(input)", "batch_shape": shape}},
             *entries,
         ]
-    given = [*_leaves(model.get("input_layers", [[entries[0]["config"]["name"], 0, 0]]))]
-    previous: list[Any] = []
     for entry in entries:
-        config, stored = entry["config"], _stored_as(saved, entry, place, seen)
-        own, calls = entry.get("name") or config["name"], entry.get("inbound_nodes")
-        name, arguments = prefix + own, [*_leaves(calls[0])] if calls else previous
+        config, stored = entry["config"], _stored_as(saved, entry, place, entries)
+        own = entry.get("name") or config["name"]
+        name, arguments = prefix + own, operands(entry) if entry.get("inbound_nodes") else previous
         inputs = [prefix + x for x in arguments if isinstance(x, str)]
         if entry["class_name"] == "InputLayer":
             shape = config.get("batch_shape") or config.get("batch_input_shape")
             shape = shape if isinstance(shape, list) else (shape or {}).get("items", [])
-            yield Step(name, outer[given.index(own) :][:1], lambda x: x, shape=shape)
+            gate = [f"{name}()"] if prefix else []
+            yield Step(name, gate, partial(_entered, entry, shape), shape=shape)
         elif "layers" in config:
             # How it is called does not matter if it is chosen alone, so that is checked outside it.
-            gates = [f"{name}()" + f"[{i}]" * bool(i) for i in range(len(inputs))]
-            for gate, x in zip(gates, inputs, strict=True):
-                yield Step(gate, [x], partial(_admitted, entry), shape=[])
-            yield from _steps(saved, config, f"{name}.", f"{stored}.", gates)
-            for i, end in enumerate(_ends(config)):
+            gates, ends, check = _inputs(config), outputs(config), partial(admitted, entry)
+            if not len(arguments) == len(inputs) == len(gates):
+                check = partial(
+                    _refused, "a model called on constants or on other inputs than its own"
+                )
+            for i, gate in enumerate(gates):
+                yield Step(f"{name}.{gate}()", inputs[i : i + 1] or inputs[:1], check, shape=[])
+            yield from _steps(saved, slope, config, f"{name}.", f"{stored}.")
+            if ends[1:] and "output_layers" not in model:
+                several = partial(_refused, "a model with several outputs inside a Sequential")
+                yield Step(name, [f"{name}.{end}" for end in ends], several)
+                ends = []
+            for i, end in enumerate(ends):
                 yield Step(f"{name}[{i}]" if i else name, [f"{name}.{end}"], lambda x: x)
         else:
             variables = saved.variables.get(stored, {})
             kernel = variables.get("kernel", variables.get("0"))
             layer = Layer(name, kernel.T) if kernel is not None and kernel.ndim > 1 else None
             layer = layer if "kernel" in variables_of(entry["class_name"], config) else None
-            yield Step(name, inputs, partial(_run, entry, variables, arguments), layer)
+            yield Step(name, inputs, partial(_run, saved, slope, entry, stored, arguments), layer)
         previous = [own]
 
 
-def _ends(model: Config) -> list[str]:
-    return [*_leaves(model.get("output_layers", []))] or [model["layers"][-1]["config"]["name"]]
-
-
-def whole_model(saved: Saved, wanted: Sequence[str] | None) -> Chain:
+def whole_model(saved: Saved, wanted: Sequence[str] | None, slope: float | None) -> Chain:
+    """`slope` is that of a leaky ReLU, where the user has given one."""
     assert saved.config
-    steps = [*_steps(saved, saved.config, "", "", [])]
-    if wanted is None and (kind := saved.config["class_name"]) not in _MODELS:
+    steps = [*_steps(saved, slope, saved.config, "", "")]
+    if wanted is None and (kind := saved.config["class_name"]) not in MODELS:
         why = f"it is of your own class {kind}, whose call it does not record"
         raise undecided([step.layer for step in steps if step.layer], why)
-    return trace(steps, _ends(saved.config), wanted)
+    return trace(steps, outputs(saved.config), wanted).chain
 
 
 def _named(saved: Saved) -> Arrays:

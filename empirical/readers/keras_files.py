@@ -28,10 +28,16 @@ class Saved:
     variables: dict[str, Arrays]
     listed: bool
     config: dict[str, Any] | None
+    version: tuple[int, ...]  # of Keras; empty if the file does not say
+    backend: str
+
+
+def _text(value: Any) -> str:
+    return str(np.asarray(value).astype(str).item())
 
 
 def _names(group: Any, attribute: str) -> list[str]:
-    return [np.asarray(name).astype(str).item() for name in group.attrs.get(attribute, [])]
+    return [*map(_text, group.attrs.get(attribute, []))]
 
 
 def _listed(root: Any) -> dict[str, Arrays]:
@@ -65,7 +71,7 @@ def _numbered(root: Any, datasets: dict[str, Any]) -> dict[str, Arrays]:
 
 def read_saved(path: Path) -> Saved:
     source: Any = path
-    config = None
+    config, about = None, {}
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             check_size(path, sum(member.file_size for member in archive.infolist()))
@@ -73,11 +79,16 @@ def read_saved(path: Path) -> Saved:
                 archive.read("config.json"),
                 io.BytesIO(archive.read("model.weights.h5")),
             )
+            if "metadata.json" in archive.namelist():
+                about = json.loads(archive.read("metadata.json"))
     with require("h5py", f"reading {path}").File(source) as file:
         root, config = file.get("model_weights", file), config or file.attrs.get("model_config")
+        about = {**root.attrs, **file.attrs, **about}
         datasets, listed = hdf5_datasets(path, root), "layer_names" in root.attrs
         variables = _listed(root) if listed else _numbered(root, datasets)
     whole = json.loads(config) if config is not None else {"config": {}}
     model = {"layers": whole["config"]} if isinstance(whole["config"], list) else whole["config"]
     model["class_name"] = whole.get("class_name")
-    return Saved(variables, listed, model if "layers" in model else None)
+    version, backend = (_text(about.get(key, "")) for key in ("keras_version", "backend"))
+    numbers = tuple(map(int, re.findall(r"\d+", version)))
+    return Saved(variables, listed, model if "layers" in model else None, numbers, backend)

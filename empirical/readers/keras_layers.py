@@ -9,10 +9,8 @@ import numpy as np
 
 from priorcheck.empirical.priors.tracing import operations as ops
 from priorcheck.empirical.priors.tracing.tensors import Tensor, Unmodelled, moved
+from priorcheck.empirical.readers.keras_calls import Config, admitted, is_official, leaves
 
-Config = dict[str, Any]
-
-OFFICIAL = ("keras", "tf_keras", "tensorflow")  # how the names of their modules start
 INERT = (
     "InputLayer Identity Dropout SpatialDropout1D SpatialDropout2D SpatialDropout3D AlphaDropout "
     "GaussianNoise GaussianDropout ActivityRegularization"
@@ -44,10 +42,14 @@ def variables_of(kind: str, config: Config) -> list[str]:
 
 def _activated(x: Tensor, value: Any) -> Tensor:
     if isinstance(value, dict) and value["class_name"] != "function":  # a layer
-        return apply(value["class_name"], value["config"], {}, x)
+        if variables_of(value["class_name"], value["config"]):
+            raise Unmodelled(f"a layer whose activation is a {value['class_name']}")
+        return apply(value["class_name"], value["config"], {}, admitted(value, x))
     name = value["config"] if isinstance(value, dict) else value or "linear"
-    if isinstance(value, dict) and not str(value.get("module")).startswith(OFFICIAL):
+    if isinstance(value, dict) and not is_official(value.get("module")):
         raise Unmodelled(f"a layer with your own function {name}")
+    if isinstance(value, dict) and name == "gelu" and "activations" not in value["module"]:
+        raise Unmodelled(f"a layer with {value['module']}.gelu, an approximate GELU")
     if name not in _FUNCTIONS:
         raise Unmodelled(f"the activation {name}")
     return _FUNCTIONS[name](x)
@@ -153,7 +155,7 @@ def apply(kind: str, config: Config, weights: Config, *inputs: Any) -> Tensor:
         case "Permute":
             return x.transpose(0, *config["dims"])
         case "Rescaling":
-            return x * np.array(config["scale"]) + np.array(config["offset"])
+            return x * next(leaves(config["scale"])) + next(leaves(config["offset"]))
         case "Concatenate":
             return ops.concatenate(inputs, config["axis"])
         case "Add" | "Average" if len({getattr(x, "ndim", 0) for x in inputs} - {0}) == 1:

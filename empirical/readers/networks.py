@@ -16,7 +16,7 @@ from priorcheck.empirical.readers.onnx import read_onnx
 from priorcheck.empirical.readers.weights import choose_layers, find_layers, generator
 from priorcheck.empirical.runtime import Array, real_array
 from priorcheck.empirical.runtime.progress import shown
-from priorcheck.kernels.activations import activation
+from priorcheck.kernels.activations import LeakyRelu, activation
 
 _MODELS = (".onnx", ".h5", ".hdf5", ".keras")
 
@@ -32,12 +32,25 @@ def _recorded(found: Chain, output: str | None, hidden: str | None) -> Generator
     """What the user says of the activations must agree with the graph."""
     network = Generator.of_layers(*found)
     claims = [("the last activation", network.output, output)]
-    claims += [("a hidden activation", name, hidden) for name in network.hidden]
+    between = hidden.split(",") if hidden else [""]
+    between *= len(network.hidden) if len(between) == 1 else 1
+    if len(between) != len(network.hidden):
+        raise Refusal(f"it records {len(network.hidden)} hidden activations, not {len(between)}")
+    claims += [
+        ("a hidden activation", a, b.strip()) for a, b in zip(network.hidden, between, strict=True)
+    ]
     for which, name, said in claims:
         ours, theirs = activation(name), activation(said or name)
         if ours.name != theirs.name or not np.allclose(astuple(ours), astuple(theirs)):
             raise Refusal(f"it records that {which} is {name}, not {said}")
     return network
+
+
+def _slope(*said: str | None) -> float | None:
+    """That of the leaky ReLUs among these activations, if they have one and the same."""
+    named = [activation(x.strip()) for x in ",".join(filter(None, said)).split(",") if x]
+    slopes = {x.leak for x in named if isinstance(x, LeakyRelu)}
+    return slopes.pop() if len(slopes) == 1 else None
 
 
 @shown("Reading the network")
@@ -66,7 +79,8 @@ def load_generator(
             if path.suffix.lower() not in _MODELS:
                 return generator(choose_layers(read_arrays(path), wanted), output, hidden)
             if (saved := read_saved(path)).config:
-                return _recorded(keras.whole_model(saved, wanted), output, hidden)
+                found = keras.whole_model(saved, wanted, _slope(output, hidden))
+                return _recorded(found, output, hidden)
             return keras.weights_alone(saved, wanted, output, hidden)
         except ValueError as error:
             raise Refusal(str(error) if str(path) in str(error) else f"{path}: {error}") from error

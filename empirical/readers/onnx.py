@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from priorcheck.empirical.priors.tracing.chains import Chain, compare
+from priorcheck.empirical.priors.tracing.chains import Chain
 from priorcheck.empirical.priors.tracing.tensors import Tensor, Unmodelled
 from priorcheck.empirical.readers.graphs import Step, trace
 from priorcheck.empirical.readers.layers import Layer
 from priorcheck.empirical.readers.limits import check_size
+from priorcheck.empirical.readers.onnx_comparison import compare_part
 from priorcheck.empirical.readers.onnx_operators import MOVES, RULES, move
 from priorcheck.empirical.runtime.extras import require
 
@@ -72,12 +73,11 @@ def _shape(value: Any) -> list[int | None]:
     return [side.dim_value or None for side in value.type.tensor_type.shape.dim]
 
 
-def _steps(onnx: Any, model: Any, inputs: Sequence[Any]) -> Iterator[Step]:
+def _steps(onnx: Any, model: Any, inputs: Sequence[Any], batch: int) -> Iterator[Step]:
     constants = {x.name: onnx.numpy_helper.to_array(x) for x in model.graph.initializer}
     opsets = {
         opset.domain.replace("ai.onnx", ""): opset.version for opset in model.opset_import[::-1]
     }
-    batch = (_shape(inputs[0])[:-1] or [1])[0] or 1
     yield from (Step(name, [], partial(np.asarray, value)) for name, value in constants.items())
     yield from (Step(x.name, [], lambda latent: latent, shape=_shape(x)) for x in inputs)
     for node in model.graph.node:
@@ -94,27 +94,6 @@ def _steps(onnx: Any, model: Any, inputs: Sequence[Any]) -> Iterator[Step]:
                 yield Step(name, names, run, layer, reads_values=node.op_type != "Shape")
 
 
-def _compare(found: Chain, model: Any, latent: Any, kind: Any) -> None:
-    runtime = require("onnxruntime", "reading ONNX")
-    options = runtime.SessionOptions()
-    options.log_severity_level, options.intra_op_num_threads = 4, 1
-    try:
-        session = runtime.InferenceSession(
-            model.SerializeToString(), options, ["CPUExecutionProvider"]
-        )
-    except Exception:  # it lacks some operators in float64, and the newest versions of the format
-        return
-    sides = _shape(latent) or [1, None]
-    shape = [side or (1 if not i and sides[1:] else found[1]) for i, side in enumerate(sides)]
-
-    def source(x: Any) -> Any:
-        batch = np.resize(x, shape).astype(kind)
-        output = session.run(None, {latent.name: batch})[0].astype(float)
-        return output.reshape(batch.size // x.size, -1)[0]
-
-    compare(found, source, float(np.finfo(kind).eps))
-
-
 def read_onnx(path: Path, wanted: Sequence[str] | None) -> Chain:
     onnx = require("onnx", f"reading {path}")
     model = onnx.load(path, load_external_data=False)
@@ -122,8 +101,8 @@ def read_onnx(path: Path, wanted: Sequence[str] | None) -> Chain:
     onnx.load_external_data_for_model(model, str(path.parent))
     stored = {x.name for x in model.graph.initializer}
     inputs = [x for x in model.graph.input if x.name not in stored]
-    found = trace([*_steps(onnx, model, inputs)], [x.name for x in model.graph.output], wanted)
-    if wanted is None and len(inputs) == 1:
-        kind = onnx.helper.tensor_dtype_to_np_dtype(inputs[0].type.tensor_type.elem_type)
-        _compare(found, model, inputs[0], kind)
-    return found
+    batch = (_shape(inputs[0])[:-1] or [1])[0] or 1
+    steps = [*_steps(onnx, model, inputs, batch)]
+    part = trace(steps, [x.name for x in model.graph.output], wanted)
+    compare_part(model, part, batch)
+    return part.chain

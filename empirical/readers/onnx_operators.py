@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from fractions import Fraction
 from functools import reduce
 from typing import Any
 
@@ -81,6 +82,20 @@ def _batch_norm(
     return normal * ops.by_channel(gain, x) + ops.by_channel(offset, x)
 
 
+def _places(rule: str, length: int, made: int, scale: Fraction, kind: type) -> Any:
+    """Where an output's pixels lie in its input. In float64, whole and half places are exact."""
+    i: Any = np.arange(size_of([made]), dtype=kind)
+    times, over = (scale.denominator, scale.numerator) if kind is float else (1, kind(scale))
+    centres = (i + 0.5) * times / over
+    return {
+        "half_pixel": centres - 0.5,
+        "pytorch_half_pixel": (centres - 0.5) * (made > 1),
+        "tf_half_pixel_for_nn": centres,
+        "align_corners": i * (length - 1) / max(made - 1, 1),
+        "asymmetric": i * times / over,
+    }.get(rule)
+
+
 def _resize(
     x: Tensor,
     *given: Any,
@@ -99,22 +114,21 @@ def _resize(
     if mode == "cubic" or keep_aspect_ratio_policy != "stretch":
         raise Unmodelled(f"a {mode} resizing")
     for i, axis in enumerate(np.mod(axes or range(x.ndim), x.ndim)):
-        length = x.shape[axis]
-        made = int(length * scales[i]) if sizes is None or not sizes.size else int(sizes[i])
-        scale = float(scales[i]) if sizes is None or not sizes.size else made / length
+        length, by_scale = x.shape[axis], sizes is None or not sizes.size
+        made = int(length * scales[i]) if by_scale else int(sizes[i])
+        # A file holds 6/5 as 1.20000005.
+        scale = Fraction(float(scales[i]) if by_scale else made / length).limit_denominator(1 << 14)
         if scale == 1 or not axis:
             continue
-        centres = ops.centres(size_of([made]), scale)
-        places = {
-            "half_pixel": centres,
-            "pytorch_half_pixel": centres * (made > 1),
-            "tf_half_pixel_for_nn": centres + 0.5,
-            "align_corners": np.linspace(0, length - 1, made),
-            "asymmetric": np.arange(made) / scale,
-        }.get(coordinate_transformation_mode)
+        rule = coordinate_transformation_mode
+        places, rough = (_places(rule, length, made, scale, kind) for kind in (float, np.float32))
         if places is None or (antialias and scale < 1):
-            raise Unmodelled(f"a resizing by {coordinate_transformation_mode} or with antialiasing")
-        x = ops.resample(x, axis, _ROUNDINGS[nearest_mode](places) if mode == "nearest" else places)
+            raise Unmodelled(f"a resizing by {rule} or with antialiasing")
+        if mode == "nearest":
+            places, rough = _ROUNDINGS[nearest_mode](np.clip([places, rough], 0, length - 1))
+            if (places != rough).any():
+                raise Unmodelled(f"a Resize from {length} to {made} whose pixels rounding decides")
+        x = ops.resample(x, axis, places)
     return x
 
 
@@ -126,8 +140,14 @@ def _dropout(x: Tensor, ratio: Any = None, training: Any = False, **unused: Any)
 
 def _cast(x: Tensor, *, to: int, saturate: int = 1) -> Tensor:
     if to not in (1, 10, 11, 16):  # the floats
-        raise Unmodelled("a cast to whole or short numbers")
+        raise Unmodelled("a Cast to whole or short numbers")
     return x
+
+
+def _cast_like(x: Tensor, like: Any, saturate: int = 1) -> Tensor:
+    from onnx.helper import np_dtype_to_tensor_dtype
+
+    return x if isinstance(like, Tensor) else _cast(x, to=np_dtype_to_tensor_dtype(like.dtype))
 
 
 def _upsample(x: Tensor, scales: Any, mode: str = "nearest") -> Tensor:
@@ -135,7 +155,13 @@ def _upsample(x: Tensor, scales: Any, mode: str = "nearest") -> Tensor:
 
 
 def _max(x: Any, y: Any) -> Tensor:
-    return ops.activate(x - y, "relu") + y
+    x, y = (x, y) if isinstance(x, Tensor) else (y, x)
+    return ops.activate(x - y, "relu") + y if isinstance(y, Tensor) else ops.clip(x, y, None)
+
+
+def _min(x: Any, y: Any) -> Tensor:
+    x, y = (x, y) if isinstance(x, Tensor) else (y, x)
+    return x - ops.activate(x - y, "relu") if isinstance(y, Tensor) else ops.clip(x, None, y)
 
 
 RULES: dict[str, Callable[..., Tensor]] = {
@@ -149,7 +175,7 @@ RULES: dict[str, Callable[..., Tensor]] = {
     "Neg": lambda x: x * -1,
     "Abs": lambda x: ops.leak(x, -1),
     "Max": _max,
-    "Min": lambda x, y: x + y - _max(x, y),
+    "Min": _min,
     "MatMul": ops.matmul,
     "Gemm": _gemm,
     "Conv": _convolution(False),
@@ -165,7 +191,7 @@ RULES: dict[str, Callable[..., Tensor]] = {
     "Clip": lambda x, min=None, max=None: ops.clip(x, min, max),
     "Dropout": _dropout,
     "Cast": _cast,
-    "CastLike": lambda x, like, saturate=1: x,
+    "CastLike": _cast_like,
 }
 
 

@@ -4,9 +4,32 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from priorcheck.empirical.readers.limits import Refusal
+
+CHANCE = (
+    1e-4  # that vectors which belong to one side of a square layer fit the other so much better
+)
+
+
+def _misfit(weight: np.ndarray, u: np.ndarray, v: np.ndarray) -> float:
+    """A step of the power iteration leaves u along Wv, or v along Wᵀu."""
+    pairs = (u, weight @ v), (v, u @ weight)
+    return min(float(np.linalg.norm(x - y / np.linalg.norm(y))) for x, y in pairs)
+
 
 def _spectral(weight: np.ndarray, u: np.ndarray, v: np.ndarray) -> np.ndarray:
-    return weight / (u @ weight @ v)
+    """The file does not record `dim`, which says whether u and v belong to W or to Wᵀ."""
+    sides = [x for x in (weight, weight.T) if x.shape == (len(u), len(v))] or [weight]
+    sides.sort(key=lambda x: _misfit(x, u, v))
+    best, other = sides[0], sides[-1]
+    norm, ratio = u @ best @ v, min(CHANCE ** (1 / max(len(u) - 1, 1)), 0.5)
+    agree = abs(u @ other @ v - norm) <= 1e-7 * abs(norm)
+    if not agree and not _misfit(best, u, v) < ratio * _misfit(other, u, v):
+        raise Refusal(
+            "a square layer is under a spectral norm whose vectors do not show its `dim`. Load the "
+            "weights into their module and call Generator.from_torch(module, latent_shape)"
+        )
+    return weight / norm
 
 
 def _by_length(v: np.ndarray, length: np.ndarray) -> np.ndarray:

@@ -16,6 +16,8 @@ from priorcheck.kernels.wiring import Beside, Taps, unwrapped
 
 Chain = tuple[list[Layer], int, tuple[int, ...]]  # with its inputs, and its output's shape
 
+SCALES = 2.0 ** np.array([0, 0, -10, -3, 2, 2, 5, 5, 10, 10, 20, 20])  # of the latents compared
+
 
 def _in_order(output: Tensor) -> list[Node]:
     needs, waiting = dict[Node, list[Node]](), list(output.parts)
@@ -63,18 +65,36 @@ def chain(latent: Tensor, output: Any) -> Chain:
     return layers, latent.size, output.shape[output.ndim > 1 and output.shape[0] == 1 :]
 
 
-def compare(found: Chain, source: Callable[[Array], Any], eps: float) -> None:
-    """Refuse a chain that differs from its source by more than the source's own rounding."""
-    layers, inputs, _ = found
-    latents = stream(0, "comparison").normal(size=(4, inputs)) * [[1], [1], [0.3], [3]]
-    ours = latents = np.round(latents * 16) / 16  # exact in any float type
+def _outputs(layers: Sequence[Layer], x: Array, noise: float = 0) -> tuple[Array, Array]:
+    """With that relative noise on each layer's input; and each latent's largest value on the way."""
+    rng, largest = stream(0, "rounding"), np.zeros(len(x))
     for layer in layers:
-        ours = layer.forward(ours)
-    theirs = [np.ravel(source(latent)) for latent in latents]
-    same_size = all(len(x) == ours.shape[1] for x in theirs)
-    error = np.abs(ours - theirs).max() if same_size else np.inf
-    if not error <= eps**0.5 * np.ptp(ours, axis=0).max() + eps**0.75 * np.abs(ours).max():
-        raise ValueError(
-            f"its outputs differ by up to {error:.2g} from those of the layers that were read, on "
-            f"a scale of {np.abs(ours).max():.2g}: it does something that they do not show"
-        )
+        x = layer.forward(x * rng.uniform(1 - noise, 1 + noise, x.shape) if noise else x)
+        largest = np.maximum(largest, np.abs(x).max(axis=1))
+    return x, largest
+
+
+def compare(found: Chain, source: Callable[[Array], Any], floats: Any) -> None:
+    """Refuse a chain that differs from its source by more than the source's own rounding.
+
+    `floats` is the `finfo` of the numbers in which the source computes.
+    """
+    (layers, inputs, _), eps = found, float(floats.eps)
+    latents = np.round(stream(0, "comparison").normal(size=(len(SCALES), inputs)) * 16) / 16
+    latents[1::2] = -latents[::2]  # so that a single input takes both signs
+    latents *= SCALES[:, None]  # they stay exact in any float type
+    with np.errstate(all="ignore"):
+        ours, largest = _outputs(layers, latents)
+        # A saturating layer leaves large latents with outputs that are small beside their rounding.
+        blur = np.abs(_outputs(layers, latents, 32 * eps)[0] - ours).max(axis=1)
+    room = np.maximum(largest, np.abs(latents).max(axis=1)) < float(floats.max) / 1024
+    for i in np.flatnonzero(room | (SCALES <= 1)):
+        theirs, seen = np.ravel(source(latents[i])), ours[SCALES <= max(SCALES[i], 4)]
+        error = np.abs(ours[i] - theirs).max() if theirs.shape == ours[i].shape else np.inf
+        allowed = eps**0.5 * np.ptp(seen, axis=0).max() + eps**0.75 * np.abs(seen).max()
+        if not error <= allowed + blur[i] * (SCALES[i] > 4):
+            raise ValueError(
+                f"its outputs differ by up to {error:.2g} from those of the layers that were read, "
+                f"on a scale of {np.abs(seen).max():.2g}, at a latent with entries of about "
+                f"{SCALES[i]:.2g}: it does something that they do not show"
+            )

@@ -22,6 +22,7 @@ from priorcheck.kernels.convolution import Convolution
 from priorcheck.kernels.layers import Dense
 
 SELU = 1.6732632423543772, 1.0507009873554805  # its α and its scale
+FAR = 1024  # subtracting a larger limit and adding it again would round a value's digits away
 
 
 def _picked(x: Tensor) -> tuple[Any, Any]:
@@ -82,7 +83,12 @@ def leak(x: Tensor, slopes: Any) -> Tensor:
 
 def clip(x: Tensor, low: Any, high: Any) -> Tensor:
     low = low if low is None or high is None else np.minimum(low, high)  # the upper end wins
-    below = x if low is None or np.all(low < -1e38) else activate(x - low, "relu") + low
+    if low is None or np.all(low < -1e38):
+        below = x
+    elif np.any(low < -FAR):
+        below = x + activate(low - x, "relu")
+    else:
+        below = activate(x - low, "relu") + low
     return below if high is None or np.all(high > 1e38) else below - activate(x - high, "relu")
 
 

@@ -1,146 +1,129 @@
 """A PyTorch module, followed through the operations that it sends to PyTorch's dispatcher."""
 
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from priorcheck.empirical.priors.tracing import operations as ops
 from priorcheck.empirical.priors.tracing.chains import Chain, chain, compare
 from priorcheck.empirical.priors.tracing.tensors import Node, Tensor, Unmodelled, moved, size_of
+from priorcheck.empirical.priors.tracing.torch_operators import MOVES, RULES
 from priorcheck.empirical.runtime import Array, whole
 from priorcheck.empirical.runtime.extras import require
 
-_MOVES = (
-    "view _unsafe_view reshape _reshape_alias squeeze unsqueeze permute transpose t slice select "
-    "expand repeat flip roll cat stack split split_with_sizes unsafe_split unbind index "
-    "_unsafe_index index_select pixel_shuffle pixel_unshuffle clone alias detach constant_pad_nd "
-    "reflection_pad1d reflection_pad2d replication_pad1d replication_pad2d upsample_nearest1d "
-    "upsample_nearest2d upsample_nearest3d _upsample_nearest_exact1d _upsample_nearest_exact2d"
+# These hand out a tensor's values or memory, or replace them, without the dispatcher.
+_UNSEEN = (
+    "numpy tolist __array__ __dlpack__ __cuda_array_interface__ __reduce_ex__ __deepcopy__ "
+    "data_ptr storage untyped_storage apply_ map_ map2_"
 ).split()
 
 
-def _shifted(x: Tensor, gain: Any, offset: Any) -> Tensor:
-    x = x if gain is None else x * ops.by_channel(gain, x)
-    return x if offset is None else x + ops.by_channel(offset, x)
+class _Trace:
+    """The tensors that depend on the latent, and what each is in terms of it."""
 
+    def __init__(self, torch: Any) -> None:
+        self.torch = torch
+        self.found: dict[int, tuple[Any, Tensor, Any]] = {}  # by id: itself, its meaning, its state
+        self.memory: dict[int | None, Any] = {}  # holding each keeps its address from being reused
 
-def _convolution(x: Tensor, weight: Any, bias: Any, *options: Any) -> Tensor:
-    if not isinstance(weight, np.ndarray):
-        raise Unmodelled("a convolution whose weights depend on the latent")
-    stride, padding, dilation, transposed, extra, groups, *_ = options
-    stride, padding, dilation, extra = (
-        np.broadcast_to(values, weight.ndim - 2) for values in (stride, padding, dilation, extra)
-    )
-    sides = [*padding, *(padding - extra)]
-    return _shifted(
-        ops.convolve(x, weight, stride, sides, dilation, groups, transposed), None, bias
-    )
+    def _address(self, x: Any) -> int | None:
+        dense = x.layout == self.torch.strided and x.numel()
+        return x.untyped_storage().data_ptr() if dense else None
 
+    def _state(self, x: Any) -> tuple[Any, ...]:
+        return self._address(x), x.shape, hash(self._array(x).tobytes())
 
-def _batch_norm(x: Tensor, gain: Any, offset: Any, mean: Any, variance: Any, *rest: Any) -> Tensor:
-    if mean is None or rest[0] is True:
-        raise Unmodelled("a normalisation by its own input's statistics")
-    return _shifted(ops.normalise(x, mean, variance, rest[-1]), gain, offset)
+    def _array(self, x: Any) -> Array:
+        return np.array(x.detach().cpu().double().numpy())
 
+    def enter(self, x: Any, meaning: Tensor) -> None:
+        self.found[id(x)] = x, meaning, self._state(x)
+        if address := self._address(x):
+            self.memory[address] = x
 
-def _interpolate(x: Tensor, size: Sequence[int], corners: bool, *scales: float | None) -> Tensor:
-    for axis, (length, scale) in enumerate(zip(size, [*scales, *[None] * 3], strict=False), 2):
-        if length != (given := x.shape[axis]):
-            places = ops.centres(length, scale or length / given)
-            x = ops.resample(x, axis, np.linspace(0, given - 1, length) if corners else places)
-    return x
+    def follows(self, x: Any) -> bool:
+        """Whether x depends on the latent. It is refused if it may do so in a way that was not seen."""
+        if not isinstance(x, self.torch.Tensor):
+            return False
+        if id(x) not in self.found and self._address(x) in self.memory:
+            raise Unmodelled("a use of values through another view, or after a write through one")
+        if id(x) in self.found and self.found[id(x)][2] != self._state(x):
+            raise Unmodelled("a use of values that were changed outside PyTorch's operators")
+        return id(x) in self.found
 
+    def _meaning(self, x: Any) -> Any:
+        return self.found[id(x)][1] if id(x) in self.found else self._array(x)
 
-def _softplus(x: Tensor, beta: float = 1, threshold: float = 20) -> Tensor:
-    if threshold < 20:  # past it PyTorch gives x, which at 20 is off by 2e-9
-        raise Unmodelled("a softplus with a threshold under 20")
-    return ops.activate(x * beta, "softplus") / beta
+    def _moves(self, function: Any, first: Any, rest: Sequence[Any], named: Any, count: int) -> Any:
+        from torch.utils._pytree import tree_leaves, tree_map_only
 
-
-_RULES: dict[str, Callable[..., Tensor]] = {
-    **{name: ops.plain(name) for name in ("relu", "sigmoid", "tanh", "silu")},
-    **dict.fromkeys(["convolution", "_convolution"], _convolution),
-    **dict.fromkeys(["native_batch_norm", "_native_batch_norm_legit_no_training"], _batch_norm),
-    **dict.fromkeys(["upsample_linear1d", "upsample_bilinear2d"], _interpolate),
-    **dict.fromkeys(["mm", "mv"], ops.matmul),
-    "addmm": lambda bias, a, b, beta=1, alpha=1: ops.matmul(a, b) * alpha + bias * beta,
-    "add": lambda a, b, alpha=1: a + b * alpha,
-    "sub": lambda a, b, alpha=1: a - b * alpha,
-    "rsub": lambda a, b, alpha=1: b - a * alpha,
-    "mul": operator.mul,
-    "div": operator.truediv,
-    "neg": lambda x: x * -1,
-    "abs": lambda x: ops.leak(x, -1),
-    "leaky_relu": lambda x, slope=0.01: ops.leak(x, slope),
-    "_prelu_kernel": ops.leak,
-    "elu": lambda x, alpha=1, scale=1, inner=1: ops.elu(x * inner, alpha, scale),
-    "softplus": _softplus,
-    "gelu": ops.gelu,
-    "hardtanh": lambda x, low=-1, high=1: ops.clip(x, low, high),
-    "clamp": lambda x, low=None, high=None: ops.clip(x, low, high),
-    "clamp_min": lambda x, low: ops.clip(x, low, None),
-}
-
-
-def _follow(torch: Any, traced: dict[int, tuple[Any, Tensor]]) -> Any:
-    """A mode that enters into `traced` whatever is computed from what is there."""
-    from torch.utils._python_dispatch import TorchDispatchMode
-    from torch.utils._pytree import tree_leaves, tree_map_only
-
-    def ours(value: Any) -> Any:
-        return traced[id(value)][1] if id(value) in traced else value.cpu().double().numpy()
-
-    def moves(function: Any, first: Any, rest: Sequence[Any], named: Any, count: int) -> Any:
         def part(which: int, *numbers: Array) -> Any:
-            given = [torch.from_numpy(x) for x in numbers]
-            with torch.no_grad():
-                made = function(given if isinstance(first, list) else given[0], *rest, **named)
+            given = [self.torch.from_numpy(x.copy()) for x in numbers]
+            made = function(given if isinstance(first, list) else given[0], *rest, **named)
             return tree_leaves(made)[which].numpy()
 
-        values = [ours(value) for value in tree_leaves(first)]
-        rest = tree_map_only(torch.Tensor, torch.Tensor.cpu, rest)
-        return [moved(lambda *x, i=i: part(i, *x), *values) for i in range(count)]
+        rest = tree_map_only(self.torch.Tensor, self.torch.Tensor.cpu, rest)
+        return [moved(lambda *x, i=i: part(i, *x), *tree_leaves(first)) for i in range(count)]
 
-    written: dict[int | None, Any] = {}  # holding each keeps its address from being used again
+    def step(self, function: Any, args: Sequence[Any], named: dict[str, Any]) -> Any:
+        """Runs an operator, and enters whatever it computes from what is here."""
+        from torch.utils._pytree import tree_leaves, tree_map_only
 
-    def memory(value: Any) -> int | None:
-        dense = isinstance(value, torch.Tensor) and value.layout == torch.strided
-        return value.untyped_storage().data_ptr() if dense else None
+        name = function.overloadpacket.__name__.removesuffix("_")
+        if self.torch.Tag.nondeterministic_seeded in function.tags:
+            raise Unmodelled(f"random ({name})")
+        writes = function._schema.is_mutable
+        by_shape = not writes and (name.endswith("_like") or name.startswith("new_"))
+        if by_shape or not [x for x in tree_leaves((args, named)) if self.follows(x)]:
+            return function(*args, **named)
+        if "out" in named or function._overloadname == "dtype":
+            raise Unmodelled(f"the operator {name} with {'out' if writes else 'dtype'}=")
+        given = tree_map_only(self.torch.Tensor, self._meaning, args)  # before any is written over
+        outputs = tree_leaves(result := function(*args, **named))
+        if name == "_to_copy" and result.is_floating_point():
+            found = [given[0]]
+        elif name in MOVES and not (name == "constant_pad_nd" and any(args[2:])):
+            found = self._moves(function, given[0], args[1:], named, len(outputs))
+        elif name in RULES and not named.get("rounding_mode"):
+            found = [RULES[name](*given, **named)]
+        else:
+            raise Unmodelled(f"the operator {name.strip('_')}")
+        if writes and name not in MOVES:  # it changes every view, but is traced for only one
+            place = self._address(result)
+            self.found = {key: x for key, x in self.found.items() if x[2][0] != place}
+        for x, meaning in zip(outputs, found, strict=False):
+            self.enter(x, meaning)
+        return result
 
-    class Following(TorchDispatchMode):
-        def __torch_dispatch__(
-            self, function: Any, _: Any, args: Any = (), kwargs: Any = None
-        ) -> Any:
-            named, name = kwargs or {}, function.overloadpacket.__name__.removesuffix("_")
-            if torch.Tag.nondeterministic_seeded in function.tags:
-                raise Unmodelled(f"random ({name})")
-            result = function(*args, **named)
-            if name.endswith("_like") or name.startswith("new_"):  # these read only a shape
-                return result
-            # A write in place changes every view of that memory, but is traced for only one.
-            if any(memory(x) in written and id(x) not in traced for x in tree_leaves(args)):
-                raise Unmodelled("a use of values that were changed in place through another view")
-            if not any(id(value) in traced for value in tree_leaves((args, named))):
-                return result
-            outputs = tree_leaves(result)
-            if name == "_to_copy" and result.is_floating_point():
-                found = [ours(args[0])]
-            elif name in _MOVES and not (name == "constant_pad_nd" and any(args[2:])):
-                found = moves(function, args[0], args[1:], named, len(outputs))
-            elif name in _RULES and not named.get("rounding_mode"):
-                found = [_RULES[name](*tree_map_only(torch.Tensor, ours, args), **named)]
-            else:
-                raise Unmodelled(f"the operator {name.strip('_')}")
-            if function.overloadpacket.__name__.endswith("_") and name not in _MOVES:
-                written[place := memory(result)] = result
-                for key in [key for key, (x, _) in traced.items() if memory(x) == place]:
-                    del traced[key]
-            traced.update({id(x): (x, y) for x, y in zip(outputs, found, strict=False)})
-            return result
+    @contextmanager
+    def following(self) -> Iterator[None]:
+        from torch.utils._python_dispatch import TorchDispatchMode
 
-    return Following()
+        trace, torch = self, self.torch
+
+        class Operators(TorchDispatchMode):
+            def __torch_dispatch__(
+                self, function: Any, _: Any, args: Any = (), kwargs: Any = None
+            ) -> Any:
+                with torch._C.DisableTorchFunction():
+                    return trace.step(function, args, kwargs or {})
+
+        class Methods(torch.overrides.TorchFunctionMode):  # type: ignore[name-defined, misc]
+            def __torch_function__(
+                self, function: Any, _: Any, args: Any = (), kwargs: Any = None
+            ) -> Any:
+                name = getattr(function, "__name__", "")
+                sets = name == "__set__" and function.__self__ is torch.Tensor.data
+                tensors = (x for x in args if isinstance(x, torch.Tensor))
+                if (sets or name in _UNSEEN) and any(
+                    trace._address(x) in trace.memory for x in tensors
+                ):
+                    raise Unmodelled("an assignment to .data" if sets else f"a call of .{name}()")
+                return function(*args, **kwargs or {})
+
+        with Methods(), Operators():
+            yield
 
 
 def _culprit(error: BaseException, module: Any) -> str:
@@ -183,10 +166,9 @@ def trace_module(module: Any, latent_shape: int | Sequence[int]) -> Chain:
     latent = Node(size_of(shape)).output(*shape)
     # Without cuDNN a GPU computes in full precision, and with the same operations as a CPU.
     with torch.inference_mode(False), torch.no_grad(), torch.backends.cudnn.flags(enabled=False):
-        probe = given(np.ones(shape))
-        traced = {id(probe): (probe, latent)}
-        with _follow(torch, traced):
+        (trace := _Trace(torch)).enter(probe := given(np.ones(shape)), latent)
+        with trace.following():
             output = run(probe)
-        found = chain(latent, traced.get(id(output), (None, None))[1])
-        compare(found, lambda x: run(given(x)).cpu().double().numpy(), torch.finfo(like.dtype).eps)
+        found = chain(latent, trace.found.get(id(output), (None, None))[1])
+        compare(found, lambda x: run(given(x)).cpu().double().numpy(), torch.finfo(like.dtype))
     return found

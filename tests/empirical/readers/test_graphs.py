@@ -222,7 +222,7 @@ def _through_a_view(x):
         (Step(lambda x: (x[:, :1].clamp_(max=99), x)[1]), "through another view"),
         (Step(lambda x: (x.view(1, 2, 2), x.clamp_(max=99))[0] * 2), "through another view"),
         (nn.Softplus(threshold=8), "threshold"),
-        (Step(lambda x: x + torch.from_numpy(np.sin(x.numpy()))), "outputs differ"),
+        (Step(lambda x: x + torch.from_numpy(np.sin(x.numpy()))), r"a call of \.numpy"),
         (nn.Linear(3, 3), "fails on one latent"),
     ],
 )

@@ -41,19 +41,13 @@ def _is_dict(value: Any) -> bool:
     return isinstance(value, dict) and "class_name" not in value
 
 
-def _arguments(entry: Config) -> tuple[Any, list[Any]]:
-    """What it acts on, and the options that follow that in its call."""
-    call = entry["inbound_nodes"][0]
-    if not isinstance(call, dict) or call.keys() != {"args", "kwargs"}:  # before Keras 3
-        return call, []
-    named = [x for name, x in call["kwargs"].items() if not re.fullmatch(r"training|\w*mask", name)]
-    given = [*call["args"], *named]
-    return (given[0], given[1:]) if "trainable" in entry["config"] else (given, [])
-
-
 def operands(entry: Config) -> list[Any]:
     """For a nested model they are in the order of its inputs, which a dict gives by key or name."""
-    given, inputs = _arguments(entry)[0], entry["config"].get("input_layers")
+    given, inputs = entry["inbound_nodes"][0], entry["config"].get("input_layers")
+    if isinstance(given, dict) and given.keys() == {"args", "kwargs"}:  # since Keras 3
+        named = [x for k, x in given["kwargs"].items() if not re.fullmatch(r"training|\w*mask", k)]
+        given = [*given["args"], *named]
+        given = given[0] if "trainable" in entry["config"] else given  # a layer, or an operation
     if _is_dict(given) and inputs:
         given = [given.get(key) for key in (sorted(inputs) if _is_dict(inputs) else leaves(inputs))]
     return [*leaves(given)]
@@ -71,10 +65,9 @@ def admitted(entry: Config, x: Any = None) -> Any:
         raise Unmodelled(f"a layer of your own class {kind}")
     if len(calls) > 1:
         raise Unmodelled("a layer applied more than once")
-    if calls and re.search(r"'class_name': '\w*(Dropout|Noise|BatchNorm)", str(entry)):
-        by_name = re.search(r"'training': (?!False|None|0\b)", str(calls))
-        if by_name or any(_arguments(entry)[1][:1]):
-            raise Unmodelled(f"a {kind} called in training mode")
+    trains = re.search(r"'class_name': '\w*(Dropout|Noise|BatchNorm)", str(entry))
+    if trains and re.search(r"'training': (?!False|None|0\b)", str(calls)):
+        raise Unmodelled(f"a {kind} called in training mode")
     if whole := re.search(r"'(u?int\d+|bool)'", str([config.get("dtype")])):
         raise Unmodelled(f"a {kind} in {whole[1]}")
     return x

@@ -15,7 +15,7 @@ from priorcheck.empirical.runtime.extras import require
 # These hand out a tensor's values or memory, or replace them, without the dispatcher.
 _UNSEEN = (
     "numpy tolist __array__ __dlpack__ __cuda_array_interface__ __reduce_ex__ __deepcopy__ "
-    "data_ptr storage untyped_storage apply_ map_ map2_"
+    "data_ptr storage untyped_storage apply_ map_ map2_ item __float__ __bool__"
 ).split()
 
 
@@ -96,6 +96,27 @@ class _Trace:
             self.enter(x, meaning)
         return result
 
+    def guard(self, method: Any, args: Sequence[Any]) -> None:
+        """Refuses a method that would read or write traced values behind the dispatcher's back."""
+        from torch.utils._pytree import tree_leaves
+
+        name, tensor = getattr(method, "__name__", ""), self.torch.Tensor
+        if name == "__set__" and method.__self__ is tensor.data:
+            what = "an assignment to .data"
+        elif name in ("tensor", "as_tensor", "asarray", "new_tensor"):
+            what, args = (
+                f"torch.{name} on a list of tensors",
+                [x for x in args if isinstance(x, list | tuple)],
+            )
+        elif name in _UNSEEN:
+            what = f"a call of .{name}()"
+        else:
+            return
+        if any(
+            isinstance(x, tensor) and self._address(x) in self.memory for x in tree_leaves(args)
+        ):
+            raise Unmodelled(what)
+
     @contextmanager
     def following(self) -> Iterator[None]:
         from torch.utils._python_dispatch import TorchDispatchMode
@@ -113,13 +134,7 @@ class _Trace:
             def __torch_function__(
                 self, function: Any, _: Any, args: Any = (), kwargs: Any = None
             ) -> Any:
-                name = getattr(function, "__name__", "")
-                sets = name == "__set__" and function.__self__ is torch.Tensor.data
-                tensors = (x for x in args if isinstance(x, torch.Tensor))
-                if (sets or name in _UNSEEN) and any(
-                    trace._address(x) in trace.memory for x in tensors
-                ):
-                    raise Unmodelled("an assignment to .data" if sets else f"a call of .{name}()")
+                trace.guard(function, args)
                 return function(*args, **kwargs or {})
 
         with Methods(), Operators():

@@ -111,7 +111,7 @@ def _keras_decoder(rng, seed):
     last = pick(rng, "tanh", "sigmoid", "softplus", "silu", "relu6", None, oddities.leaky_relu)
     model = K.Model(latent, K.layers.Dense(9, last)(x))
     for variable in model.weights:
-        variable.assign(0.4 * rng.normal(size=variable.shape))
+        variable.assign(rng.normal(size=variable.shape) / np.prod(variable.shape[:-1] or 4) ** 0.5)
     return model
 
 

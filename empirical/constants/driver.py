@@ -33,7 +33,10 @@ class Quantity:
 
     infimum = False
     nested = False  # whether an effort's proof, and its witnesses, are never worse than a lesser's
-    no_witness = "found no witness"
+    nothing = -np.inf  # a value that shows no more than having no witness does
+
+    def no_witness(self) -> str:
+        return "found no witness"
 
     def value(self, witness: Witness) -> float:
         """−∞ if it is no witness."""
@@ -47,6 +50,10 @@ class Quantity:
     ) -> Iterable[Witness]:
         """Candidates, given the `best` value among the proof's own."""
         raise NotImplementedError
+
+    def last_resort(self) -> Iterable[Witness]:
+        """Candidates from farther afield, for when the search has found `nothing`."""
+        return ()
 
     def tighten(self, job: Job, proof: Proof, best: Witness, replaying: bool) -> Proof:
         """A better proof, for a method that aims at the best witness."""
@@ -110,6 +117,8 @@ class Driver:
             done = stored or (found[0] > own[0] and _meets(found[0], top))
             for witness in () if done else quantity.search(job, rng, proof, own[0]):
                 keep(best_of([witness]))
+            if not stored and not plain[1:] and found[0] <= quantity.nothing < proof.bound:
+                keep(best_of(quantity.last_resort()))
             if found[0] == -np.inf or (stored and job is not self.job):
                 continue
             proof = quantity.tighten(job, known := _least(plain), found[1], bool(stored))
@@ -119,7 +128,7 @@ class Driver:
                 aimed.append(proof)
         progress.bracket()
         if found[0] == -np.inf:
-            raise ValueError("the stored point is no witness" if stored else quantity.no_witness)
+            raise ValueError("the stored point is no witness" if stored else quantity.no_witness())
         proof, witness = (
             _least([proof, *aimed]),
             {k: x for k, x in found[1].items() if k != "recipe"},

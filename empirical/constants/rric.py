@@ -10,6 +10,7 @@ from scipy.linalg import norm
 from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.constants.crowd import step_cost
 from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, measuring
+from priorcheck.empirical.constants.liveness import live_pairs, why_none
 from priorcheck.empirical.constants.rec import faces
 from priorcheck.empirical.constants.rec.unions import union_of
 from priorcheck.empirical.constants.secants import (
@@ -36,7 +37,12 @@ MOST_PIXELS = 2048  # for which AᵀA − I is formed
 class Rric(Quantity):
     matrix: Array
     prior: Prior
-    no_witness = "found no nonzero difference of the prior's signals: is it dead?"
+
+    def no_witness(self) -> str:
+        return why_none(self.prior, 2)
+
+    def last_resort(self) -> list[Witness]:
+        return [self._witness([*pair, *pair]) for pair in live_pairs(self.prior, None)]
 
     def _witness(self, points: Any) -> Witness:
         return {name: self.prior.unflatten(x) for name, x in zip(NAMES, points, strict=True)}

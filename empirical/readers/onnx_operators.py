@@ -116,15 +116,14 @@ def _resize(
     for i, axis in enumerate(np.mod(axes or range(x.ndim), x.ndim)):
         length, by_scale = x.shape[axis], sizes is None or not sizes.size
         made = int(length * scales[i]) if by_scale else int(sizes[i])
-        # A file holds 6/5 as 1.20000005.
-        scale = Fraction(float(scales[i]) if by_scale else made / length).limit_denominator(1 << 14)
-        if scale == 1 or not axis:
+        if (scale := Fraction(float(scales[i]) if by_scale else made / length)) == 1 or not axis:
             continue
-        rule = coordinate_transformation_mode
-        places, rough = (_places(rule, length, made, scale, kind) for kind in (float, np.float32))
+        rule, meant = coordinate_transformation_mode, scale.limit_denominator(1 << 14)
+        places = _places(rule, length, made, meant, float)  # a file holds 6/5 as 1.20000005
         if places is None or (antialias and scale < 1):
             raise Unmodelled(f"a resizing by {rule} or with antialiasing")
         if mode == "nearest":
+            rough = _places(rule, length, made, scale, np.float32)
             places, rough = _ROUNDINGS[nearest_mode](np.clip([places, rough], 0, length - 1))
             if (places != rough).any():
                 raise Unmodelled(f"a Resize from {length} to {made} whose pixels rounding decides")

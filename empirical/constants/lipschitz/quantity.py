@@ -14,6 +14,7 @@ from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, meas
 from priorcheck.empirical.constants.lipschitz import boxes, ellipsoids, norms
 from priorcheck.empirical.constants.lipschitz.search import pairs_at, search
 from priorcheck.empirical.constants.lipschitz.slopes import slopes
+from priorcheck.empirical.constants.liveness import live_pairs
 from priorcheck.empirical.constants.secants import random_pairs, secant
 from priorcheck.empirical.priors import Generator
 from priorcheck.empirical.priors.generator import check_generator
@@ -36,7 +37,13 @@ class Lipschitz(Quantity):
     generator: Generator
     radius: float | None
     nested = True
-    no_witness = "the generator overflows at every latent that was tried"
+    nothing = 0.0
+
+    def no_witness(self) -> str:
+        return "the generator overflows at every latent that was tried"
+
+    def last_resort(self) -> Iterator[Witness]:
+        return map(_witness, live_pairs(self.generator, self.radius))
 
     def value(self, witness: Witness) -> float:
         """Less its rounding, which counts for more the nearer the latents are."""

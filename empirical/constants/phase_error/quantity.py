@@ -39,7 +39,7 @@ class PhaseError(Quantity):
             require_memory(4 * prior.output_dim * len(centre), f"the tangent space of {prior}")
         self.target = prior.accurate_signal(centre)
         if (size := float(np.linalg.norm(self.target))) < 1e-100:
-            raise ValueError("x* is zero at these weights, so the ball around it is a single point")
+            raise ValueError("x* is zero or under 1e-100 at these weights, too small for a ball around it")
         self.size, self.reach, self.measured = size, radius * size, matrix @ self.target
         # How far rounding can move a measurement of x* or of a point in the ball.
         self.blur = min(prior.rounding(centre), 1e-10 * size)

@@ -11,6 +11,7 @@ from scipy.linalg import norm
 from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.constants.crowd import step_cost
 from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, measuring
+from priorcheck.empirical.constants.liveness import live_pairs, why_none
 from priorcheck.empirical.constants.rec import faces, on_ball
 from priorcheck.empirical.constants.rec.search import Ratio, search
 from priorcheck.empirical.constants.rec.unions import union_of
@@ -61,8 +62,15 @@ class Gain(Quantity):
     scale: float  # of the ratios
 
     def __post_init__(self) -> None:
-        self.infimum, over = self.ratio.sign < 0, ("range", "differences")[self.ratio.terms - 1]
-        self.no_witness = f"found no nonzero signal among the prior's {over}: is it dead?"
+        self.infimum = self.ratio.sign < 0
+
+    def no_witness(self) -> str:
+        return why_none(self.ratio.prior, self.ratio.terms)
+
+    def last_resort(self) -> list[Witness]:
+        _, prior, terms, _, radius = self.ratio
+        pairs = live_pairs(prior, radius)
+        return [_witness(prior, [*x]) for pair in pairs for x in pair.reshape(2 // terms, terms, -1)]
 
     def value(self, witness: Witness) -> float:
         matrix, prior, terms, sign, radius = self.ratio

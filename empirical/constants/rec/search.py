@@ -22,7 +22,7 @@ DENSE_CROWD = 5  # the fewest, where runs share the cost of reading the weights
 CROWD_STEPS = 180, 300, 600  # for a large network, usually, and from many starts
 SCREENED = 8  # random points looked at for each start
 BATCH = 24  # of those at once
-MOST_DRAWS = 2000  # to find those, before the prior is taken for dead
+MOST_DRAWS = 2000  # to find those, before the search gives up
 # A difference this much smaller than its terms is mostly rounding, and stops being rewarded.
 CANCELLATION = {8: 1e-14, 4: 1e-8}  # by the bytes in a float
 

@@ -22,7 +22,7 @@ from priorcheck.theory.layers import wdc_matrix
 
 Side = tuple[Array, Array, NDArray[np.bool_]]  # x, the basis P, and the rows of W active at x
 
-MOST_DRAWS = 2000  # before the generator is taken for dead
+MOST_DRAWS = 2000  # before the search gives up
 STEP_WORK = 10**6  # a step of the search costs at least as much as this many multiplications
 
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, measuring
+from priorcheck.empirical.constants.liveness import live_pairs, why_none
 from priorcheck.empirical.constants.wdc import (
     boxes,
     deviation,
@@ -114,7 +115,13 @@ class Wdc(Quantity):
 class WdcOnRange(Wdc):
     network: on_range.Network
     nested = False
-    no_witness = "found no latent at which the generator is nonzero: is it dead?"
+
+    def no_witness(self) -> str:
+        return why_none(self.network.generator, 1)
+
+    def last_resort(self) -> list[Witness]:
+        pairs = live_pairs(self.network.generator, None)
+        return _pairs([[s, t] for pair in pairs for s, t in (pair, pair[[0, 0]], pair[[1, 1]])], "st")
 
     def value(self, witness: Witness) -> float:
         first, second = (self.network.side(witness[name]) for name in "st")

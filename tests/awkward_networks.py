@@ -47,3 +47,15 @@ def awkward_generator(rng, kind, inputs=2):
     elif kind == "smooth":
         hidden = rng.choice(["tanh", "elu", "gelu", "silu", "softplus", "leaky_relu:0.1"])
     return pc.Generator(weights, biases, str(output), str(hidden))
+
+
+def extreme_generator(rng):
+    """Small, and often saturated or nearly dead. A layer's weights may be of size 1e±30."""
+    sizes = [rng.integers(1, 5), *rng.integers(1, 7, rng.integers(3)), rng.integers(2, 8)]
+    powers = [(0, 0), (0, 3), (-6, 6), (-30, 30)][rng.integers(4)]
+    shapes = [(m, n) for n, m in itertools.pairwise(sizes)]
+    weights = [rng.normal(size=shape) * 10 ** rng.uniform(*powers) for shape in shapes]
+    biases = [rng.normal(size=m) * 10 ** rng.uniform(-1, 2) - rng.choice([0, 3]) for m, _ in shapes]
+    output = rng.choice(["relu", "relu", "linear", "sigmoid", "tanh"])
+    hidden = rng.choice(["relu", "relu", "relu", "tanh", "leaky_relu:0.1"])
+    return pc.Generator(weights, biases if rng.random() < 0.7 else None, str(output), str(hidden))

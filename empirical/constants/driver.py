@@ -117,7 +117,8 @@ class Driver:
             done = stored or (found[0] > own[0] and _meets(found[0], top))
             for witness in () if done else quantity.search(job, rng, proof, own[0]):
                 keep(best_of([witness]))
-            if not stored and not plain[1:] and found[0] <= quantity.nothing < proof.bound:
+            empty = found[0] <= quantity.nothing < proof.bound - 2 * proof.margin
+            if empty and not stored and job is self.rounds[0][0]:
                 keep(best_of(quantity.last_resort()))
             if found[0] == -np.inf or (stored and job is not self.job):
                 continue

@@ -20,7 +20,7 @@ from priorcheck.empirical.measurements.operators import entries
 from priorcheck.empirical.priors import Decoder, Generator, Prior
 from priorcheck.empirical.priors.prior import refuse_module
 from priorcheck.empirical.runtime import Array, Effort, number_array, one_thread, stream
-from priorcheck.empirical.runtime.memory import require_memory
+from priorcheck.empirical.runtime.memory import require_memory, within_memory
 from priorcheck.empirical.runtime.progress import report, shown
 from priorcheck.kernels.activations import Relu
 from priorcheck.kernels.convolution import Convolution
@@ -233,6 +233,7 @@ def _matrix(matrix: Array, prior: Prior | None, effort: Effort, seed: int) -> In
 
 
 @shown("inspect")
+@within_memory("inspect")
 def inspect(
     subject: Any,
     prior: Prior | None = None,

@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from priorcheck.empirical.constants.crowd import step_cost
+from priorcheck.empirical.constants.secants import MOST_IN_BALLS
 from priorcheck.empirical.geometry.balls import confine
 from priorcheck.empirical.priors import Generator, Prior
 from priorcheck.empirical.runtime import Array, stream
@@ -15,17 +17,19 @@ from priorcheck.kernels.wiring import Beside, unwrapped
 
 WALKERS, WORK = 256, 1e8  # the most, and the products in a step of them
 ROUNDS = 12  # through all the layers
-KEPT = 48  # pairs
+KEPT = 48  # the most pairs; fewer for a large network, whose signals are slow in balls
 
 
-def _possible(layer: Layer, facts: Array) -> Array:
+def _possible(layer: Layer, facts: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """The rows say whether each entry may be positive, may be negative, and may vary."""
     if isinstance(layer, Beside):
         own = _possible(layer.layer, facts[:, : layer.inputs])
         return np.hstack([own, facts[:, layer.inputs :]])
     if isinstance(layer, Linear):
         kept, turned = (
-            replace(layer, weight=1.0 * (sign * layer.weight > 0)).apply(1.0 * facts)
+            replace(layer, weight=(sign * layer.weight > 0).astype(float)).apply(
+                facts.astype(float)
+            )
             for sign in (1, -1)
         )
         return (kept + turned[[1, 0, 2]] > 0) | [layer.bias > 0, layer.bias < 0, 0 * layer.bias > 0]
@@ -36,19 +40,21 @@ def _possible(layer: Layer, facts: Array) -> Array:
     return np.array([nonzero, nonzero & (layer.limits[0] < 0), facts[2]])
 
 
-def why_none(prior: Prior, terms: int) -> str:
-    """Why a search found no nonzero signal, or for two `terms` no nonzero difference.
+def _proved(generator: Generator) -> tuple[bool, bool]:
+    """Whether the signs of its weights show it to be zero, and constant."""
+    facts = np.ones((3, generator.latent_dim), bool)
+    for layer in generator.layers:
+        facts = _possible(layer, facts)
+    return not facts[:2].any(), not facts[2].any()
 
-    Only what the signs of the weights prove is said of the prior.
-    """
-    if isinstance(prior, Generator):
-        facts: Array = np.ones((3, prior.latent_dim), bool)
-        for layer in prior.layers:
-            facts = _possible(layer, facts)
-        if not facts[:2].any():
-            return f"{prior} is dead: it is zero everywhere"
-        if terms == 2 and not facts[2].any():
-            return f"{prior} is dead: it is constant, so every difference of its signals is zero"
+
+def why_none(prior: Prior, terms: int) -> str:
+    """Why a search found no nonzero signal, or for two `terms` no nonzero difference."""
+    zero, constant = _proved(prior) if isinstance(prior, Generator) else (False, False)
+    if zero:
+        return f"{prior} is dead: it is zero everywhere"
+    if constant and terms == 2:
+        return f"{prior} is dead: it is constant, so every difference of its signals is zero"
     return (
         f"the search found no {'signal' if terms == 1 else 'difference of two signals'} of {prior} "
         "that it can tell from zero. That does not prove that there is none"
@@ -81,13 +87,14 @@ def live_pairs(prior: Prior, radius: float | None) -> Array:
     Walkers start at all scales. Each takes Newton steps that bring one unit after another to where
     its activation bends, so the steps suit weights of any size.
     """
-    if not isinstance(prior, Generator):
+    if not isinstance(prior, Generator) or _proved(prior)[0]:
         return np.zeros((0, 2, 0))
     rng, count = stream(0, "live pairs"), int(np.clip(WORK / step_cost(prior), 8, WALKERS))
     points = rng.normal(size=(count, prior.latent_dim))
     points[::2] *= LARGEST_ENTRY ** rng.uniform(-1, 0.98, (len(points[::2]), 1))
     points, everyone = confine(points, radius)[0], np.arange(count)
     stops = [i for i, x in enumerate(prior.layers) if isinstance(unwrapped(x), Activation)]
+    kept = int(np.clip(MOST_IN_BALLS / step_cost(prior), 2, KEPT))
     best, scores = np.zeros((0, 2, prior.latent_dim)), np.zeros(0)
     with np.errstate(all="ignore"):
         for stop in (stops or [0]) * ROUNDS:
@@ -104,6 +111,6 @@ def live_pairs(prior: Prior, radius: float | None) -> Array:
             # A second partner parts pairs whose own step was too short to see.
             pairs = np.stack([np.r_[moved, moved], np.r_[points, np.roll(moved, 1, 0)]], axis=1)
             best, scores = np.r_[best, pairs], np.r_[scores, _promise(prior, pairs)]
-            order = np.argsort(-scores)[:KEPT]
+            order = np.argsort(-scores)[:kept]
             best, scores, points = best[order], scores[order], moved
     return best[scores >= 0]

@@ -37,6 +37,7 @@ MOST_PIXELS = 2048  # for which AᵀA − I is formed
 class Rric(Quantity):
     matrix: Array
     prior: Prior
+    nothing = 0.0
 
     def no_witness(self) -> str:
         return why_none(self.prior, 2)

@@ -12,6 +12,7 @@ from priorcheck.empirical.runtime import Array, progress
 from priorcheck.kernels.exact import EPS
 from priorcheck.kernels.reference.adam import Objective, adam
 
+MOST_IN_BALLS = 1e6  # products; a larger network gives up a small error instead
 RESOLVED = 1e-9  # a search ignores a difference this much smaller than its terms
 
 

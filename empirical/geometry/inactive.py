@@ -27,8 +27,9 @@ def null_vector(rows: Numbers) -> Numbers:
             return _vector([*top.entries(), -bottom, *[0] * (size - count - 1)])
         except ZeroDivisionError:
             pass
-    kernel = fmpz_mat([*rows.tolist(), [0] * size]).nullspace()[0]
-    return _vector([row[0] for row in kernel.tolist()])
+    used = min(size, count + 1)  # so many columns are dependent, and a kernel takes their square
+    kernel = fmpz_mat([*rows[:, :used].tolist(), [0] * used]).nullspace()[0]
+    return _vector([*(row[0] for row in kernel.tolist()), *[0] * (size - used)])
 
 
 def _vector(entries: list[int]) -> Numbers:

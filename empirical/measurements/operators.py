@@ -18,6 +18,7 @@ from priorcheck.empirical.priors import Prior, check_prior
 from priorcheck.empirical.runtime import Array, number_array, real_array, stream, whole
 from priorcheck.empirical.runtime.arguments import LARGEST_ENTRY
 from priorcheck.empirical.runtime.devices import CPU, Backend, to_host
+from priorcheck.empirical.runtime.memory import require_memory
 
 MAX_DENSE_ENTRIES = 1 << 28
 MASK_HINT = (
@@ -225,6 +226,7 @@ def entries(A: Any, name: str = "A", check: Any = real_array) -> Array:
     """The same as a dense matrix, for the proofs, which need its entries."""
     if isinstance(A, LinearOperator) or issparse(A):
         check_dense(_real_rows(A), A.shape[1])
+        require_memory(2 * _real_rows(A) * A.shape[1], f"{name} as a dense matrix")
         size, step = A.shape[1], max((1 << 22) // A.shape[1], 1)
         blocks = (np.eye(size, min(step, size - first), -first) for first in range(0, size, step))
         A = A.toarray() if issparse(A) else np.hstack([A @ block for block in blocks])
@@ -243,6 +245,7 @@ def sensing_matrix(A: Any, prior: Prior) -> Array:
 def gaussian_matrix(rng: np.random.Generator, rows: int, columns: int) -> Array:
     """N(0, 1/rows) entries, so that E‖Ax‖² = ‖x‖²."""
     check_dense(whole("rows", rows), whole("columns", columns))
+    require_memory(rows * columns, f"a {rows:,} × {columns:,} matrix")
     return rng.normal(size=(rows, columns)) / np.sqrt(rows)
 
 
@@ -271,6 +274,7 @@ def subsampled_dct(rows: int, columns: int, seed: int = 0) -> Any:
     True
     """
     whole("the DCT's rows", rows, 1, whole("columns", columns))
+    require_memory(3 * columns, f"a DCT of length {columns:,}")
     rng = stream(seed, "subsampled dct")
     signs = rng.choice([-1.0, 1.0], columns) * np.sqrt(columns / rows)
     return _SubsampledDct(signs, np.sort(rng.permutation(columns)[:rows]))

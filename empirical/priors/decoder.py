@@ -84,6 +84,7 @@ class Decoder(Untrained):
         sides = np.geomspace(*(map(math.isqrt, ends) if square else ends), len(channels))  # type: ignore[call-overload]
         sizes: list[Any] = [(round(side),) * 2 if square else round(side) for side in sides]
         shape = latent_rows, whole("each channel count", channels[0])
+        require_memory(3 * math.prod(shape), f"a latent of shape {shape}")
         latent = stream(seed, "decoder").random(shape)
         return cls.plain(latent, channels[1:], [upsampler(*pair) for pair in pairwise(sizes)])
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from priorcheck.empirical.priors.prior import Prior, refuse_module
 from priorcheck.empirical.runtime import Array, real_array, stream, whole
-from priorcheck.empirical.runtime.memory import require_memory
+from priorcheck.empirical.runtime.memory import require_memory, within_memory
 from priorcheck.kernels.activations import Activation, activation
 from priorcheck.kernels.layers import Dense, Layer, Linear
 from priorcheck.kernels.wiring import Taps, unwrapped
@@ -81,6 +81,7 @@ class Generator(Prior):
         return self
 
     @staticmethod
+    @within_memory("reading the module")
     def from_torch(module: Any, latent_shape: int | Sequence[int]) -> "Generator":
         """What a PyTorch module in `eval()` mode computes on one latent of this shape.
 
@@ -189,10 +190,12 @@ class Generator(Prior):
             parts.append(f"hidden={hidden!r}")
         return f"Generator({', '.join(parts)}, output={self.output!r})"
 
+    @within_memory("a batch of this size")
     def __call__(self, x: ArrayLike) -> Array:
         """G(x), for one latent or for a batch of them along the leading axes."""
         return self.signal(self.latents(x))
 
+    @within_memory("a batch of this size")
     def gradient(self, x: ArrayLike, cotangent: ArrayLike) -> Array:
         """The gradient of ⟨cotangent, G(x)⟩ in x. A unit on its kink counts as off."""
         return self.linearise(self.latents(x))[1](self.as_signal("cotangent", cotangent))

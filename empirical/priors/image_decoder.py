@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from priorcheck.empirical.priors.prior import Untrained
 from priorcheck.empirical.runtime import Array, real_array, stream, whole
+from priorcheck.empirical.runtime.memory import require_memory
 from priorcheck.kernels.activations import Relu, Sigmoid
 from priorcheck.kernels.layers import BatchNorm, Bilinear, Flatten, Layer, Mix, interpolation
 
@@ -116,5 +117,6 @@ def for_image(
             f"a {height} × {width} image is too small for {len(counts) - 1} hidden layers"
         )
     layout = np.c_[[sizes[-1], *sizes[::-1]], [*counts, math.prod(shape[2:])]]
+    require_memory(3 * math.prod(sizes[-1]) * counts[0], f"a latent of {counts[0]} channels")
     code = _latent(stream(seed, "image decoder"), latent, math.prod(sizes[-1]), counts[0])
     return ImageDecoder(tuple(map(int, shape)), layout, code)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import norm  # unlike NumPy's, it does not underflow
 
 from priorcheck.empirical.runtime import Array, real_array, stream
-from priorcheck.empirical.runtime.memory import require_memory
+from priorcheck.empirical.runtime.memory import require_memory, within_memory
 from priorcheck.kernels.exact import Numbers, balls
 from priorcheck.kernels.layers import Layer
 from priorcheck.theory.precision import precision
@@ -168,11 +168,14 @@ class Untrained(Prior):
         self.latent, self.layers, self.shape = latent, tuple(layers), shape
         self.shapes = [shape for layer in layers for shape in layer.shapes]
         self._stops = [0, *accumulate(map(math.prod, self.shapes))]
+        require_memory(3 * self._stops[-1], f"a decoder with {self._stops[-1]:,} weights")
 
+    @within_memory("this image")
     def __call__(self, weights: Sequence[ArrayLike]) -> Array:
         """The image, as a vector."""
         return self.signal(self.flatten(weights))
 
+    @within_memory("this gradient")
     def gradient(self, weights: Sequence[ArrayLike], cotangent: ArrayLike) -> list[Array]:
         """The gradient of ⟨cotangent, x⟩ in each array of weights. A unit on its kink is off."""
         pull_back = self.linearise(self.flatten(weights))[1]

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from priorcheck.empirical.priors import Generator
 from priorcheck.empirical.priors.tracing.chains import Chain
 from priorcheck.empirical.priors.tracing.tensors import Tensor, Unmodelled
@@ -133,8 +131,9 @@ def _steps(
         if entry["class_name"] == "InputLayer":
             shape = config.get("batch_shape") or config.get("batch_input_shape")
             shape = shape if isinstance(shape, list) else (shape or {}).get("items", [])
-            gate = [f"{name}()"] if prefix else []
-            yield Step(name, gate, partial(_entered, entry, shape), shape=shape)
+            yield Step(
+                name, [f"{name}()"] * bool(prefix), partial(_entered, entry, shape), shape=shape
+            )
         elif "layers" in config:
             # How it is called does not matter if it is chosen alone, so that is checked outside it.
             gates, ends, check = _inputs(config), outputs(config), partial(admitted, entry)

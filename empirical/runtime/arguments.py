@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from priorcheck.empirical.runtime.memory import require_memory
 from priorcheck.theory.domains import Array
 
 # Fourth powers of entries, summed over any array that fits in memory, stay inside float64.
@@ -26,6 +27,7 @@ def real_array(name: str, value: ArrayLike, ndim: int | None = None) -> Array:
     if ndim is not None and array.ndim != ndim:
         kind = "vector" if ndim == 1 else "matrix"
         raise ValueError(f"{name} must be a {kind}, got shape {array.shape}")
+    require_memory(array.size * (2 - (array.dtype == float and array.flags.c_contiguous)), name)
     array = np.asarray(array, dtype=np.float64, order="C")
     if not np.abs(array).max() <= LARGEST_ENTRY:
         where = tuple(np.argwhere(~(np.abs(array) <= LARGEST_ENTRY))[0].tolist())

@@ -16,6 +16,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from priorcheck.empirical.runtime.memory import within_memory
 from priorcheck.empirical.runtime.progress import shown
 
 Entry = dict[str, Any]
@@ -145,6 +146,7 @@ def search(function: Search) -> Search:
 
     @functools.wraps(function)
     @shown(function.__name__)
+    @within_memory(function.__name__)
     def call(*args: Any, **kwargs: Any) -> Any:
         if not (tape := _tape.get()):
             return function(*args, **kwargs)

@@ -15,7 +15,7 @@ from priorcheck.empirical.constants.lipschitz import boxes, ellipsoids, norms
 from priorcheck.empirical.constants.lipschitz.search import pairs_at, search
 from priorcheck.empirical.constants.lipschitz.slopes import slopes
 from priorcheck.empirical.constants.liveness import live_pairs
-from priorcheck.empirical.constants.secants import random_pairs, secant
+from priorcheck.empirical.constants.secants import MOST_IN_BALLS, random_pairs, secant
 from priorcheck.empirical.priors import Generator
 from priorcheck.empirical.priors.generator import check_generator
 from priorcheck.empirical.runtime import Array, Effort, Job, positive, tape, threads
@@ -55,6 +55,8 @@ class Lipschitz(Quantity):
         change, error = secant(self.generator, x, other)
         if error == np.inf or not (distance := norm(x - other)) > 1e-200:
             return -np.inf
+        if error > norm(change) and step_cost(self.generator) <= MOST_IN_BALLS:
+            error = 2e-10 * norm(change := self.generator.accurate_signal(x, other))
         size = norm(change) * (1 - rounding_unit(len(x), len(change)))
         return float(max(size - error - 1e-300, 0) / distance)
 

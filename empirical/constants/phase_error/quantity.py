@@ -10,7 +10,7 @@ from scipy.linalg import norm  # unlike NumPy's, it neither overflows nor underf
 
 from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, measuring
-from priorcheck.empirical.constants.phase_error import on_cones, smoothed, turning
+from priorcheck.empirical.constants.phase_error import on_cones, scattered, smoothed, turning
 from priorcheck.empirical.constants.phase_error.bound import (
     Index,
     Region,
@@ -39,7 +39,9 @@ class PhaseError(Quantity):
             require_memory(4 * prior.output_dim * len(centre), f"the tangent space of {prior}")
         self.target = prior.accurate_signal(centre)
         if (size := float(np.linalg.norm(self.target))) < 1e-100:
-            raise ValueError("x* is zero or under 1e-100 at these weights, too small for a ball around it")
+            raise ValueError(
+                "x* is zero or under 1e-100 at these weights, too small for a ball around it"
+            )
         self.size, self.reach, self.measured = size, radius * size, matrix @ self.target
         # How far rounding can move a measurement of x* or of a point in the ball.
         self.blur = min(prior.rounding(centre), 1e-10 * size)
@@ -91,9 +93,12 @@ class PhaseError(Quantity):
 
     def candidates(self, job: Job, starts: int, rng: np.random.Generator) -> Iterator[Array]:
         (flips, prior), suspects = self._searched, self.suspects.get(job.effort, np.zeros(0, int))
-        yield from (found := [*search(flips, prior, self.centre, suspects, starts, rng)])
+        found = [*search(flips, prior, self.centre, suspects, starts, rng)]
+        yield from (
+            found := [*found, *scattered.search(flips, prior, self.centre, job, rng.spawn(1)[0])]
+        )
         offsets = (prior.signal(point) - prior.signal(self.centre) for point in found)
-        # At quick effort a crowd is worth its time only where the tangent space has led nowhere.
+        # At quick effort a crowd is worth its time only where the others have led nowhere.
         if job.effort != "quick" or max(map(flips.at, offsets), default=0) <= 0:
             yield from smoothed.search(flips, prior, self.centre, found, job, rng)
 

@@ -15,6 +15,7 @@ from priorcheck.empirical.constants.liveness import live_pairs, why_none
 from priorcheck.empirical.constants.rec import faces, on_ball
 from priorcheck.empirical.constants.rec.search import Ratio, search
 from priorcheck.empirical.constants.rec.unions import union_of
+from priorcheck.empirical.constants.secants import MOST_IN_BALLS
 from priorcheck.empirical.geometry.span import Span, span_of
 from priorcheck.empirical.measurements.operators import sensing_matrix
 from priorcheck.empirical.measurements.pairs import paired_rows
@@ -23,7 +24,6 @@ from priorcheck.empirical.runtime import Array, Device, Effort, Job, positive, t
 from priorcheck.kernels.exact import rounding_unit
 
 UNSEEN = 2e-8  # a smaller error in a witness's gain stays in, so that exact brackets close
-MOST_IN_BALLS = 1e6  # products; a larger network gives up a small error instead
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,7 +70,9 @@ class Gain(Quantity):
     def last_resort(self) -> list[Witness]:
         _, prior, terms, _, radius = self.ratio
         pairs = live_pairs(prior, radius)
-        return [_witness(prior, [*x]) for pair in pairs for x in pair.reshape(2 // terms, terms, -1)]
+        return [
+            _witness(prior, [*x]) for pair in pairs for x in pair.reshape(2 // terms, terms, -1)
+        ]
 
     def value(self, witness: Witness) -> float:
         matrix, prior, terms, sign, radius = self.ratio

@@ -121,7 +121,9 @@ class WdcOnRange(Wdc):
 
     def last_resort(self) -> list[Witness]:
         pairs = live_pairs(self.network.generator, None)
-        return _pairs([[s, t] for pair in pairs for s, t in (pair, pair[[0, 0]], pair[[1, 1]])], "st")
+        return _pairs(
+            [[s, t] for pair in pairs for s, t in (pair, pair[[0, 0]], pair[[1, 1]])], "st"
+        )
 
     def value(self, witness: Witness) -> float:
         first, second = (self.network.side(witness[name]) for name in "st")

@@ -89,7 +89,7 @@ def compare(found: Chain, source: Callable[[Array], Any], floats: Any) -> None:
         blur = np.abs(_outputs(layers, latents, 32 * eps)[0] - ours).max(axis=1)
     room = np.maximum(largest, np.abs(latents).max(axis=1)) < float(floats.max) / 1024
     for i in np.flatnonzero(room | (SCALES <= 1)):
-        theirs, seen = np.ravel(source(latents[i])), ours[SCALES <= max(SCALES[i], 4)]
+        theirs, seen = np.ravel(source(latents[i])), ours[max(SCALES[i], 4) >= SCALES]
         error = np.abs(ours[i] - theirs).max() if theirs.shape == ours[i].shape else np.inf
         allowed = eps**0.5 * np.ptp(seen, axis=0).max() + eps**0.75 * np.abs(seen).max()
         if not error <= allowed + blur[i] * (SCALES[i] > 4):

@@ -130,7 +130,7 @@ class _Trace:
                 with torch._C.DisableTorchFunction():
                     return trace.step(function, args, kwargs or {})
 
-        class Methods(torch.overrides.TorchFunctionMode):  # type: ignore[name-defined, misc]
+        class Methods(torch.overrides.TorchFunctionMode):  # type: ignore[name-defined]
             def __torch_function__(
                 self, function: Any, _: Any, args: Any = (), kwargs: Any = None
             ) -> Any:

@@ -1,4 +1,7 @@
+import sys
+
 import numpy as np
+import psutil
 import pytest
 
 import priorcheck as pc
@@ -23,3 +26,38 @@ def test_a_size_that_cannot_fit_is_refused(monkeypatch, cause):
     monkeypatch.setattr(memory, "installed", lambda: 2**29)
     with pytest.raises(ValueError, match=f"{cause}.* GiB of memory, but this machine has 0.5"):
         TOO_LARGE[cause]()
+
+
+def _in_a_batch():
+    return pc.Generator.gaussian([2, 20_000])(np.ones((20_000, 2)))
+
+
+PAST_A_LIMIT = {
+    "a network of widths": lambda: pc.Generator.gaussian([2, 5000, 5000]),
+    "a latent of shape": lambda: pc.Decoder.random(4, [10**8, 3], 16),
+    "a latent of 512": lambda: pc.Decoder.for_image((1024, 1024), [512, 512]),
+    "a decoder with": lambda: pc.Decoder.random(4, [10**4, 10**4], 16),
+    "W1": lambda: pc.Generator([np.broadcast_to(1.0, (9000, 9000))]),
+    "a batch": _in_a_batch,
+    "a DCT": lambda: pc.subsampled_dct(10, 10**8),
+    "A as a dense": lambda: pc.rec(pc.subsampled_dct(9000, 9000), pc.Generator.gaussian([2, 9000])),
+    "inspect": lambda: pc.inspect(pc.Generator.gaussian([1, 2 * 10**6])),
+}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads what the process holds from /proc")
+@pytest.mark.parametrize("kind", ["AS", "DATA"])
+@pytest.mark.parametrize("cause", PAST_A_LIMIT)
+def test_a_limit_on_the_process_counts_what_it_already_holds(cause, kind):
+    import resource
+
+    held, limit = psutil.Process().memory_info(), getattr(resource, f"RLIMIT_{kind}")
+    before = resource.getrlimit(limit)
+    resource.setrlimit(limit, ((held.vms if kind == "AS" else held.data) + 2**29, before[1]))
+    try:
+        assert memory.allowed() == pytest.approx(2**29, 0.05)
+        with pytest.raises(ValueError, match=f"{cause}.* needs .*memory"):
+            PAST_A_LIMIT[cause]()
+        assert pc.Generator.gaussian([2, 500, 500]).output_dim == 500
+    finally:
+        resource.setrlimit(limit, before)

@@ -92,3 +92,12 @@ def test_branching_closes_the_bracket_of_a_wide_decoder(rng):
     D, A = pc.Decoder.random(16, [10, 10], 256), gaussian_matrix(rng, 78, 256)
     found = pc.phase_error(A, D, D.random_weights())
     assert found.upper < 1.05 * found.lower
+
+
+@pytest.mark.parametrize("far", [3, 300])
+def test_a_range_that_comes_back_far_from_the_latent(far):
+    """G(t) = (1, 0.05) for t near 0, and its second entry changes sign only past t = far."""
+    G = pc.Generator([[[1]], [[0], [-1]]], [[-far], [1, 0.05]], "linear")
+    found = pc.phase_error([[0, 1]], G, [0])
+    assert found.lower == pytest.approx(2, 1e-2)
+    assert found.upper == pytest.approx(2, 1e-2)

@@ -9,6 +9,7 @@ from priorcheck.empirical.constants.crowd import step_cost
 from priorcheck.empirical.constants.secants import MOST_IN_BALLS
 from priorcheck.empirical.geometry.balls import confine
 from priorcheck.empirical.priors import Generator, Prior
+from priorcheck.empirical.priors.prior import UNDERFLOW
 from priorcheck.empirical.runtime import Array, stream
 from priorcheck.empirical.runtime.arguments import LARGEST_ENTRY
 from priorcheck.kernels.activations import Activation, Relu
@@ -59,6 +60,18 @@ def why_none(prior: Prior, terms: int) -> str:
         f"the search found no {'signal' if terms == 1 else 'difference of two signals'} of {prior} "
         "that it can tell from zero. That does not prove that there is none"
     )
+
+
+def vanishes(prior: Prior, flat: Array) -> bool:
+    """Whether the signal is exactly zero: a whole layer is surely off, and no later one adds to it."""
+    if not isinstance(prior, Generator):
+        return prior.is_cone and not flat.any()
+    x, radius, zero = flat, np.zeros_like(flat), not flat.any()
+    for layer in prior.layers:
+        off = isinstance(layer, Relu) and bool((x + 1.001 * radius < 0).all())
+        x, radius = layer.forward(x), layer.bound(x, radius) + UNDERFLOW
+        zero = off or (zero and not x.any())
+    return zero
 
 
 def _promise(generator: Generator, pairs: Array) -> Array:

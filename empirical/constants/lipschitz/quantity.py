@@ -58,7 +58,8 @@ class Lipschitz(Quantity):
         if error > norm(change) and step_cost(self.generator) <= MOST_IN_BALLS:
             error = 2e-10 * norm(change := self.generator.accurate_signal(x, other))
         size = norm(change) * (1 - rounding_unit(len(x), len(change)))
-        return float(max(size - error - 1e-300, 0) / distance)
+        slope = float(max(size - error - 1e-300, 0) / distance)
+        return slope if slope < np.inf else -np.inf
 
     def _near(self, latent: Array) -> tuple[float, Any]:
         witnesses = map(_witness, pairs_at(self.generator, latent, self.radius))

@@ -10,6 +10,7 @@ from scipy.linalg import norm  # unlike NumPy's, it neither overflows nor underf
 
 from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, measuring
+from priorcheck.empirical.constants.liveness import vanishes
 from priorcheck.empirical.constants.phase_error import on_cones, scattered, smoothed, turning
 from priorcheck.empirical.constants.phase_error.bound import (
     Index,
@@ -52,6 +53,8 @@ class PhaseError(Quantity):
     def value(self, witness: Witness) -> float:
         """It is no witness outside the ball, or where rounding decides a sign."""
         point, measured = self.prior.flatten(witness[self.prior.point_name]), self.measured
+        if self.reach >= self.size and vanishes(self.prior, point):  # every sign is then 0
+            return float(norm(measured @ self.matrix if self.adjoint else measured)) / self.size
         step = self.prior.accurate_signal(point, self.centre)
         distance, moved = float(np.linalg.norm(step)), measured + self.matrix @ step
         unsure = (np.abs(moved) <= self.noise) & (np.abs(measured) > self.noise)
@@ -97,6 +100,7 @@ class PhaseError(Quantity):
         yield from (
             found := [*found, *scattered.search(flips, prior, self.centre, job, rng.spawn(1)[0])]
         )
+        yield from scattered.zeros(prior, self.centre, rng) if self.reach >= self.size else ()
         offsets = (prior.signal(point) - prior.signal(self.centre) for point in found)
         # At quick effort a crowd is worth its time only where the others have led nowhere.
         if job.effort != "quick" or max(map(flips.at, offsets), default=0) <= 0:

@@ -4,10 +4,12 @@ A prior can fold back, so that far points have signals in the ball, or be flat a
 """
 
 from collections.abc import Iterator
+from itertools import chain, islice
 
 import numpy as np
 
 from priorcheck.empirical.constants.crowd import step_cost
+from priorcheck.empirical.constants.liveness import vanishes
 from priorcheck.empirical.constants.phase_error.search import Flips
 from priorcheck.empirical.priors import Prior
 from priorcheck.empirical.runtime import Array, Job, progress
@@ -15,7 +17,7 @@ from priorcheck.empirical.runtime import Array, Job, progress
 DRAWS, WORK = (600, 4000, 20_000), (2e6, 2e7, 2e8)  # by effort: the most in a round, and products
 FEWEST = 100  # with fewer draws than this, the prior is too large for them to find anything
 ROUNDS, WIDE_ROUNDS = 16, 6  # in all, and those that draw afresh
-PARENTS = 32
+PARENTS, HALVINGS = 32, 32
 
 
 def _scores(flips: Flips, offsets: Array) -> tuple[Array, Array]:
@@ -31,6 +33,22 @@ def _scores(flips: Flips, offsets: Array) -> tuple[Array, Array]:
         errors = np.linalg.norm(flipped @ flips.shares, axis=1)
     missed = np.maximum(1 - ways.max(axis=1), 0) + np.maximum(distances / flips.reach - 1, 0)
     return np.nan_to_num(np.where(missed, -missed, errors / distances), nan=-np.inf), ways.argmax(1)
+
+
+def _on_rim(prior: Prior, centre: Array, points: Array, reach: float) -> Array:
+    """Where the way from x* to each point leaves the ball, by bisection."""
+    inner, target = np.broadcast_to(centre, points.shape), prior.signal(centre)
+    for _ in range(HALVINGS):
+        middle = (inner + points) / 2
+        inside = np.linalg.norm(prior.signal(middle) - target, axis=1, keepdims=True) < reach
+        inner, points = np.where(inside, middle, inner), np.where(inside, points, middle)
+    return inner
+
+
+def zeros(prior: Prior, centre: Array, rng: np.random.Generator) -> Iterator[Array]:
+    """A point whose signal is zero, if one turns up. Its signs are 0, so it flips no row."""
+    draws = (prior.start(rng) * 10 ** rng.uniform(-2, 4) for _ in range(FEWEST))
+    return islice((x for x in chain([0 * centre], draws) if vanishes(prior, x)), 1)
 
 
 def search(
@@ -53,6 +71,8 @@ def search(
             away = np.linalg.norm(points - centre, axis=1, keepdims=True) / len(centre) ** 0.5
             points = points + away * ways * 10 ** (0.3 - abs(sizes) * done / 2)  # ever finer
         with np.errstate(all="ignore"):
+            if done < WIDE_ROUNDS:  # past a flat stretch, little of the way may lie in the ball
+                points[::HALVINGS] = _on_rim(prior, centre, points[::HALVINGS], flips.reach)
             found = _scores(flips, prior.signal(points) - target)
         parents, scores, rows = map(
             np.concatenate, zip((parents, scores, rows), (points, *found), strict=True)

@@ -101,3 +101,11 @@ def test_a_range_that_comes_back_far_from_the_latent(far):
     found = pc.phase_error([[0, 1]], G, [0])
     assert found.lower == pytest.approx(2, 1e-2)
     assert found.upper == pytest.approx(2, 1e-2)
+
+
+@pytest.mark.parametrize("bias", [0, 1])
+def test_the_zero_signal_is_a_witness_from_radius_one(bias):
+    """No sign can turn, but at x = 0 the error is Ax* itself."""
+    G = pc.Generator([[[1], [2]]], [[bias, bias]])
+    assert pc.phase_error(np.eye(2), G, [1], 1, effort="quick").lower == pytest.approx(1)
+    assert pc.phase_error(np.eye(2), G, [1], 0.99, effort="quick").lower == 0

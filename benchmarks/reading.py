@@ -3,6 +3,7 @@
 python benchmarks/reading.py [networks] [first seed]
 """
 
+import copy
 import logging
 import sys
 import tempfile
@@ -35,11 +36,19 @@ def _dense(rng, middle):
     return nn.Sequential(*first, *middle, nn.Linear(WIDTH, 9), ends).eval()
 
 
+def _in_float64(net, shape):
+    """Beside large values, interpolating in float32 is too rough to judge a reading by."""
+    source = outputs_of(copy.deepcopy(net).double(), shape)
+    return lambda z: source(z.astype(float))
+
+
 def module(rng, seed):
     net, shape = torch_generator(seed)
+    source = _in_float64(net, shape)
     if rng.random() < 0.5:
         net, shape = _dense(rng, [Step(_odd(rng, oddities.TORCH))]), (LATENT,)
-    yield False, partial(pc.Generator.from_torch, net, shape), outputs_of(net, shape)
+        source = outputs_of(net)
+    yield False, partial(pc.Generator.from_torch, net, shape), source
 
 
 def checkpoint(rng, seed):
@@ -61,15 +70,17 @@ def checkpoint(rng, seed):
 
 def exported(rng, seed):
     net, shape = torch_generator(seed)
+    source = _in_float64(net, shape)
     if rng.random() < 0.5:
         given, made = int(rng.integers(2, 20)), int(rng.integers(2, 30))
         how = pick(rng, {"size": made}, {"scale_factor": made / given + 1e-9})
         resize = nn.Upsample(**how, mode=pick(rng, "nearest", "nearest", "linear"))
         middle = nn.Linear(WIDTH, given), nn.Unflatten(1, (1, given)), resize, nn.Flatten()
         net, shape = _dense(rng, [*middle, nn.Linear(made, WIDTH)]), (LATENT,)
+        source = outputs_of(net)
     torch.onnx.export(net, (torch.randn(pick(rng, 1, 3), *shape),), "g.onnx", dynamo=False)
     for layers in (None, onnx_layers("g.onnx")):
-        yield bool(layers), partial(pc.load_generator, "g.onnx", layers), outputs_of(net, shape)
+        yield bool(layers), partial(pc.load_generator, "g.onnx", layers), source
 
 
 def written(rng, seed):
@@ -167,7 +178,7 @@ def main(networks=1000, first=0):
                 counts[route, chosen, outcome] += 1
                 if outcome in OUTCOMES[2:]:
                     print(f"seed {seed}, {route}, layers={chosen}: {outcome}. {message}")
-    print("| Source | `layers=` |", " | ".join(OUTCOMES).capitalize(), "|")
+    print("| Source | `layers=` |", " | ".join(map(str.capitalize, OUTCOMES)), "|")
     for route, chosen in ((route, chosen) for route in ROUTES for chosen in (False, True)):
         if any(row := [counts[route, chosen, outcome] for outcome in OUTCOMES]):
             print(f"| {route} | {'yes' if chosen else 'no'} |", " | ".join(map(str, row)), "|")

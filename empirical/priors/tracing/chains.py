@@ -66,10 +66,11 @@ def chain(latent: Tensor, output: Any) -> Chain:
 
 
 def _outputs(layers: Sequence[Layer], x: Array, noise: float = 0) -> tuple[Array, Array]:
-    """With that relative noise on each layer's input; and each latent's largest value on the way."""
+    """With noise on each layer's input, as a share of its size; and the largest value on the way."""
     rng, largest = stream(0, "rounding"), np.zeros(len(x))
     for layer in layers:
-        x = layer.forward(x * rng.uniform(1 - noise, 1 + noise, x.shape) if noise else x)
+        size = noise * np.abs(x).max(axis=1, keepdims=True)
+        x = layer.forward(x + size * rng.uniform(-1, 1, x.shape) if noise else x)
         largest = np.maximum(largest, np.abs(x).max(axis=1))
     return x, largest
 

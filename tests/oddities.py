@@ -26,6 +26,7 @@ def is_equal(G, source, rng):
         )
         floor = floor or np.abs(wanted).max()
         allowed = 2e-5 * max(np.abs(wanted).max(), floor) + np.abs(near - wanted).max()
+        allowed += 3e-7 * scale  # an output that is clipped or saturated comes from values this large
         if wanted.shape[1] != G.output_dim or not np.abs(G(z) - wanted).max() <= allowed:
             return False
     return True
@@ -199,9 +200,8 @@ def _resize(rng):
         "nearest_mode": pick(rng, "floor", "ceil", "round_prefer_floor", "round_prefer_ceil"),
     }
     given, made = int(rng.integers(2, 30)), int(rng.integers(1, 40))
-    scales = np.float32([1, 1, (made + 1e-6) / given])
+    scales = np.float32([1, 1, np.nextafter(np.float32(made / given), 99)])  # not short of it
     how = pick(rng, ["", "", np.array([1, 1, made])], ["", scales])
-    made = made if len(how) == 3 else int(np.float32(given) * scales[2])
     return [
         ("MatMul", [rng.normal(size=(WIDTH, given)) / 2], {}),
         ("Reshape", [np.array([1, 1, given])], {}),

@@ -26,7 +26,7 @@ def is_equal(G, source, rng):
         )
         floor = floor or np.abs(wanted).max()
         allowed = 2e-5 * max(np.abs(wanted).max(), floor) + np.abs(near - wanted).max()
-        allowed += 3e-7 * scale  # an output that is clipped or saturated comes from values this large
+        allowed += 3e-7 * scale  # a saturated output comes from values this large
         if wanted.shape[1] != G.output_dim or not np.abs(G(z) - wanted).max() <= allowed:
             return False
     return True

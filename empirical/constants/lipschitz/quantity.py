@@ -14,7 +14,8 @@ from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, meas
 from priorcheck.empirical.constants.lipschitz import boxes, ellipsoids, norms
 from priorcheck.empirical.constants.lipschitz.search import pairs_at, search
 from priorcheck.empirical.constants.lipschitz.slopes import slopes
-from priorcheck.empirical.constants.secants import random_pairs, secant
+from priorcheck.empirical.constants.liveness import live_pairs
+from priorcheck.empirical.constants.secants import MOST_IN_BALLS, random_pairs, secant
 from priorcheck.empirical.priors import Generator
 from priorcheck.empirical.priors.generator import check_generator
 from priorcheck.empirical.runtime import Array, Effort, Job, positive, tape, threads
@@ -36,7 +37,13 @@ class Lipschitz(Quantity):
     generator: Generator
     radius: float | None
     nested = True
-    no_witness = "the generator overflows at every latent that was tried"
+    nothing = 0.0
+
+    def no_witness(self) -> str:
+        return "the generator overflows at every latent that was tried"
+
+    def last_resort(self) -> Iterator[Witness]:
+        return map(_witness, live_pairs(self.generator, self.radius))
 
     def value(self, witness: Witness) -> float:
         """Less its rounding, which counts for more the nearer the latents are."""
@@ -48,8 +55,11 @@ class Lipschitz(Quantity):
         change, error = secant(self.generator, x, other)
         if error == np.inf or not (distance := norm(x - other)) > 1e-200:
             return -np.inf
+        if error > norm(change) and step_cost(self.generator) <= MOST_IN_BALLS:
+            error = 2e-10 * norm(change := self.generator.accurate_signal(x, other))
         size = norm(change) * (1 - rounding_unit(len(x), len(change)))
-        return float(max(size - error - 1e-300, 0) / distance)
+        slope = float(max(size - error - 1e-300, 0) / distance)
+        return slope if slope < np.inf else -np.inf
 
     def _near(self, latent: Array) -> tuple[float, Any]:
         witnesses = map(_witness, pairs_at(self.generator, latent, self.radius))

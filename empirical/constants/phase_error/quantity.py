@@ -10,7 +10,8 @@ from scipy.linalg import norm  # unlike NumPy's, it neither overflows nor underf
 
 from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, measuring
-from priorcheck.empirical.constants.phase_error import on_cones, smoothed, turning
+from priorcheck.empirical.constants.liveness import vanishes
+from priorcheck.empirical.constants.phase_error import on_cones, scattered, smoothed, turning
 from priorcheck.empirical.constants.phase_error.bound import (
     Index,
     Region,
@@ -39,7 +40,9 @@ class PhaseError(Quantity):
             require_memory(4 * prior.output_dim * len(centre), f"the tangent space of {prior}")
         self.target = prior.accurate_signal(centre)
         if (size := float(np.linalg.norm(self.target))) < 1e-100:
-            raise ValueError("x* is zero at these weights, so the ball around it is a single point")
+            raise ValueError(
+                "x* is zero or under 1e-100 at these weights, too small for a ball around it"
+            )
         self.size, self.reach, self.measured = size, radius * size, matrix @ self.target
         # How far rounding can move a measurement of x* or of a point in the ball.
         self.blur = min(prior.rounding(centre), 1e-10 * size)
@@ -50,6 +53,8 @@ class PhaseError(Quantity):
     def value(self, witness: Witness) -> float:
         """It is no witness outside the ball, or where rounding decides a sign."""
         point, measured = self.prior.flatten(witness[self.prior.point_name]), self.measured
+        if self.reach >= self.size and vanishes(self.prior, point):  # every sign is then 0
+            return float(norm(measured @ self.matrix if self.adjoint else measured)) / self.size
         step = self.prior.accurate_signal(point, self.centre)
         distance, moved = float(np.linalg.norm(step)), measured + self.matrix @ step
         unsure = (np.abs(moved) <= self.noise) & (np.abs(measured) > self.noise)
@@ -91,9 +96,13 @@ class PhaseError(Quantity):
 
     def candidates(self, job: Job, starts: int, rng: np.random.Generator) -> Iterator[Array]:
         (flips, prior), suspects = self._searched, self.suspects.get(job.effort, np.zeros(0, int))
-        yield from (found := [*search(flips, prior, self.centre, suspects, starts, rng)])
+        found = [*search(flips, prior, self.centre, suspects, starts, rng)]
+        yield from (
+            found := [*found, *scattered.search(flips, prior, self.centre, job, rng.spawn(1)[0])]
+        )
+        yield from scattered.zeros(prior, self.centre, rng) if self.reach >= self.size else ()
         offsets = (prior.signal(point) - prior.signal(self.centre) for point in found)
-        # At quick effort a crowd is worth its time only where the tangent space has led nowhere.
+        # At quick effort a crowd is worth its time only where the others have led nowhere.
         if job.effort != "quick" or max(map(flips.at, offsets), default=0) <= 0:
             yield from smoothed.search(flips, prior, self.centre, found, job, rng)
 

@@ -1,6 +1,7 @@
 """What every reader checks before it reads, and how it reports a damaged file."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,6 +27,7 @@ def reading(path: Path) -> Iterator[None]:
     if not path.is_file():
         raise Refusal(f"no such file: {path}")
     check_size(path, path.stat().st_size)
+    sys.audit("open", path, "r", 0)  # for a sweep, which cannot hear a compiled reader open it
     try:
         yield
     except Refusal:

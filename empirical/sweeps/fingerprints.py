@@ -11,15 +11,15 @@ import os
 import random
 import re
 import sys
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from pathlib import Path, PurePath
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
 
-from priorcheck.empirical.sweeps import sources
+from priorcheck.empirical.sweeps import inputs, sources
 
 # Wrappers that hold nothing but the function, and a cache.
 _WRAPPERS = ("functools._lru", "numba.", "jax", "builtins.staticmethod", "builtins.classmethod")
@@ -30,6 +30,7 @@ _UNSEEDED = {id(getattr(draw, "__self__", None)) for draw in (np.random.normal, 
 class Fingerprint(NamedTuple):
     files: dict[str, str]
     state: str  # of the functions and values in memory
+    named: list[str]  # the data files that those name
 
 
 def _codes(code: CodeType) -> Iterator[CodeType]:
@@ -47,9 +48,13 @@ class _Walk:
         self.scripts: set[Path] = set()
         self.imports: set[str] = set()
         self.computed = False
+        self.texts: set[str] = set()
+        self.caches: list[Any] = []
 
     def _attributes(self, value: Any, names: set[str], depth: int = 4) -> Any:
         """What `helper.POWER` is now, which need not be what its file says."""
+        if type(value).__name__ == "lazy_import":  # from Python 3.15, until its first use
+            value = value.resolve()
         if not (depth and isinstance(value, ModuleType) and sources.is_own(vars(value))):
             return value
         used = sorted(names & vars(value).keys())
@@ -122,7 +127,10 @@ class _Walk:
                 return [value.__module__, value.__qualname__]
             self._note(vars(home) if home else {})
             members = {k: x for k, x in vars(value).items() if k[:2] != "__" or callable(x)}
+            members.pop("__annotate_func__", None)  # from Python 3.14; it holds the line number
             return [value.__qualname__, value.__bases__, members]
+        if isinstance(value, PurePath):
+            self.texts.add(str(value))
         if isinstance(value, property):
             return [value.fget]
         if type(value) in (list, tuple):
@@ -138,10 +146,15 @@ class _Walk:
                 return [str(value.dtype), np.array(value.tolist())]  # a tensor's pickle varies
             kind = f"{type(value).__module__}.{type(value).__name__}"
             if kind.startswith(_WRAPPERS) and hasattr(value, "__wrapped__"):
+                self.caches += [value] if hasattr(value, "cache_clear") else []
                 return [value.__wrapped__]
             reduced = value.__reduce_ex__(4)
             return [*reduced[:3], *(list(items or ()) for items in reduced[3:5])]
         except Exception:  # it cannot be pickled, like a lock or an open file
+            with contextlib.suppress(Exception):
+                file = getattr(value, "file", value)  # of an HDF5 dataset
+                if "r" in file.mode:
+                    self.texts.add(os.fsdecode(getattr(file, "filename", file.name)))
             return [re.sub("0x[0-9a-fA-F]+", "", repr(value))]
 
     def digest(self, root: Any) -> str:
@@ -150,6 +163,8 @@ class _Walk:
             value = pending.pop()
             if type(value) in (type(None), bool, int, float, complex, str, bytes):
                 text = hex(value) if type(value) is int else repr(value)
+                if type(value) is str:
+                    self.texts.add(value)
             elif id(value) in seen:
                 text = f"#{seen[id(value)][0]}"
             else:
@@ -165,7 +180,12 @@ def state_of(function: Any) -> str:
     return _Walk(function).digest(function)
 
 
-def fingerprint(function: Any) -> Fingerprint:
+def fingerprint(function: Any, texts: Iterable[str] = ()) -> Fingerprint:
+    """`texts` are its arguments. Its caches are emptied, so that it reads its files again."""
     walk = _Walk(function)
     state = walk.digest(function)
-    return Fingerprint(sources.hashes(walk.scripts, walk.imports, walk.computed), state)
+    for cached in walk.caches:
+        cached.cache_clear()
+    home = os.path.dirname(walk.home.get("__file__") or "")
+    files = sources.hashes(walk.scripts, walk.imports, walk.computed)
+    return Fingerprint(files, state, inputs.named_files({*walk.texts, *texts}, home))

@@ -11,18 +11,25 @@ from priorcheck.empirical.sweeps.fingerprints import Fingerprint
 FORMAT = 2
 
 
-def _change(stored: dict[str, Any], code: Fingerprint) -> str:
+def _change(stored: dict[str, Any], code: Fingerprint, stale: list[str]) -> str:
     if "files" not in stored:
         return "by an earlier priorcheck, which kept no hashes of your files"
     if edited := sorted({name for name, _ in stored["files"].items() ^ code.files.items()}):
         return f"before {', '.join(edited[:5])} changed"
+    if stale:
+        return f"before the data in {', '.join(stale[:5])} changed"
     if code.state not in stored["states"]:
         return "before the function, or a function or value that it uses, changed"
     return ""
 
 
 def claim(
-    path: Path, header: dict[str, Any], code: Fingerprint | None, same_code: str | None, empty: bool
+    path: Path,
+    header: dict[str, Any],
+    code: Fingerprint | None,
+    same_code: str | None,
+    empty: bool,
+    stale: list[str],
 ) -> None:
     """Writes the header, unless the folder's trials may be of something else."""
     try:
@@ -37,7 +44,7 @@ def claim(
             )
     record = {"format": FORMAT, **header}
     if code:
-        change = _change(stored, code)
+        change = _change(stored, code, stale)
         # It names what is stored, so one that is left in a script cannot excuse the next edit.
         key = hashlib.sha256(json.dumps(stored, sort_keys=True).encode()).hexdigest()[:8]
         if change and not empty and same_code != key:

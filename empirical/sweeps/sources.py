@@ -14,7 +14,7 @@ _STANDARD = Path(sysconfig.get_path("stdlib"))
 LOADERS = {"import_module", "__import__", "spec_from_file_location", "run_path", "exec"}
 
 
-def _installed(path: Path) -> bool:
+def installed(path: Path) -> bool:
     return path.is_relative_to(_STANDARD) or bool(
         {"site-packages", "dist-packages"} & {*path.parts}
     )
@@ -25,7 +25,7 @@ def is_own(namespace: Mapping[str, Any]) -> bool:
     spec, file = namespace.get("__spec__"), namespace.get("__file__")
     if str(namespace.get("__name__")).partition(".")[0] == "priorcheck":
         return False
-    return not _installed(Path(file)) if file else not (spec and spec.origin)
+    return not installed(Path(file)) if file else not (spec and spec.origin)
 
 
 def _is_sweep(node: ast.AST) -> TypeGuard[ast.Call]:
@@ -94,10 +94,10 @@ def files_of(name: str) -> Iterator[tuple[str, Path]]:
         return
     if spec and spec.submodule_search_locations:
         for folder in map(Path, spec.submodule_search_locations):
-            if not _installed(folder):
+            if not installed(folder):
                 files = (x for x in folder.rglob("*") if x.suffix in (".py", ".so", ".pyd"))
                 yield from ((f"{name}/{x.relative_to(folder).as_posix()}", x) for x in files)
-    elif spec and spec.has_location and spec.origin and not _installed(Path(spec.origin)):
+    elif spec and spec.has_location and spec.origin and not installed(Path(spec.origin)):
         yield Path(spec.origin).name, Path(spec.origin)
 
 
@@ -118,7 +118,7 @@ def hashes(scripts: Iterable[Path], imports: Iterable[str], computed: bool) -> d
         if not files:
             return dict(sorted(found.items()))
         name, path = files.pop()
-        if (name, path := path.resolve()) in seen or _installed(path) or not path.is_file():
+        if (name, path := path.resolve()) in seen or installed(path) or not path.is_file():
             continue
         seen.add((name, path))
         digest, more, computed = _read(path.read_bytes(), path in scripts)

@@ -13,6 +13,8 @@ from priorcheck.empirical.runtime.ownership import content_hash, not_ours
 from priorcheck.empirical.sweeps.fingerprints import Fingerprint
 from priorcheck.empirical.sweeps.grids import Value, ordering
 from priorcheck.empirical.sweeps.header import allow, claim
+from priorcheck.empirical.sweeps.inputs import Inputs
+from priorcheck.empirical.sweeps.ledger import Ledger, Survey
 
 LOCK, SEAL = ".lock", ".results.sha256"
 
@@ -73,14 +75,15 @@ def opened(
     code: Fingerprint | None,
     same_code: str | None,
     state: Callable[[], str],
-) -> Iterator[tuple[dict[Key, Outcome], Callable[[Outcome], None]]]:
+    survey: Survey,
+) -> Iterator[tuple[dict[Key, Outcome], Callable[[Outcome, Inputs], None]]]:
     """The stored outcomes, and a function that adds one. However it ends, results.csv has them all.
 
     `code` is that of a user's function, and `state` gives its state once the trials have run.
     """
     outcomes: dict[Key, Outcome] = {}
     if folder is None:
-        yield outcomes, lambda outcome: outcomes.update({(outcome.point, outcome.trial): outcome})
+        yield outcomes, lambda new, _: outcomes.update({(new.point, new.trial): new})
         return
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / "sweep.json").exists() and any(
@@ -101,15 +104,19 @@ def opened(
             raise not_ours(table)
         outcomes = _read(folder / "trials.jsonl")
         empty = all(outcome.error for outcome in outcomes.values())
-        claim(folder / "sweep.json", header, code, same_code, empty)
+        ledger = Ledger(folder / "inputs.jsonl", survey)
+        claim(folder / "sweep.json", header, code, same_code, empty, ledger.stale)
+        ledger.accept()
         with (folder / "trials.jsonl").open("ab", buffering=0) as journal:
 
-            def add(outcome: Outcome) -> None:
+            def add(outcome: Outcome, read: Inputs) -> None:
+                ledger.add(read)
                 journal.write(json.dumps(plain(outcome)).encode() + b"\n")
                 outcomes[outcome.point, outcome.trial] = outcome
 
             try:
                 yield outcomes, add
+                ledger.require_steady()
             finally:
                 text = _results(header["parameters"], outcomes)
                 write_together({table: text, seal: content_hash(text)})

@@ -181,3 +181,28 @@ for power in (1, 2):
     print(round(pc.sweep(helper.trial, {"n": [1, 10]}, jobs=2).exponents[0].estimate, 6))
 """
     assert python(text, PYTHONDONTWRITEBYTECODE="1").split() == ["1.0", "2.0"]
+
+
+@pytest.mark.parametrize("run", [script, notebook])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "def trial(seed, n, p=X): return n**p",
+        "def trial(seed, n, *, p=X): return n**p",
+        "def trial(seed, n): return n * -X",
+        "def trial(seed, n): return sum([1, 2, 3][X:])",
+        "def trial(seed, n): return sum(n**X for _ in 'ab')",
+        "import dataclasses\n@dataclasses.dataclass\nclass C:\n    p: int = X\n    def f(self, n: int) -> int: return n**self.p\ndef trial(seed, n): return C().f(n)",
+        "import typing\nclass C(typing.NamedTuple):\n    p: int = X\ndef trial(seed, n): return n**C().p",
+        pytest.param(
+            "import helper\nhelper.P = X\nlazy from helper import P\ndef trial(seed, n): return n**P",
+            marks=pytest.mark.skipif(sys.version_info < (3, 15), reason="no lazy imports"),
+        ),
+    ],
+)
+def test_a_small_integer_counts_and_its_line_does_not(run, text):
+    Path("helper.py").write_text("P = 0")
+    assert sweep(run(text.replace("X", "1"))["trial"]).computed == 2
+    assert sweep(run("# Lower down.\n" + text.replace("X", "1"))["trial"]).computed == 0
+    with pytest.raises(ValueError, match="changed"):
+        sweep(run(text.replace("X", "2"))["trial"])

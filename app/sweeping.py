@@ -7,8 +7,8 @@ from typing import Any
 
 from priorcheck.empirical.runtime.progress import shown
 from priorcheck.empirical.sweeps.experiments import from_function
-from priorcheck.empirical.sweeps.results import Sweep
-from priorcheck.empirical.sweeps.running import run_sweep
+from priorcheck.empirical.sweeps.results import Sweep, summarise
+from priorcheck.empirical.sweeps.running import Plan, run_sweep
 from priorcheck.reports import sweeps
 
 
@@ -48,8 +48,17 @@ def sweep(
                 f"no experiment is named {experiment!r}; there are {', '.join(EXPERIMENTS)}"
             )
     chosen = EXPERIMENTS[experiment] if isinstance(experiment, str) else from_function(experiment)
+    plan = Plan(
+        trials=trials,
+        seed=seed,
+        out=out,
+        jobs=jobs,
+        scheduler=scheduler,
+        progress=progress,
+        same_code=same_code,
+    )
     folder = None if out is None else sweeps.owned(Path(out))
-    result = run_sweep(chosen, grid, trials, seed, out, jobs, scheduler, progress, same_code)
+    result = summarise(chosen, run_sweep(chosen, grid, plan))
     if folder:
         sweeps.write(result, folder)
     return result

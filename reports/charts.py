@@ -61,9 +61,13 @@ def draw(chart: Chart, ax: Axes) -> None:
             axis.set_major_formatter("{x:g}")
             axis.set_minor_formatter(NullFormatter())
     if shading:
-        for axis, centres in ((ax.xaxis, shading.x), (ax.yaxis, shading.y)):
-            if len(centres) <= 10:
-                axis.set_ticks(centres, [f"{centre:g}" for centre in centres])
+        for axis, centres, values in (
+            (ax.xaxis, shading.x, shading.x if shading.ticks is None else shading.ticks),
+            (ax.yaxis, shading.y, shading.y),
+        ):
+            if len(centres) <= 10 or list(values) != list(centres):
+                every = -(-len(centres) // 10)
+                axis.set_ticks(centres[::every], [f"{value:g}" for value in values[::every]])
                 axis.set_ticks([], minor=True)
     if chart.from_zero:
         ax.set_ylim(0, 1.05 * ax.get_ylim()[1])

@@ -21,6 +21,7 @@ def record(sweep: Sweep) -> dict[str, Any]:
         "computed": sweep.computed,
         "failed": len(sweep.failures),
         "exponents": [asdict(exponent) for exponent in sweep.exponents],
+        "rates": [asdict(rate) for rate in sweep.rates],
         "transitions": [asdict(transition) for transition in sweep.transitions],
         "notes": sweep.notes,
         "versions": library_versions(),

@@ -72,6 +72,7 @@ def sweep(
 
     Exits 4 if a trial raised.
     """
+    from priorcheck.empirical.sweeps.running import AllFailed
     from priorcheck.reports import sweeps, terminal
 
     grid, experiment = _grid(settings or []), _experiment(name)
@@ -84,6 +85,9 @@ def sweep(
             f"\nStopped. Finished trials are in {out}; the same command resumes.", file=sys.stderr
         )
         return 130
+    except AllFailed as error:
+        print(f"priorcheck: {error}", file=sys.stderr)
+        return 4
     if as_json:
         print_json(sweeps.record(result))
     else:

@@ -34,12 +34,13 @@ class Series:
 
 @dataclass(frozen=True)
 class Shading:
-    """Rates between 0 and 1 behind a chart, a row for each y."""
+    """Rates between 0 and 1 behind a chart, a row for each y. The x stand for the `ticks`."""
 
     label: str
     x: Any
     y: Any
     rates: Any
+    ticks: Any = None
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,7 @@ def _wdc(
 def _rec(
     rng: np.random.Generator,
     seed: int,
+    *,
     n: int = 100,
     d: int = 256,
     d1: int | None = None,
@@ -61,6 +62,7 @@ def _rec(
 def _phase_error(
     rng: np.random.Generator,
     seed: int,
+    *,
     n: int = 100,
     d: int = 256,
     d1: int | None = None,
@@ -79,6 +81,7 @@ def _recovery(
     model: str,
     rng: np.random.Generator,
     seed: int,
+    *,
     n: int = 100,
     d: int = 256,
     d1: int | None = None,
@@ -100,6 +103,7 @@ def _recovery(
 def _onebit(
     rng: np.random.Generator,
     seed: int,
+    *,
     m: int = 1000,
     k: int = 2,
     d: int = 100,

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from difflib import get_close_matches
 from functools import partial
 from numbers import Real
@@ -12,9 +12,9 @@ import numpy as np
 
 from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.engine.estimates.estimate import Estimate
-from priorcheck.empirical.sweeps.grids import Cell, Value, axes_of
+from priorcheck.empirical.sweeps.grids import Cell, Value, axes_of, is_choice
 
-RESERVED = ("trial", "seed", "error")  # columns of results.csv
+RESERVED = ("trial", "seed")  # columns of results.csv
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,8 @@ class Threshold:
 
     success: str
     effort: str
-    label: str
-    predict: Callable[[Mapping[str, Any]], float]
+    label: str = ""
+    predict: Callable[[Mapping[str, Any]], float] | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class Experiment:
 
     `predicted` maps a value to the exponents that theory expects of it. A built-in experiment's
     `identity` changes whenever stored trials would no longer be comparable; a user's has none.
+    `parts` are the things of the user's that a built-in one runs, by what a message calls them.
+    A `numbered` one is also told the number of its `trial`.
     """
 
     name: str
@@ -40,6 +42,9 @@ class Experiment:
     identity: str | None = None
     predicted: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     threshold: Threshold | None = None
+    _: KW_ONLY
+    parts: Mapping[str, Any] = field(default_factory=dict)
+    numbered: bool = False
 
     def axes(self, grid: Mapping[str, Any]) -> dict[str, list[Value]]:
         """The grid with defaults filled in, so that naming a default changes nothing."""
@@ -68,6 +73,22 @@ class Experiment:
         full = {**defaults, **grid}
         axes = axes_of({name: full[name] for name in [*named, *sorted(grid)] if name in full})
         return {name: [_like(defaults.get(name), value) for value in axes[name]] for name in axes}
+
+    def instances(self, cells: list[Cell]) -> list[Cell]:
+        """What decides each cell's seeds. Choices do not, so that methods meet the same instances.
+
+        A choice counts as its parameter's default, or for nothing if there is none.
+        """
+        signature = inspect.signature(self.function).parameters
+        usual = {name: p.default for name, p in signature.items() if isinstance(p.default, Value)}
+        return [
+            {
+                name: usual[name] if is_choice(value) else value
+                for name, value in cell.items()
+                if name in usual or not is_choice(value)
+            }
+            for cell in cells
+        ]
 
 
 def _like(default: Value | None, value: Value) -> Value:
@@ -108,7 +129,7 @@ def values_of(result: Any, name: str = "") -> dict[str, float]:
         raise ValueError(
             f"a trial must return a number, a bracket or a dict of those, got {result!r:.50}"
         )
-    return {name or "value": float(result)}
+    return {name or "value": (bool if isinstance(result, bool | np.bool_) else float)(result)}
 
 
 def from_function(function: Callable[..., Any]) -> Experiment:

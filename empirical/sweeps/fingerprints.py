@@ -44,7 +44,8 @@ class _Walk:
     """Hashes all that a value refers to, short of libraries, and notes where its code is from."""
 
     def __init__(self, function: Any) -> None:
-        self.home = getattr(function, "func", function).__globals__  # even if it is installed
+        inner = getattr(function, "func", function)
+        self.home = getattr(inner, "__globals__", {})  # even if it is installed
         self.scripts: set[Path] = set()
         self.imports: set[str] = set()
         self.computed = False

@@ -197,7 +197,7 @@ def _exponent(along: str, worst: Sequence[CellFit], spread: float, trials: int) 
         return []
     logs = np.log([[fit.constant, fit.low, fit.high] for fit in worst]).T
     cells = [{along: fit.size[along]} for fit in worst]
-    return fit_exponents("C", [along], cells, logs[0], (logs[2] - logs[1]) / spread, trials - 1, {})
+    return fit_exponents("C", [along], cells, logs[0], (logs[2] - logs[1]) / spread, trials - 1)
 
 
 def _chart(along: str, worst: Sequence[CellFit]) -> Chart:

@@ -57,10 +57,16 @@ def trial_seed(seed: int, cell: Cell, trial: int) -> int:
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:6])
 
 
+def is_choice(value: Value) -> bool:
+    """Whether it names something, such as a method, and is no amount."""
+    return isinstance(value, str | bool)
+
+
+def numeric(axes: Mapping[str, list[Value]]) -> list[str]:
+    """The parameters with several values, all numbers."""
+    return [name for name, values in axes.items() if values[1:] and not any(map(is_choice, values))]
+
+
 def varying(axes: Mapping[str, list[Value]]) -> list[str]:
-    """The parameters with several values, all positive numbers: those that a power law can have."""
-    return [
-        name
-        for name, values in axes.items()
-        if len(values) > 1 and all(not isinstance(v, str | bool) and v > 0 for v in values)
-    ]
+    """Those whose values are all positive, so that a power law can have them."""
+    return [name for name in numeric(axes) if min(map(float, axes[name])) > 0]

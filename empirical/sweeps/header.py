@@ -2,63 +2,79 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from priorcheck.empirical.runtime.files import to_json, write_atomically
 from priorcheck.empirical.sweeps.fingerprints import Fingerprint
 
-FORMAT = 2
+FORMAT = 3
+TRIAL = "the function"  # among the things whose code is hashed, a user's own trial
+
+Header = dict[str, Any]
 
 
-def _change(stored: dict[str, Any], code: Fingerprint, stale: list[str]) -> str:
-    if "files" not in stored:
-        return "by an earlier priorcheck, which kept no hashes of your files"
-    if edited := sorted({name for name, _ in stored["files"].items() ^ code.files.items()}):
-        return f"before {', '.join(edited[:5])} changed"
-    if stale:
-        return f"before the data in {', '.join(stale[:5])} changed"
-    if code.state not in stored["states"]:
-        return "before the function, or a function or value that it uses, changed"
-    return ""
-
-
-def claim(
-    path: Path,
-    header: dict[str, Any],
-    code: Fingerprint | None,
-    same_code: str | None,
-    empty: bool,
-    stale: list[str],
-) -> None:
-    """Writes the header, unless the folder's trials may be of something else."""
+def read(path: Path, header: Header) -> Header:
+    """In today's format. It fails if the folder holds another experiment than `header` describes."""
+    if not path.exists():
+        return {"format": FORMAT, **header, "shared_instances": True, "code": {}}
     try:
-        stored = dict(json.loads(path.read_bytes())) if path.exists() else {"format": 1, **header}
+        stored = dict(json.loads(path.read_bytes()))
     except (ValueError, TypeError):
         raise ValueError(f"{path} is not a sweep's; choose another folder") from None
-    for key, value in {"format": 1 if stored.get("format") == 1 else FORMAT, **header}.items():
+    if stored.get("format") in (1, 2):  # every parameter went into a trial's seed
+        hashes = {key: stored.pop(key, None) for key in ("files", "states")}
+        if own := "identity" not in header:  # format 1 had a hash of a user's function there
+            stored.pop("identity", None)
+        stored |= {
+            "format": FORMAT,
+            "shared_instances": False,
+            "code": {TRIAL: hashes} if own else {},
+        }
+    for key, value in {"format": FORMAT, "identity": None, **header}.items():
         if stored.get(key) != value:
             raise ValueError(
                 f"{path.parent} holds another experiment ({key} {stored.get(key)!r}, not "
                 f"{value!r}); choose another folder"
             )
-    record = {"format": FORMAT, **header}
-    if code:
-        change = _change(stored, code, stale)
-        # It names what is stored, so one that is left in a script cannot excuse the next edit.
-        key = hashlib.sha256(json.dumps(stored, sort_keys=True).encode()).hexdigest()[:8]
-        if change and not empty and same_code != key:
-            raise ValueError(
-                f"{path.parent} holds trials made {change}; choose another folder, or if the trial "
-                f'still computes the same, resume with --same-code {key} (same_code="{key}")'
-            )
-        new = {**record, "files": code.files, "states": [code.state], "follows": key}
-        record = new if change else stored
-    write_atomically(path, to_json(record))
+    return stored
 
 
-def allow(path: Path, state: str) -> None:
+def _change(name: str, stored: Header, code: Fingerprint) -> str:
+    if stored["files"] is None:
+        return "by an earlier priorcheck, which kept no hashes of your files"
+    if edited := sorted({file for file, _ in stored["files"].items() ^ code.files.items()}):
+        return f"before {', '.join(edited[:5])} changed"
+    if code.state not in stored["states"]:
+        return f"before {name}, or a function or value that it uses, changed"
+    return ""
+
+
+def renewed(
+    stored: Header, codes: Mapping[str, Fingerprint], stale: list[str], same_code: str | None
+) -> tuple[Header, str]:
+    """The header with today's hashes, and why the stored trials may be of something else."""
+    code, change = dict(stored["code"]), ""
+    for name, today in codes.items():
+        if name not in code or (edit := _change(name, code[name], today)):
+            change = change or (edit if name in code else "")
+            code[name] = {"files": today.files, "states": [today.state]}
+    if stale and not change:
+        change = f"before the data in {', '.join(stale[:5])} changed"
+    if not change:
+        return {**stored, "code": code}, ""
+    # It names what is stored, so one that is left in a script cannot excuse the next edit.
+    key = hashlib.sha256(json.dumps(stored, sort_keys=True).encode()).hexdigest()[:8]
+    return {**stored, "code": code, "follows": key}, (same_code != key) * (
+        f"holds trials made {change}; choose another folder, or if the trial "
+        f'still computes the same, resume with --same-code {key} (same_code="{key}")'
+    )
+
+
+def allow(path: Path, header: Header, states: Mapping[str, str]) -> None:
     """Trials may fill a cache or count their calls, which does not make them another experiment."""
-    stored = json.loads(path.read_bytes())
-    if state not in stored["states"]:
-        write_atomically(path, to_json({**stored, "states": [*stored["states"], state]}))
+    for name, state in states.items():
+        if state not in (known := header["code"][name]["states"]):
+            known.append(state)
+            write_atomically(path, to_json(header))

@@ -1,7 +1,7 @@
 """Power laws and thresholds fitted to a sweep's trials. Everything here is an estimate."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import scipy
@@ -16,7 +16,10 @@ CONFIDENCE = 0.95
 
 @dataclass(frozen=True)
 class Exponent:
-    """value ∝ parameter^estimate, with a 95% confidence interval."""
+    """value ∝ parameter^estimate, with a 95% confidence interval.
+
+    `cell` holds the values of the parameters, such as a method, that split the sweep's laws.
+    """
 
     value: str
     parameter: str
@@ -24,6 +27,7 @@ class Exponent:
     low: float
     high: float
     predicted: float | None = None
+    cell: Cell = field(default_factory=dict, kw_only=True, hash=False)
 
     def __str__(self) -> str:
         return f"{self.estimate:+.3f} {interval(self.low, self.high, 3)}"
@@ -36,16 +40,14 @@ def fit_exponents(
     logs: Array,
     errors: Array,
     freedom: float,
-    predicted: Mapping[str, float],
 ) -> list[Exponent]:
     """Least squares of the cells' `logs`, whose standard `errors` are known, on the log sizes.
 
-    Each setting of the other parameters has its own constant. Where the cells stray from a power
-    law by more than their errors, the intervals widen to match.
+    Where the cells stray from a power law by more than their errors, the intervals widen to match.
     """
-    others = [tuple(v for name, v in cell.items() if name not in names) for cell in cells]
-    groups = [[float(other == group) for other in others] for group in dict.fromkeys(others)]
-    design = np.array([*([np.log(cell[name]) for cell in cells] for name in names), *groups]).T
+    design = np.array(
+        [*([np.log(cell[name]) for cell in cells] for name in names), np.ones(len(cells))]
+    ).T
     if not names or np.linalg.matrix_rank(design) < design.shape[1]:
         return []
     solver = np.linalg.pinv(design)
@@ -60,9 +62,7 @@ def fit_exponents(
                 * np.sqrt(scatter * np.sum(solver**2, axis=1)),
             )
     return [
-        Exponent(
-            value, name, float(slope), float(slope - half), float(slope + half), predicted.get(name)
-        )
+        Exponent(value, name, float(slope), float(slope - half), float(slope + half))
         for name, slope, half in zip(names, slopes, reach, strict=False)
     ]
 

@@ -1,28 +1,37 @@
-"""The answer that a sweep ends in: exponents, quantile bands and a phase diagram."""
+"""The answer that a sweep ends in: exponents, rates, quantile bands and a phase diagram."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import scipy
 
 from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
-from priorcheck.empirical.sweeps.experiments import Experiment
-from priorcheck.empirical.sweeps.grids import varying
+from priorcheck.empirical.sweeps.bands import band_charts, rate_charts
+from priorcheck.empirical.sweeps.experiments import Experiment, Threshold
+from priorcheck.empirical.sweeps.grids import Cell, numeric, varying
+from priorcheck.empirical.sweeps.intervals import Interval, rate
 from priorcheck.empirical.sweeps.laws import Exponent, fit_exponents
-from priorcheck.empirical.sweeps.samples import (
-    MOST_LINES,
-    Axes,
-    Samples,
-    label,
-    lines_along,
-    samples_of,
-)
-from priorcheck.empirical.sweeps.store import Outcome, value_names
+from priorcheck.empirical.sweeps.samples import Axes, Samples, groups_of, label, samples_of
+from priorcheck.empirical.sweeps.store import Outcome, failure_column, value_names
 from priorcheck.empirical.sweeps.transitions import Transition, find_transitions, phase_diagrams
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True)
+class Rate:
+    """How often a boolean `value` is true in a `cell`, with an exact 95% confidence interval."""
+
+    value: str
+    cell: Cell
+    estimate: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return str(Interval(self.estimate, self.low, self.high))
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Sweep:
     """The trials of the grid that was asked for; `computed` of them were new.
 
@@ -34,10 +43,11 @@ class Sweep:
     outcomes: Sequence[Outcome]
     computed: int
     seed: int
-    exponents: Sequence[Exponent]
-    transitions: Sequence[Transition]
-    exhibit: Exhibit
-    notes: Sequence[str]
+    exponents: Sequence[Exponent] = ()
+    rates: Sequence[Rate] = ()
+    transitions: Sequence[Transition] = ()
+    exhibit: Exhibit = field(default_factory=Exhibit)
+    notes: Sequence[str] = ()
 
     @property
     def failures(self) -> list[Outcome]:
@@ -47,106 +57,152 @@ class Sweep:
         if column in self.axes:
             index = list(self.axes).index(column)
             return np.array([outcome.point[index] for outcome in self.outcomes])
-        if column in ("trial", "seed", "error"):
-            return np.array([getattr(outcome, column) for outcome in self.outcomes])
-        if not any(column in outcome.values for outcome in self.outcomes):
-            raise KeyError(column)
-        return np.array([outcome.values.get(column, np.nan) for outcome in self.outcomes])
+        if column in (values := value_names(self.outcomes)):
+            return np.array(
+                [outcome.values.get(column, np.nan) for outcome in self.outcomes], float
+            )
+        name = {"trial": "trial", "seed": "seed", failure_column([*self.axes, *values]): "error"}
+        return np.array([getattr(outcome, name[column]) for outcome in self.outcomes])
 
     def __repr__(self) -> str:
-        laws = "".join(f"; {e.value} ∝ {e.parameter}^{e.estimate:.2f}" for e in self.exponents)
+        laws = "".join(
+            f"; {_at(self.axes, f'{e.value} ∝ {e.parameter}^{e.estimate:.2f}', e.cell)}"
+            for e in self.exponents
+        )
         return f"Sweep({self.name}: {len(self.outcomes)} trials, {len(self.failures)} failed{laws})"
 
 
-def _bands(axes: Axes, samples: Samples, value: str, along: str, slope: float | None) -> Chart:
-    lines = lines_along(axes, samples, along)
-    lines = [
-        lines[i] for i in np.unique(np.linspace(0, len(lines) - 1, MOST_LINES).round().astype(int))
-    ]
-    series = []
-    for cell, sizes, found in lines:
-        low, middle, high = np.transpose([np.quantile(sample, [0.1, 0.5, 0.9]) for sample in found])
-        series.append(Series(label(axes, cell) or "median", sizes, middle, "band", (low, high)))
-    if slope is not None:
-        x = np.array(series[0].x, dtype=float)
-        series.append(
-            Series(f"slope {slope:g}", x, series[0].y[-1] * (x / x[-1]) ** slope, "limit")
-        )
-    positive = all((sample > 0).all() for sample in samples.values())
-    return Chart(along, f"{value}: median, 10% to 90%", series, "xy" if positive else "x")
+def _at(axes: Axes, text: str, cell: Mapping[str, object]) -> str:
+    return ", ".join(filter(None, [text, label(axes, cell)]))
 
 
-def summarise(
-    experiment: Experiment, axes: Axes, outcomes: list[Outcome], computed: int, seed: int
-) -> Sweep:
-    names, threshold = varying(axes), experiment.threshold
-    exponents, transitions, charts, notes = [], [], list[Chart](), []
-    for value in value_names(outcomes):
-        samples = samples_of(outcomes, value)
-        everything = np.concatenate(list(samples.values()))
-        if threshold and value == threshold.success:
-            if threshold.effort in names:
-                transitions = find_transitions(axes, samples, threshold)
-                charts = phase_diagrams(axes, transitions, threshold) + charts
-                notes.append(
-                    f"The predicted {threshold.effort} is {threshold.label}, with its unnamed constant taken as 1."
-                )
-            else:
-                notes.append(
-                    f"{everything.mean():.0%} succeed. A phase diagram takes several values of {threshold.effort}."
-                )
-            continue
-        if threshold and value not in experiment.predicted:
-            continue  # an error that drops to zero at the transition follows no power law
-        if not np.isfinite(everything).all():
-            notes.append(f"No law is fitted to {value}: it is NaN or infinite in some trials.")
-            continue
-        if value.endswith("upper"):
-            lower = np.concatenate(
-                list(samples_of(outcomes, value[:-5] + "lower").values()) or [np.zeros(0)]
-            )
-            if lower.shape == everything.shape and np.allclose(
-                lower, everything, rtol=1e-6, atol=0
-            ):
-                notes.append(f"Every bracket is closed, so {value} follows the same law.")
-                continue
-        predicted = experiment.predicted.get(value, {})
-        charts += [_bands(axes, samples, value, name, predicted.get(name)) for name in names]
-        if min(map(len, samples.values())) < 2 or not (everything > 0).all():
-            notes.append(
-                f"No law is fitted to {value}: that takes positive values and two trials a cell."
-            )
-            continue
-        logs = [np.log(sample) for sample in samples.values()]
-        cells = [dict(zip(axes, point, strict=True)) for point in samples]
-        means, errors = np.array([*map(np.mean, logs)]), np.array([*map(scipy.stats.sem, logs)])
-        exponents += fit_exponents(
-            value, names, cells, means, errors, min(map(len, logs)) - 1, predicted
+def rates_of(axes: Axes, samples: Samples, value: str) -> list[Rate]:
+    return [Rate(value, dict(zip(axes, p, strict=True)), *rate(x)) for p, x in samples.items()]
+
+
+def _is_boolean(outcomes: Sequence[Outcome], value: str) -> bool:
+    """Folders of formats 1 and 2 hold booleans as 0 and 1."""
+    found = [outcome.values[value] for outcome in outcomes if value in outcome.values]
+    return set(found) <= {0, 1} and (len(set(found)) == 2 or bool in map(type, found))
+
+
+def _with_limit(chart: Chart, name: str, x: object, y: object) -> Chart:
+    return replace(chart, series=[*chart.series, Series(name, x, y, "limit")])
+
+
+class _Answer:
+    """It grows by one value of the trials at a time."""
+
+    def __init__(self, trials: Sweep) -> None:
+        self.axes, self.outcomes, self.notes = trials.axes, trials.outcomes, list(trials.notes)
+        self.sizes = varying(self.axes)
+        self.along = self.sizes or numeric(self.axes)
+        self.exponents, self.rates, self.transitions = (
+            list[Exponent](),
+            list[Rate](),
+            list[Transition](),
         )
-    if not names:
-        notes.append("No law is fitted: no parameter has two or more positive values.")
-    rows = [
-        Row(
-            f"exponent of {e.value} in {e.parameter}",
-            "" if e.predicted is None else f"{e.predicted:+g}",
-            str(e),
-            "estimate",
-        )
-        for e in exponents
-    ]
-    if threshold:
-        rows += [
-            Row(
-                ", ".join(
-                    filter(None, [f"{threshold.effort} at 50% success", label(axes, t.cell)])
-                ),
-                f"{t.predicted:.3g}",
-                str(t),
-                "estimate",
-            )
-            for t in transitions
+        self.rows, self.charts = list[Row](), list[Chart]()
+
+    def add_row(self, quantity: str, cell: Cell, predicted: str, found: object) -> None:
+        self.rows.append(Row(_at(self.axes, quantity, cell), predicted, str(found), "estimate"))
+
+    def add_rates(self, value: str, samples: Samples) -> None:
+        for found in rates_of(self.axes, samples, value):
+            self.rates.append(found)
+            self.add_row(f"{value} rate", found.cell, "", found)
+        self.charts += [
+            x for name in self.along for x in rate_charts(self.axes, samples, name, value)
         ]
-    exhibit = Exhibit(rows, charts)
-    return Sweep(
-        experiment.name, axes, outcomes, computed, seed, exponents, transitions, exhibit, notes
+
+    def add_transitions(self, samples: Samples, threshold: Threshold) -> None:
+        axes, effort = self.axes, threshold.effort
+        self.rates += rates_of(axes, samples, threshold.success)
+        self.transitions = find_transitions(axes, samples, threshold)
+        for found in self.transitions:
+            self.add_row(f"{effort} at 50% success", found.cell, f"{found.predicted:.3g}", found)
+        self.charts[:0] = phase_diagrams(axes, self.transitions, threshold) or [
+            _with_limit(chart, threshold.label, [self.transitions[0].predicted] * 2, [0, 1])
+            for chart in rate_charts(axes, samples, effort, "success")
+        ]
+        self.notes.append(
+            f"The predicted {effort} is {threshold.label}, with its unnamed constant taken as 1."
+        )
+
+    def add_laws(self, value: str, samples: Samples, predicted: Mapping[str, float]) -> None:
+        """One for each method or other choice, since nothing says that they share a law."""
+        finite = Samples()
+        for choice, part in groups_of(self.axes, samples, self.sizes):
+            everything, subject = np.concatenate([*part.values()]), _at(self.axes, value, choice)
+            if not np.isfinite(everything).all():
+                self.notes.append(
+                    f"No law is fitted to {subject}: it is NaN or infinite in some trials."
+                )
+                continue
+            finite |= part
+            if self.sizes and (min(map(len, part.values())) < 2 or everything.min() <= 0):
+                self.notes.append(
+                    f"No law is fitted to {subject}: that takes positive values and two trials a cell."
+                )
+            elif self.sizes:
+                self._fit(value, choice, part, predicted)
+        for name in self.along:
+            for chart in band_charts(self.axes, finite, name, f"{value}: median, 10% to 90%"):
+                if (slope := predicted.get(name)) is not None:
+                    x, last = np.array(chart.series[0].x, dtype=float), chart.series[0].y[-1]
+                    chart = _with_limit(chart, f"slope {slope:g}", x, last * (x / x[-1]) ** slope)
+                self.charts.append(chart)
+
+    def _fit(self, value: str, choice: Cell, part: Samples, predicted: Mapping[str, float]) -> None:
+        logs = [np.log(sample) for sample in part.values()]
+        cells = [dict(zip(self.axes, point, strict=True)) for point in part]
+        means, errors = np.array([*map(np.mean, logs)]), np.array([*map(scipy.stats.sem, logs)])
+        for found in fit_exponents(
+            value, self.sizes, cells, means, errors, min(map(len, logs)) - 1
+        ):
+            expected = predicted.get(found.parameter)
+            self.exponents.append(replace(found, predicted=expected, cell=choice))
+            printed = "" if expected is None else f"{expected:+g}"
+            self.add_row(f"exponent of {value} in {found.parameter}", choice, printed, found)
+
+    def is_closed(self, value: str) -> bool:
+        """Whether it is the upper end of brackets that all have the same lower end."""
+        if not value.endswith("upper"):
+            return False
+        names = value.removesuffix("upper") + "lower", value
+        lower, upper = (
+            [o.values.get(x, np.nan) for o in self.outcomes if not o.error] for x in names
+        )
+        return np.allclose(lower, upper, rtol=1e-6, atol=0)
+
+
+def summarise(experiment: Experiment, trials: Sweep) -> Sweep:
+    answer, threshold = _Answer(trials), experiment.threshold
+    for value in value_names(trials.outcomes):
+        samples = samples_of(trials.outcomes, value)
+        if threshold and value == threshold.success:
+            if threshold.effort in answer.sizes:
+                answer.add_transitions(samples, threshold)
+            else:
+                answer.add_rates(value, samples)
+                answer.notes.append(f"A phase diagram takes several values of {threshold.effort}.")
+        elif threshold and value not in experiment.predicted:
+            continue  # an error that drops to zero at the transition follows no power law
+        elif _is_boolean(trials.outcomes, value):
+            answer.add_rates(value, samples)
+        elif answer.is_closed(value):
+            answer.notes.append(f"Every bracket is closed, so {value} follows the same law.")
+        else:
+            answer.add_laws(value, samples, experiment.predicted.get(value, {}))
+    if not answer.sizes:
+        answer.notes.append("No law is fitted: no parameter has two or more positive values.")
+    if trials.failures:
+        answer.notes.append(f"The {len(trials.failures):,} trials that raised are left out.")
+    return replace(
+        trials,
+        exponents=answer.exponents,
+        rates=answer.rates,
+        transitions=answer.transitions,
+        exhibit=Exhibit(answer.rows, answer.charts),
+        notes=answer.notes,
     )

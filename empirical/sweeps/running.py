@@ -3,8 +3,8 @@
 import contextlib
 import os
 import uuid
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,73 +16,115 @@ from priorcheck.empirical.runtime.workers import connection, run_tasks
 from priorcheck.empirical.sweeps import inputs, store
 from priorcheck.empirical.sweeps.experiments import RESERVED, Experiment, call, values_of
 from priorcheck.empirical.sweeps.fingerprints import fingerprint, state_of
-from priorcheck.empirical.sweeps.grids import Cell, cells_of, trial_seed
+from priorcheck.empirical.sweeps.grids import Cell, cells_of, is_choice, trial_seed
+from priorcheck.empirical.sweeps.header import TRIAL
 from priorcheck.empirical.sweeps.reloading import Fresh
-from priorcheck.empirical.sweeps.results import Sweep, summarise
+from priorcheck.empirical.sweeps.results import Sweep
 from priorcheck.empirical.sweeps.store import Outcome
+
+UNSHARED = (
+    "This folder keeps the seeds of the release that began it, so trials that differ only in a "
+    "non-numeric parameter have different instances."
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """How to run a sweep. `pc.sweep` explains each field."""
+
+    trials: int = 20
+    seed: int = 0
+    out: str | os.PathLike[str] | None = None
+    jobs: int | None = None
+    scheduler: Any = None
+    progress: Callable[[int, int], None] | None = None
+    same_code: str | None = None
+
+
+class AllFailed(ValueError):
+    """No trial gave a value."""
+
+
+def require_values(outcomes: Sequence[Outcome], subject: str) -> None:
+    if all(outcome.error for outcome in outcomes):
+        raise AllFailed(
+            f"all {len(outcomes):,} trials of {subject} failed, the first with seed "
+            f"{outcomes[0].seed}: {outcomes[0].error}"
+        )
 
 
 def _trial(
-    fresh: Fresh, named: list[str] | None, cell: Cell, trial: int, seed: int
+    fresh: Fresh, named: list[str] | None, cell: Cell, trial: int, seed: int, numbered: bool
 ) -> tuple[Outcome, inputs.Inputs]:
     """With the files that it read, unless `named` is None."""
-    point, own = tuple(cell.values()), trial_seed(seed, cell, trial)
+    point, arguments = tuple(cell.values()), {**cell, "trial": trial} if numbered else cell
     try:
         with inputs.watching(named, fresh.run) as read:
-            values = values_of(call(fresh.function, cell, own))
+            values = values_of(call(fresh.function, arguments, seed))
         if taken := values.keys() & {*cell, *RESERVED}:
             raise ValueError(f"the value {min(taken)!r} has the name of another column")
     except (Exception, SystemExit) as error:  # the experiment's own code can raise anything
-        return Outcome(
-            point, trial, own, {}, " ".join(f"{type(error).__name__}: {error}".split())
-        ), {}
-    return Outcome(point, trial, own, values), read
+        message = " ".join(f"{type(error).__name__}: {error}".split())
+        return Outcome(point, trial, seed, {}, message), {}
+    return Outcome(point, trial, seed, values), read
 
 
-def run_sweep(
-    experiment: Experiment,
-    grid: Mapping[str, Any],
-    trials: int,
-    seed: int,
-    out: str | os.PathLike[str] | None,
-    jobs: int | None,
-    scheduler: Any,
-    progress: Callable[[int, int], None] | None,
-    same_code: str | None,
-) -> Sweep:
-    axes, trials, seed = experiment.axes(grid), whole("trials", trials), whole("seed", seed, 0)
+def run_sweep(experiment: Experiment, grid: Mapping[str, Any], plan: Plan) -> Sweep:
+    """The trials alone, with nothing fitted to them."""
+    axes, trials, seed = (
+        experiment.axes(grid),
+        whole("trials", plan.trials),
+        whole("seed", plan.seed, 0),
+    )
     cells = cells_of(axes, trials)
     keys = [(tuple(cell.values()), trial) for cell in cells for trial in range(trials)]
     header = {"experiment": experiment.name, "seed": seed, "parameters": list(axes)}
     if experiment.identity:
         header["identity"] = experiment.identity
+    parts = experiment.parts if experiment.identity else {TRIAL: experiment.function}
     texts = [value for values in axes.values() for value in values if isinstance(value, str)]
-    code = None if experiment.identity else fingerprint(experiment.function, texts)
-    folder, state = None if out is None else Path(out), partial(state_of, experiment.function)
-    fresh = Fresh(experiment.function, list(code.files) if code else [], uuid.uuid4().hex)
-    named = code.named if code and folder else None
+    codes = {name: fingerprint(part, texts) for name, part in parts.items()}
+    files = sorted({file for code in codes.values() for file in code.files})
+    fresh = Fresh(experiment.function, files, uuid.uuid4().hex)
+    folder = None if plan.out is None else Path(plan.out)
+    named = [x for code in codes.values() for x in code.named] if codes and folder else None
 
     def survey(known: inputs.Inputs, then: str) -> tuple[inputs.Inputs, list[str]]:
         """Where the trials run, since a cluster's files need not be this machine's."""
-        task = known, then, os.getcwd(), fresh.run
-        (found,) = run_tasks(inputs.survey, [task], None, client)
+        (found,) = run_tasks(inputs.survey, [(known, then, os.getcwd(), fresh.run)], None, client)
         return found
 
+    source = store.Source(codes, lambda: {k: state_of(x) for k, x in parts.items()}, survey)
     with (
-        connection(scheduler, jobs) as client,
-        store.opened(folder, header, code, same_code, state, survey) as (outcomes, add),
+        connection(plan.scheduler, plan.jobs) as client,
+        store.opened(folder, header, source, plan.same_code) as (outcomes, add, shared),
     ):
+        instances = experiment.instances(cells) if shared else cells
+
+        def task(i: int) -> tuple[Any, ...]:
+            place, trial = divmod(i, trials)
+            own = trial_seed(seed, instances[place], trial)
+            return fresh, named, cells[place], trial, own, experiment.numbered
+
         # A failure may have been the machine's, so failed trials run again.
         missing = [i for i, key in enumerate(keys) if key not in outcomes or outcomes[key].error]
         # Shuffled, batches of tasks cost about the same, and an interrupted sweep covers the grid.
-        order = np.random.default_rng(0).permutation(missing).tolist()
-        tasks = ((fresh, named, cells[i // trials], i % trials, seed) for i in order)
-        with contextlib.closing(run_tasks(_trial, tasks, jobs, client)) as finished:
+        tasks = map(task, np.random.default_rng(0).permutation(missing).tolist())
+        with contextlib.closing(run_tasks(_trial, tasks, plan.jobs, client)) as finished:
             for done, (outcome, read) in enumerate(
                 finished if missing else [], len(keys) - len(missing) + 1
             ):
                 add(outcome, read)
                 report(f"Sweeping {experiment.name}", f"{done:,} of {len(keys):,} trials")
-                if progress:
-                    progress(done, len(keys))
-    return summarise(experiment, axes, [outcomes[key] for key in keys], len(missing), seed)
+                if plan.progress:
+                    plan.progress(done, len(keys))
+    require_values(found := [outcomes[key] for key in keys], experiment.name)
+    choices = any(len(values) > 1 and any(map(is_choice, values)) for values in axes.values())
+    return Sweep(
+        name=experiment.name,
+        axes=axes,
+        outcomes=found,
+        computed=len(missing),
+        seed=seed,
+        notes=[UNSHARED] * (choices and not shared),
+    )

@@ -10,8 +10,6 @@ from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.sweeps.grids import Cell, Value
 from priorcheck.empirical.sweeps.store import Outcome
 
-MOST_LINES = 4  # in one chart
-
 Axes = Mapping[str, list[Value]]
 Samples = dict[tuple[Value, ...], Array]
 
@@ -21,7 +19,16 @@ def samples_of(outcomes: Sequence[Outcome], value: str) -> Samples:
     for outcome in outcomes:
         if value in outcome.values:
             found[outcome.point].append(outcome.values[value])
-    return {point: np.array(sample) for point, sample in found.items()}
+    return {point: np.array(sample, float) for point, sample in found.items()}
+
+
+def groups_of(axes: Axes, samples: Samples, within: Sequence[str]) -> list[tuple[Cell, Samples]]:
+    """Split by every parameter with several values, but for those `within` a group."""
+    places = {name: i for i, name in enumerate(axes) if name not in within and axes[name][1:]}
+    groups: dict[tuple[Value, ...], Samples] = defaultdict(dict)
+    for point, sample in samples.items():
+        groups[tuple(point[i] for i in places.values())][point] = sample
+    return [(dict(zip(places, key, strict=True)), part) for key, part in groups.items()]
 
 
 def lines_along(
@@ -38,5 +45,5 @@ def lines_along(
     return list(lines.values())
 
 
-def label(axes: Axes, cell: Cell) -> str:
+def label(axes: Axes, cell: Mapping[str, object]) -> str:
     return ", ".join(f"{name} = {value}" for name, value in cell.items() if len(axes[name]) > 1)

@@ -1,18 +1,25 @@
 """A sweep's folder: what experiment it holds, and a journal with a line per finished trial."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from priorcheck.empirical.runtime.files import plain, to_csv, write_together
+from priorcheck.empirical.runtime.files import (
+    plain,
+    to_csv,
+    to_json,
+    write_atomically,
+    write_together,
+)
 from priorcheck.empirical.runtime.ownership import content_hash, not_ours
 from priorcheck.empirical.sweeps.fingerprints import Fingerprint
 from priorcheck.empirical.sweeps.grids import Value, ordering
-from priorcheck.empirical.sweeps.header import allow, claim
+from priorcheck.empirical.sweeps.header import allow, read, renewed
 from priorcheck.empirical.sweeps.inputs import Inputs
 from priorcheck.empirical.sweeps.ledger import Ledger, Survey
 
@@ -29,6 +36,20 @@ class Outcome(NamedTuple):
     error: str = ""
 
 
+class Source(NamedTuple):
+    """What the trials depend on: the user's `codes`, their `states` after a run, and data files."""
+
+    codes: Mapping[str, Fingerprint]
+    states: Callable[[], Mapping[str, str]]
+    survey: Survey
+
+
+class Opened(NamedTuple):
+    outcomes: dict[Key, Outcome]
+    add: Callable[[Outcome, Inputs], None]
+    shared_instances: bool
+
+
 def _read(path: Path) -> dict[Key, Outcome]:
     outcomes, whole = {}, 0
     if not path.exists():
@@ -41,7 +62,11 @@ def _read(path: Path) -> dict[Key, Outcome]:
             try:
                 point, trial, seed, values, error = json.loads(line)
                 outcome = Outcome(
-                    tuple(point), trial, seed, {k: float(v) for k, v in values.items()}, error
+                    tuple(point),
+                    trial,
+                    seed,
+                    {k: v if isinstance(v, bool) else float(v) for k, v in values.items()},
+                    error,
                 )
             except (ValueError, TypeError, AttributeError):
                 raise ValueError(
@@ -52,7 +77,16 @@ def _read(path: Path) -> dict[Key, Outcome]:
     return outcomes
 
 
-def value_names(outcomes: list[Outcome]) -> list[str]:
+def failure_column(taken: Sequence[str]) -> str:
+    """The name of the column of exceptions: `error`, unless a value or a parameter is called that."""
+    return next(
+        name
+        for name in chain(["error"], ("exception" + "_" * n for n in count()))
+        if name not in taken
+    )
+
+
+def value_names(outcomes: Sequence[Outcome]) -> list[str]:
     return list(dict.fromkeys(name for outcome in outcomes for name in outcome.values))
 
 
@@ -62,28 +96,26 @@ def _results(names: list[str], outcomes: dict[Key, Outcome]) -> str:
     )
     values = value_names(ordered)
     rows = (
-        [*o.point, o.trial, *(o.values.get(name, "") for name in values), o.seed, o.error]
+        [
+            *o.point,
+            o.trial,
+            *(float(o.values[name]) if name in o.values else "" for name in values),
+            o.seed,
+            o.error,
+        ]
         for o in ordered
     )
-    return to_csv([*names, "trial", *values, "seed", "error"], rows)
+    return to_csv([*names, "trial", *values, "seed", failure_column(names + values)], rows)
 
 
 @contextmanager
 def opened(
-    folder: Path | None,
-    header: dict[str, Any],
-    code: Fingerprint | None,
-    same_code: str | None,
-    state: Callable[[], str],
-    survey: Survey,
-) -> Iterator[tuple[dict[Key, Outcome], Callable[[Outcome, Inputs], None]]]:
-    """The stored outcomes, and a function that adds one. However it ends, results.csv has them all.
-
-    `code` is that of a user's function, and `state` gives its state once the trials have run.
-    """
+    folder: Path | None, header: dict[str, Any], source: Source, same_code: str | None
+) -> Iterator[Opened]:
+    """The stored outcomes, and a function that adds one. However it ends, results.csv has them all."""
     outcomes: dict[Key, Outcome] = {}
     if folder is None:
-        yield outcomes, lambda new, _: outcomes.update({(new.point, new.trial): new})
+        yield Opened(outcomes, lambda new, _: outcomes.update({(new.point, new.trial): new}), True)
         return
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / "sweep.json").exists() and any(
@@ -103,22 +135,24 @@ def opened(
         ):
             raise not_ours(table)
         outcomes = _read(folder / "trials.jsonl")
-        empty = all(outcome.error for outcome in outcomes.values())
-        ledger = Ledger(folder / "inputs.jsonl", survey)
-        claim(folder / "sweep.json", header, code, same_code, empty, ledger.stale)
+        stored = read(path := folder / "sweep.json", header)
+        ledger = Ledger(folder / "inputs.jsonl", source.survey)
+        stored, refusal = renewed(stored, source.codes, ledger.stale, same_code)
+        if refusal and not all(outcome.error for outcome in outcomes.values()):
+            raise ValueError(f"{folder} {refusal}")
+        write_atomically(path, to_json(stored))
         ledger.accept()
         with (folder / "trials.jsonl").open("ab", buffering=0) as journal:
 
-            def add(outcome: Outcome, read: Inputs) -> None:
-                ledger.add(read)
+            def add(outcome: Outcome, inputs: Inputs) -> None:
+                ledger.add(inputs)
                 journal.write(json.dumps(plain(outcome)).encode() + b"\n")
                 outcomes[outcome.point, outcome.trial] = outcome
 
             try:
-                yield outcomes, add
+                yield Opened(outcomes, add, stored["shared_instances"])
                 ledger.require_steady()
             finally:
                 text = _results(header["parameters"], outcomes)
                 write_together({table: text, seal: content_hash(text)})
-                if code:
-                    allow(folder / "sweep.json", state())
+                allow(path, stored, source.states())

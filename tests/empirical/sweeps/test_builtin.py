@@ -7,7 +7,8 @@ import pytest
 
 import priorcheck as pc
 from priorcheck.empirical.sweeps.experiments import Experiment, Threshold
-from priorcheck.empirical.sweeps.running import run_sweep
+from priorcheck.empirical.sweeps.results import summarise
+from priorcheck.empirical.sweeps.running import Plan, run_sweep
 
 sweep = partial(pc.sweep, jobs=1)
 
@@ -19,10 +20,10 @@ def test_a_planted_transition_is_found_and_drawn():
     threshold = Threshold("won", "n", "k²", lambda cell: cell["k"] ** 2)
     experiment = Experiment("coin", coin, "1", threshold=threshold)
     grid = {"n": [5, 10, 20, 40, 80], "k": [0.1, 1.5, 3, 100]}
-    result = run_sweep(experiment, grid, 200, 0, None, 1, None, None, None)
+    result = summarise(experiment, run_sweep(experiment, grid, Plan(trials=200, jobs=1)))
     below, first, second, above = result.transitions
     assert [first.estimate, second.estimate] == pytest.approx([15, 30], rel=0.1)
-    assert (str(below), str(above), second.predicted) == ("under 5", "over 80", 9)
+    assert (str(below), str(above), second.predicted) == ("under 5 [0, 5]", "over 80 [80, inf]", 9)
     assert not result.exponents
     (chart,) = result.exhibit.charts
     assert np.shape(chart.shading.rates) == (5, 4)

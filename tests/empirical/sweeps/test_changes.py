@@ -130,7 +130,8 @@ def test_a_key_keeps_every_trial_and_excuses_one_change_only():
 
 
 def test_a_trial_that_only_failed_may_be_mended():
-    assert sweep(lambda seed, n: n / 0).failures
+    with pytest.raises(ValueError, match="all 2 trials"):
+        sweep(lambda seed, n: n / 0)
     assert not sweep(lambda seed, n: n / 2).failures
 
 

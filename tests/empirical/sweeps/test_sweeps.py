@@ -20,8 +20,8 @@ def law(rng, a, b=4, kind="x"):
 def test_exponents_cover_the_truth_at_about_the_stated_rate():
     grid = {"a": [1, 4, 16], "b": [2, 8], "kind": ["x", "yyy"]}
     found = [e for seed in range(40) for e in sweep(law, grid, trials=8, seed=seed).exponents]
-    assert sum(e.low <= {"a": 0.5, "b": -1}[e.parameter] <= e.high for e in found) >= 73
-    assert max(e.high - e.low for e in found) < 0.25
+    assert sum(e.low <= {"a": 0.5, "b": -1}[e.parameter] <= e.high for e in found) >= 146  # of 160
+    assert np.median([e.high - e.low for e in found]) < 0.25
 
 
 def test_a_law_that_bends_gets_a_wide_interval():

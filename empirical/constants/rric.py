@@ -8,7 +8,6 @@ import numpy as np
 from scipy.linalg import norm
 
 from priorcheck.empirical.constants.bracket import Bracket
-from priorcheck.empirical.constants.crowd import step_cost
 from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, measuring
 from priorcheck.empirical.constants.rec import faces
 from priorcheck.empirical.constants.rec.unions import union_of
@@ -22,6 +21,7 @@ from priorcheck.empirical.constants.secants import (
 from priorcheck.empirical.geometry.span import span_of
 from priorcheck.empirical.measurements.operators import sensing_matrix
 from priorcheck.empirical.measurements.pairs import paired_rows
+from priorcheck.empirical.optimisers.crowd import step_cost
 from priorcheck.empirical.priors import Prior
 from priorcheck.empirical.runtime import Array, Effort, Job, tape, threads
 from priorcheck.kernels.exact import rounding_unit

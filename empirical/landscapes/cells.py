@@ -9,11 +9,11 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from priorcheck.empirical.constants.crowd import step_cost
 from priorcheck.empirical.constants.lipschitz.norms import layer_norm
 from priorcheck.empirical.geometry import polygons
 from priorcheck.empirical.geometry.polygons import Points
 from priorcheck.empirical.measurements.objectives import Objective
+from priorcheck.empirical.optimisers.crowd import step_cost
 from priorcheck.empirical.priors import Generator
 from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.runtime.progress import report

@@ -15,10 +15,10 @@ from priorcheck.empirical.landscapes.stationary import Stationary
 from priorcheck.empirical.landscapes.steepest import Steepest, steepest
 from priorcheck.empirical.measurements.objectives import Model, Objective, objective
 from priorcheck.empirical.measurements.onebit import OneBit
+from priorcheck.empirical.optimisers.bfgs import default_steps, minimise, minimise_and_negate
 from priorcheck.empirical.priors import Generator
 from priorcheck.empirical.priors.prior import refuse_module
 from priorcheck.empirical.runtime import Array, Effort, Job, one_thread, positive, tape
-from priorcheck.empirical.solvers.bfgs import default_steps, minimise, minimise_and_negate
 
 SLICE_WORK = 5e9  # for the sectors of a slice that nobody asked for
 

@@ -15,8 +15,8 @@ from priorcheck.empirical.landscapes.search import is_on_rim, minimum_at, plausi
 from priorcheck.empirical.landscapes.sectors import Sectors
 from priorcheck.empirical.landscapes.stationary import Stationary, line_points, planar_points
 from priorcheck.empirical.measurements.objectives import Objective
+from priorcheck.empirical.optimisers.bfgs import default_steps, minimise
 from priorcheck.empirical.runtime import Array, Job
-from priorcheck.empirical.solvers.bfgs import default_steps, minimise
 
 ON_BOXES = 1e-6  # the default tolerance of a branch and bound on boxes
 MOST_POLYGONS = 3e4, 5e5, 3e6

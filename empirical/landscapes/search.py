@@ -3,16 +3,12 @@
 import numpy as np
 from scipy.ndimage import minimum_filter
 
-from priorcheck.empirical.constants.crowd import climb, step_cost
 from priorcheck.empirical.geometry.balls import confine
 from priorcheck.empirical.geometry.kinks import find_kinks
 from priorcheck.empirical.landscapes.stationary import Stationary
 from priorcheck.empirical.landscapes.steepest import ON_KINK
 from priorcheck.empirical.measurements.objectives import Objective
-from priorcheck.empirical.runtime import Array, Job, tape
-from priorcheck.empirical.runtime.progress import report
-from priorcheck.empirical.runtime.threads import spread
-from priorcheck.empirical.solvers.bfgs import (
+from priorcheck.empirical.optimisers.bfgs import (
     WIDE,
     Descent,
     default_steps,
@@ -20,6 +16,10 @@ from priorcheck.empirical.solvers.bfgs import (
     minimise,
     rescaled,
 )
+from priorcheck.empirical.optimisers.crowd import climb, step_cost
+from priorcheck.empirical.runtime import Array, Job, tape
+from priorcheck.empirical.runtime.progress import report
+from priorcheck.empirical.runtime.threads import spread
 
 WORK = 2e9, 1e10, 1e11  # products in all descents
 FEWEST = 4  # descents

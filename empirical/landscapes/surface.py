@@ -9,10 +9,10 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 
 from priorcheck import theory
-from priorcheck.empirical.constants.crowd import step_cost
 from priorcheck.empirical.geometry.balls import confine
 from priorcheck.empirical.landscapes.landscape import Landscape
 from priorcheck.empirical.measurements.objectives import Objective
+from priorcheck.empirical.optimisers.crowd import step_cost
 from priorcheck.empirical.runtime import Array, Device, positive
 from priorcheck.empirical.runtime.devices import Backend, require_device, to_host
 from priorcheck.empirical.runtime.progress import report

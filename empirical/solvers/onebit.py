@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from priorcheck.empirical.constants.least_loss import global_minimum, is_certified, why_uncertified
 from priorcheck.empirical.measurements.objectives import Objective
 from priorcheck.empirical.measurements.onebit import OneBit, target
+from priorcheck.empirical.optimisers import bfgs
 from priorcheck.empirical.priors import Generator, Prior
 from priorcheck.empirical.runtime import Array, Job, whole
 from priorcheck.empirical.runtime.threads import spread
-from priorcheck.empirical.solvers import bfgs
 from priorcheck.empirical.solvers.problem import Problem
 from priorcheck.empirical.solvers.solution import Solution
 

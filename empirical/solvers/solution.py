@@ -5,10 +5,11 @@ import inspect
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from priorcheck.empirical.optimisers.bfgs import Status
 from priorcheck.empirical.runtime import Array, tape
 from priorcheck.empirical.solvers.frames import Frame
 from priorcheck.empirical.solvers.problem import Problem
@@ -18,7 +19,6 @@ UNEXPLAINED = 0.4  # of a random signal's misfit; it stands for POOR_FIT with a 
 DISAGREEMENT = 0.15  # squared relative distance from the best run to the nearest runner-up
 
 Solver = TypeVar("Solver", bound=Callable[..., Any])
-Status = Literal["certified", "converged", "budget", "stalled", "diverged"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

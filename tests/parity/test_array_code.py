@@ -8,8 +8,8 @@ import pytest
 from oracles import gain, wdc_deviation
 
 import priorcheck as pc
-from priorcheck.empirical.constants.crowd import climb
 from priorcheck.empirical.landscapes.surface import surface
+from priorcheck.empirical.optimisers.crowd import climb
 from priorcheck.kernels import jit, reference
 
 

@@ -9,12 +9,12 @@ from scipy.linalg import norm
 
 from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.constants.branching import branch
-from priorcheck.empirical.constants.crowd import step_cost
 from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, measuring
 from priorcheck.empirical.constants.lipschitz import boxes, ellipsoids, norms
 from priorcheck.empirical.constants.lipschitz.search import pairs_at, search
 from priorcheck.empirical.constants.lipschitz.slopes import slopes
 from priorcheck.empirical.constants.secants import random_pairs, secant
+from priorcheck.empirical.optimisers.crowd import step_cost
 from priorcheck.empirical.priors import Generator
 from priorcheck.empirical.priors.generator import check_generator
 from priorcheck.empirical.runtime import Array, Effort, Job, positive, tape, threads

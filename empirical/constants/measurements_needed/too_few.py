@@ -3,7 +3,6 @@
 import numpy as np
 from scipy.linalg import norm
 
-from priorcheck.empirical.constants.crowd import step_cost
 from priorcheck.empirical.constants.driver import Witness
 from priorcheck.empirical.constants.measurements_needed.goal import Goal
 from priorcheck.empirical.constants.secants import (
@@ -15,6 +14,7 @@ from priorcheck.empirical.constants.secants import (
 )
 from priorcheck.empirical.geometry.balls import confine
 from priorcheck.empirical.measurements.operators import gaussian_matrix
+from priorcheck.empirical.optimisers.crowd import step_cost
 from priorcheck.empirical.runtime import Array, Job, progress, threads
 from priorcheck.kernels.exact import rounding_unit
 from priorcheck.theory import binomial

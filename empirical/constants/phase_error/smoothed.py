@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from priorcheck.empirical.constants.crowd import climb, step_cost
 from priorcheck.empirical.constants.phase_error.search import Flips, carry, on_path
+from priorcheck.empirical.optimisers.crowd import climb, step_cost
 from priorcheck.empirical.priors import Prior
 from priorcheck.empirical.runtime import Array, Job
 

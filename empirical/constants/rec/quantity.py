@@ -9,7 +9,6 @@ import numpy as np
 from scipy.linalg import norm
 
 from priorcheck.empirical.constants.bracket import Bracket
-from priorcheck.empirical.constants.crowd import step_cost
 from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, measuring
 from priorcheck.empirical.constants.rec import faces, on_ball
 from priorcheck.empirical.constants.rec.search import Ratio, search
@@ -17,6 +16,7 @@ from priorcheck.empirical.constants.rec.unions import union_of
 from priorcheck.empirical.geometry.span import Span, span_of
 from priorcheck.empirical.measurements.operators import sensing_matrix
 from priorcheck.empirical.measurements.pairs import paired_rows
+from priorcheck.empirical.optimisers.crowd import step_cost
 from priorcheck.empirical.priors import Generator, Prior
 from priorcheck.empirical.runtime import Array, Device, Effort, Job, positive, tape
 from priorcheck.kernels.exact import rounding_unit

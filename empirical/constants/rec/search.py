@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from priorcheck.empirical.constants.crowd import Scores, climb, step_cost
-from priorcheck.empirical.constants.lbfgs import descend
 from priorcheck.empirical.geometry.balls import confine
 from priorcheck.empirical.geometry.span import Span
+from priorcheck.empirical.optimisers.crowd import Scores, climb, step_cost
+from priorcheck.empirical.optimisers.lbfgs import descend
 from priorcheck.empirical.priors import Decoder, Generator, Prior
 from priorcheck.empirical.runtime import Array, threads
 from priorcheck.empirical.runtime.devices import CPU, Backend

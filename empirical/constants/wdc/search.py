@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from priorcheck.empirical.constants.crowd import climb
 from priorcheck.empirical.constants.wdc import deviation
+from priorcheck.empirical.optimisers.crowd import climb
 from priorcheck.empirical.runtime import Array, progress, threads
 from priorcheck.empirical.runtime.devices import Backend
 from priorcheck.kernels import reference

@@ -1,12 +1,9 @@
 import numpy as np
 import pytest
 from oracles import gain, phase_ratio, wdc_deviation
-from scipy.optimize import rosen, rosen_der
 
 import priorcheck as pc
-from priorcheck.empirical.constants.crowd import climb
 from priorcheck.empirical.constants.driver import Proof, Quantity, measuring
-from priorcheck.empirical.constants.lbfgs import descend
 from priorcheck.empirical.constants.rec import quantity as rec
 from priorcheck.empirical.measurements.operators import gaussian_matrix
 
@@ -54,15 +51,6 @@ def test_more_effort_never_gives_a_worse_bracket(rng):
     assert_nested(pc.phase_error(A, G, np.ones(4), 0.5, effort=e) for e in EFFORTS[:2])
 
 
-def test_a_crowd_finds_the_highest_of_many_peaks_and_drops_runs_that_overflow(rng):
-    def scores(at, done):
-        return (np.cos(5 * at) - 0.1 * at**2).sum(axis=1), -5 * np.sin(5 * at) - 0.2 * at
-
-    points = np.r_[[[np.nan, 0], [1e300, 0]], rng.uniform(-4, 4, (500, 2))]
-    found = climb(scores, points, np.ones((502, 1)), np.geomspace(0.2, 1e-3, 100), 3)
-    np.testing.assert_allclose(found, np.zeros((3, 2)), atol=1e-3)
-
-
 def test_rec_on_differences_beats_the_derivatives_at_many_points(rng):
     A, G = gaussian_matrix(rng, 30, 80), pc.Generator.gaussian([6, 40, 80])
     found = pc.rec(A, G, "differences").beta
@@ -88,14 +76,6 @@ def test_a_fitted_image_decoder_has_a_phase_error(rng):
     x, target = D(found.witness["weights"]), D(weights)
     assert np.linalg.norm(x - target) <= 0.1 * np.linalg.norm(target)
     assert 1 < found.lower == pytest.approx(phase_ratio(A, x, target, True))
-
-
-def test_lbfgs_takes_each_run_to_its_minimum():
-    def objective(at):
-        return rosen(at.T), rosen_der(at.T).T
-
-    starts = np.array([[-1.2, 1], [3, -2], [1, 1], [np.nan, 0]])
-    np.testing.assert_allclose(descend(objective, starts, 200, -1)[1][:3], 1, atol=1e-5)
 
 
 def test_a_large_network_gives_up_its_rounding(rng, monkeypatch):

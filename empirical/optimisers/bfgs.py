@@ -7,6 +7,7 @@ the kink as a direction of huge curvature, and slides along it.
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from scipy.linalg import null_space
@@ -17,7 +18,6 @@ from priorcheck.empirical.geometry.kinks import find_kinks
 from priorcheck.empirical.measurements.objectives import Objective
 from priorcheck.empirical.priors import Generator
 from priorcheck.empirical.runtime import Array, Job
-from priorcheck.empirical.solvers.solution import Status
 
 DECREASE, CURVATURE = 1e-4, 0.7  # the two Wolfe conditions
 NEARBY = 1e-5  # gradients this close to the end, relative to ‖x‖, count as its own
@@ -25,6 +25,7 @@ STATIONARY = 1e-5  # a mean of them this small, relative to ‖J‖·(‖b‖ + 
 RUNAWAY = 1e50
 WIDE = 1000  # with a layer that wide, a descent is worth a thread
 
+Status = Literal["certified", "converged", "budget", "stalled", "diverged"]
 Probe = Callable[[Array], tuple[float, Array]]
 
 

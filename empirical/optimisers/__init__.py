@@ -1,0 +1,1 @@
+"""Adam on a crowd, L-BFGS and BFGS, which the searches, solvers and landscapes share."""

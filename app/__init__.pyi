@@ -21,8 +21,9 @@ from .empirical.engine.replay import replay
 from .empirical.landscapes.landscape import Landscape, landscape
 from .empirical.landscapes.radii import stuck_radii
 from .empirical.landscapes.steepest import steepest_descent
-from .empirical.measurements.losses import nmse
 from .empirical.measurements.masks import coded_diffraction, fourier_mask, pixel_mask
+from .empirical.measurements.model import Model
+from .empirical.measurements.models import nmse
 from .empirical.measurements.onebit import onebit
 from .empirical.measurements.operators import subsampled_dct
 from .empirical.measurements.risk import directional_derivative, risk, risk_gradient
@@ -31,8 +32,9 @@ from .empirical.priors.decoder import upsampler
 from .empirical.readers import load_generator, load_matrix
 from .empirical.readers.images import load_image
 from .empirical.solvers.fitting import fit, fit_many
+from .empirical.solvers.iterates import iterate
 from .empirical.solvers.onebit import threshold
-from .empirical.solvers.printed import iterate
+from .empirical.solvers.problem import Problem
 from .empirical.solvers.solution import Solution
 from .empirical.solvers.solving import solve, solve_many
 from .empirical.solvers.subgradient import subgradient_descent
@@ -47,6 +49,8 @@ __all__ = [
     "Finding",
     "Generator",
     "Landscape",
+    "Model",
+    "Problem",
     "Solution",
     "assume",
     "at_least",

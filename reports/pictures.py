@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from priorcheck.empirical.measurements.losses import nmse
+from priorcheck.empirical.measurements.models import nmse
 from priorcheck.empirical.measurements.onebit import signs
 from priorcheck.empirical.measurements.simulation import Measurements
 from priorcheck.empirical.readers.images import to_png
@@ -82,12 +82,12 @@ def prepare(folder: Path) -> None:
 def _panels(
     solution: Solution, given: Measurements, truth: Array | None, signal: Array
 ) -> list[Panel]:
-    A, y, loss = given.A, np.ravel(given.y), given.loss
+    A, y, model = given.A, np.ravel(given.y), given.model
     if truth is not None:
         title = f"{solution.method}, nMSE {nmse(signal, truth):.3g}"
         return [("original", truth), (title, signal), ("error", np.abs(signal - truth))]
-    if not loss.convex:
-        misses = loss.simulate(A @ solution.signal) - y
+    if not model.convex:
+        misses = (model.measure(A @ solution.signal).ravel().astype(complex) - y).real
         return [("reconstruction", signal), ("misfit, by rising y", misses[np.argsort(y)])]
     back = solution.frame.image((A.T @ (y.conj() if given.dither is None else signs(y))).real)
     return [
@@ -105,13 +105,13 @@ def write(
 ) -> dict[str, Any]:
     """Returns the content of solution.json."""
     frame, signal = solution.frame, solution.signal
-    signal = signal if truth is None else given.loss.aligned(signal, frame.signal(truth), given.A)
+    signal = signal if truth is None else given.model.aligned(signal, frame.signal(truth), given.A)
     image = frame.image(signal)
     signal = signal.reshape(frame.signal(image).shape)
     record = {
         "format": FORMAT,
         "priorcheck": version("priorcheck"),
-        "model": given.loss.name,
+        "model": given.model.name,
         **{name: getattr(solution, name) for name in ("method", "status", "message", "statistics")},
         "matrix": given.origin,
         "rows": given.A.shape[0],

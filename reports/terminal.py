@@ -68,7 +68,7 @@ def show_landscape(title: str, land: Any) -> None:
         for p in land.stationary[:ROWS_SHOWN]
     ]
     subject = f"{title}: " * bool(title) + f"{land.generator}"
-    subject += f", {land.model} loss" * (land.model != "onebit")
+    subject += f", {land.model} loss"
     subject += "" if land.x0 is None else f", x0 = {text(land.x0)}"
     show(subject, table(["stationary point", "x", "L", "on a kink"], rows))
     if more := len(land.stationary) - len(rows):

@@ -13,9 +13,11 @@ from priorcheck.reports import terminal
 
 SENSING, PICTURE = "Measuring G(x0)", "The picture"
 VIEWS = "contours, expected, surface, sectors, steepest, descent, basins and profile"
+MODELS = (
+    "onebit (the default), linear (with --matrix), magnitude, spiked, or your own as FILE.py:NAME."
+)
 MAX_PANELS = 12
 
-Model = Literal["onebit", "linear", "magnitude", "spiked"]
 Law = Literal["gaussian", "rademacher", "laplace", "student"]
 
 
@@ -65,9 +67,7 @@ def landscape(
     stored: Stored,
     generator: Annotated[str | None, option("k,d1,…: a random one; by default 2,50,200.")] = None,
     x0: Annotated[str | None, option("The true latent, as 1,-0.5; by default random.")] = None,
-    model: Annotated[
-        Model | None, option("The loss; by default onebit, or with --matrix linear.")
-    ] = None,
+    model: Annotated[str | None, option(MODELS)] = None,
     radius: Annotated[
         float | None, option("Of a ball of latents; any network is certified on it.")
     ] = None,
@@ -98,7 +98,7 @@ def landscape(
     as_json: options.AsJson = False,
 ) -> None:
     """List the stationary points of a loss, certify its minimum, and draw it."""
-    from priorcheck.empirical.measurements.simulation import landscape_data
+    from priorcheck.empirical.measurements.models import full_model, load_model
     from priorcheck.empirical.readers.arrays import load_named
     from priorcheck.empirical.readers.labels import Layout
     from priorcheck.empirical.runtime import devices, files, stream
@@ -124,7 +124,7 @@ def landscape(
     else:
         refuse_with("a random network", **vars(stored))
         prior, point, shape = None, None, sizes("--generator", generator or "2,50,200")
-    model = model or ("linear" if matrix else "onebit")
+    full = full_model(load_model(model or ("linear" if matrix else "onebit")))
     if b:
         refuse_with("--b", measurements=measurements, over=over, **vars(sensing))
     elif not matrix:
@@ -133,13 +133,13 @@ def landscape(
         refuse_with("--matrix", measurements=measurements, over=over)
     else:
         refuse_with("no --matrix", key=key)
-    if model != "onebit":
-        refuse_with(f"--model {model}", dither=sensing.dither, vectors=sensing.vectors)
+    if not full.dithered:
+        refuse_with(f"--model {full}", dither=sensing.dither, vectors=sensing.vectors)
     if descend:
         refuse_with("--descend", over=over)
     given = pc.load_matrix(matrix, key, **vars(table)) if matrix else None
     own = load_named(b, None, "b", layout=Layout(**vars(table))) if b else None
-    own = own if own is None or model == "spiked" else own.ravel()
+    own = own.ravel() if own is not None and own.size == max(own.shape, default=1) else own
 
     lands, records, seed = {}, [], search.seed
     for title, (widths, bits) in _variants(over, shape, measurements).items():
@@ -150,8 +150,8 @@ def landscape(
         facts: dict[str, Any] = {"generator": repr(G), "measurements": bits, "seed": seed}
         data: Any = own if b else G(G.latents(truth, "x0"))
         A = given
-        if model != "onebit" and not b:
-            data, A = landscape_data(data, model, bits, A, sensing.noise or 0, stream(seed, "data"))
+        if not full.dithered and not b:
+            data, A = full.simulate(data, A, bits, sensing.noise or 0, stream(seed, "data"))
         elif bits:
             data = sensing.bits(data, bits, seed=seed, device=device)
             facts |= {"dither": data.dither, "clipped": data.clipped, "clips": data.clips}
@@ -164,7 +164,7 @@ def landscape(
             data,
             truth,
             matrix=A,
-            model=model,
+            model=full,
             radius=radius,
             tolerance=tolerance,
             **vars(search),

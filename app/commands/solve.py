@@ -12,7 +12,7 @@ from priorcheck.commands import options
 from priorcheck.commands.options import TEXT, Search, Stored, argument, option, refuse_with, sizes
 
 SIMULATED, MEASURED, PRIOR = "Simulating from an image", "Your own measurements", "The prior"
-METHODS = "latent (the default for a trained generator), net-pgd (for the rest), net-gd, printed, lasso, tv or sparta; for bits, exact or descent."
+METHODS = "latent (the default for a trained generator), net-pgd (for the rest), net-gd, printed, lasso, tv or sparta; for bits, exact or descent; or your own as FILE.py:NAME."
 
 
 @dataclass(kw_only=True)
@@ -40,7 +40,7 @@ class Data:
     y_index: Annotated[bool | None, option("As --index, for y.", TEXT)] = None
     y_decimal: Annotated[options.Decimal, option("As --decimal, for y.", TEXT)] = None
 
-    def load(self, model: str, dither: float | None, seed: int, frame: Any) -> tuple[Any, Any, Any]:
+    def load(self, model: Any, dither: float | None, seed: int, frame: Any) -> tuple[Any, Any, Any]:
         """The measurements, the true image if there is one, and the image's shape if it is known.
 
         What is measured is the image as the prior's `frame` has it.
@@ -98,7 +98,10 @@ def solve(
     *,
     data: Data,
     model: Annotated[
-        str, option("linear (y = Ax), magnitude (|Ax|) or onebit (dithered signs).")
+        str,
+        option(
+            "linear (y = Ax), magnitude (|Ax|), onebit (dithered signs), or your own as FILE.py:NAME."
+        ),
     ] = "linear",
     method: Annotated[str | None, option(METHODS)] = None,
     channels: Annotated[str | None, option("k1,k2,…: the image decoder's channels.", PRIOR)] = None,
@@ -122,16 +125,21 @@ def solve(
 
     Exits 3 if the run stalled or diverged.
     """
-    from priorcheck.empirical.measurements.losses import loss_named
+    from priorcheck.empirical.measurements.models import full_model, load_model
+    from priorcheck.empirical.measurements.operators import check_columns
     from priorcheck.empirical.runtime.devices import require_device
+    from priorcheck.empirical.runtime.scripts import defined_in
     from priorcheck.empirical.solvers.frames import Frame
-    from priorcheck.empirical.solvers.problem import check_measurements
+    from priorcheck.empirical.solvers.iterates import name_of
     from priorcheck.empirical.solvers.solving import method_for
     from priorcheck.reports import pictures, terminal
 
-    (loss := loss_named(model)).method(method)
+    full = full_model(load_model(model))
+    solver = defined_in(method) if method and ":" in method else method
+    if not callable(solver):
+        full.method(method)
     require_device(device)
-    if model != "onebit":
+    if not full.dithered:
         refuse_with(f"--model {model}", dither=dither)
     elif not prior or bool(data.image) == bool(data.matrix) or data.mask.file:
         raise ValueError(
@@ -141,7 +149,7 @@ def solve(
         refuse_with("--prior", channels=channels)
         network = stored.load(prior)[0]
     frame = Frame.of(network) if prior else Frame()
-    given, truth, grid = data.load(model, dither, search.seed, frame)
+    given, truth, grid = data.load(full, dither, search.seed, frame)
     rows, pixels = given.A.shape
     if not prior:
         if not grid:
@@ -149,7 +157,8 @@ def solve(
         refuse_with("the image decoder", **vars(stored), radius=radius, penalty=penalty)
         counts = sizes("--channels", channels) if channels else None
         network = pc.Decoder.for_image(grid, counts, seed=search.seed)
-    check_measurements(given.A.shape, given.y, loss, network.output_dim)
+    check_columns(given.A.shape, network.output_dim)
+    full.data(given.y, rows)
     pictures.prepare(out)
 
     settings: dict[str, Any] = {
@@ -161,12 +170,11 @@ def solve(
         "device": device,
     }
     settings |= {} if given.dither is None else {"dither": given.dither}
-    method = method_for(model, method, network, settings)
-    print(
-        f"{method or model}: {rows:,} × {pixels:,} A ({given.origin}), {network}", file=sys.stderr
-    )
+    solver = method_for(full, solver, network, settings)
+    name = name_of(solver) if callable(solver) else solver or full.name
+    print(f"{name}: {rows:,} × {pixels:,} A ({given.origin}), {network}", file=sys.stderr)
     start = time.perf_counter()
-    found = pc.solve(given.A, given.y, network, model, method=method, **settings)
+    found = pc.solve(given.A, given.y, network, full, method=solver, **settings)
     settings |= {"prior": repr(network), "seconds": round(time.perf_counter() - start, 2)}
     found = replace(found, frame=replace(frame, grid=grid))
     record = pictures.write(out, found, given, truth, settings)

@@ -13,7 +13,9 @@ from priorcheck.empirical.landscapes.search import minimum_at
 from priorcheck.empirical.landscapes.sectors import Sectors, sector_work
 from priorcheck.empirical.landscapes.stationary import Stationary
 from priorcheck.empirical.landscapes.steepest import Steepest, steepest
-from priorcheck.empirical.measurements.objectives import Model, Objective, objective
+from priorcheck.empirical.measurements.model import Model
+from priorcheck.empirical.measurements.models import objective
+from priorcheck.empirical.measurements.objectives import Objective
 from priorcheck.empirical.measurements.onebit import OneBit
 from priorcheck.empirical.optimisers.bfgs import default_steps, minimise, minimise_and_negate
 from priorcheck.empirical.priors import Generator
@@ -68,8 +70,9 @@ class Landscape:
         return self.objective.b
 
     @property
-    def model(self) -> Model:
-        return self.objective.model
+    def model(self) -> str:
+        """Its name."""
+        return self.objective.name
 
     @property
     def minima(self) -> list[Stationary]:
@@ -166,7 +169,7 @@ def landscape(
     x0: ArrayLike | None = None,
     *,
     matrix: Any = None,
-    model: Model | None = None,
+    model: str | Model | None = None,
     radius: float | None = None,
     tolerance: float | None = None,
     effort: Effort = "normal",

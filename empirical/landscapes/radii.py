@@ -9,7 +9,9 @@ from scipy.optimize import brentq
 
 from priorcheck import theory
 from priorcheck.empirical.landscapes.sectors import Sectors, sectors
-from priorcheck.empirical.measurements.objectives import Model, Objective, objective
+from priorcheck.empirical.measurements.model import Model
+from priorcheck.empirical.measurements.models import objective
+from priorcheck.empirical.measurements.objectives import Objective
 from priorcheck.empirical.measurements.onebit import OneBit
 from priorcheck.empirical.priors import Generator
 from priorcheck.empirical.runtime import Array
@@ -126,7 +128,7 @@ def stuck_radii(
     x0: ArrayLike,
     *,
     matrix: Any = None,
-    model: Model | None = None,
+    model: str | Model | None = None,
 ) -> Radii:
     """The least radii of Theorem 2.2's two balls, for a planar generator without biases.
 
@@ -139,7 +141,7 @@ def stuck_radii(
     """
     L = objective(generator, b, matrix, model)
     plane, axis, norm = _planar(L, x0)
-    return least_radii(stuck_set(plane), norm * axis, theory.rho(generator.depth, L.model))
+    return least_radii(stuck_set(plane), norm * axis, theory.rho(generator.depth, L.name))
 
 
 def least_radii(stuck: Stuck, x0: Array, rho: float) -> Radii:

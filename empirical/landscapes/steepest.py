@@ -11,7 +11,9 @@ from scipy.optimize import nnls
 from priorcheck.empirical.geometry.kinks import Units, find_kinks
 from priorcheck.empirical.geometry.sectors import cross, leaks_of
 from priorcheck.empirical.landscapes.sectors import Sectors, sectors
-from priorcheck.empirical.measurements.objectives import Model, Objective, objective
+from priorcheck.empirical.measurements.model import Model
+from priorcheck.empirical.measurements.models import objective
+from priorcheck.empirical.measurements.objectives import Objective
 from priorcheck.empirical.measurements.onebit import OneBit
 from priorcheck.empirical.priors import Generator
 from priorcheck.empirical.runtime import Array
@@ -81,7 +83,7 @@ def steepest_descent(
     x: ArrayLike,
     *,
     matrix: Any = None,
-    model: Model | None = None,
+    model: str | Model | None = None,
 ) -> Steepest:
     """The unit v with the most negative `directional_derivative` at x, for any generator.
 

@@ -109,9 +109,10 @@ class Surface:
         places = (self.grid @ [1, 1j]) / (self.basis @ x0 @ [1, 1j])
         angles = np.linspace(0, np.pi, 721)
         L = self.land.objective
-        cosines = [theory.correlation(generator.depth, angle, L.model) for angle in angles]
+        cosines = [theory.correlation(generator.depth, angle, L.name) for angle in angles]
         gains, sizes = np.interp(np.abs(np.angle(places)), angles, cosines), np.abs(places)
-        shape = sizes**L.power * (sizes**L.power - 2 * gains**L.power) + (L.model != "onebit")
+        shape = sizes**L.power * (sizes**L.power - 2 * gains**L.power)
+        shape += bool(L.shown(0.0))  # the distance, where users see that and not the risk
         return np.sum(L.network(x0) ** 2) ** L.power / L.power**2 * shape
 
     def _sample(self, field: Array, places: Array) -> Array:

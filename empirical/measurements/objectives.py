@@ -1,48 +1,43 @@
-"""A loss as a function of the latent: a network, and then a smooth function of what it puts out.
+"""A model's loss as a function of the latent, in the closed forms that exact landscapes need.
 
-The matrix and the absolute value are two more layers, so their kinks are found like any others.
+It is a network, and then a smooth function of what that puts out. The matrix and the absolute
+value are two more layers, so their kinks are found like any others.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal, Self, get_args
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from priorcheck.empirical.measurements.losses import in_real_numbers, loss_named
-from priorcheck.empirical.measurements.onebit import OneBit, target
-from priorcheck.empirical.measurements.operators import sensing_matrix
-from priorcheck.empirical.measurements.pairs import paired_rows
 from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.priors.generator import check_generator
-from priorcheck.empirical.runtime import Array, number_array, real_array
-from priorcheck.kernels.activations import Identity, LeakyRelu
+from priorcheck.empirical.runtime import Array
+from priorcheck.kernels.activations import Activation, Identity, LeakyRelu
 from priorcheck.kernels.exact import EPS, Numbers, times
 from priorcheck.kernels.layers import Dense
-
-Model = Literal["onebit", "linear", "magnitude", "spiked"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Objective:
     """‖s − b‖² for the `network`'s output s. That is the `distance`, and the `risk` is 0 at s = 0.
 
-    Users see the `loss`: the risk for one bit, and otherwise the distance. The methods take a batch
-    of outputs, on any device. `risk` takes exact numbers too.
+    Users see the `loss`, which here, for one bit, is the risk. The methods take a batch of outputs,
+    on any device. `risk` takes exact numbers too.
     """
 
     generator: Generator
     b: Array
-    model: Model = "onebit"
     matrix: Array | None = None
 
+    name: ClassVar[str] = "onebit"  # of the model
+    last: ClassVar[Activation] = Identity()  # after the matrix
+    closed = True  # whether the loss has the closed forms below
     power = 1  # the distance is a quadratic in s to this power
 
     @cached_property
     def network(self) -> Generator:
-        G, last = self.generator, LeakyRelu(-1.0) if self.model == "magnitude" else Identity()
+        G, last = self.generator, self.last
         if self.matrix is None:
             return G
         measuring = Dense(self.matrix, np.zeros_like(self.matrix[:, 0]))
@@ -54,16 +49,29 @@ class Objective:
         return float(self.b @ self.b)
 
     @property
+    def offset(self) -> float:
+        """The distance less the risk."""
+        return self.scale
+
+    @property
     def noise(self) -> float:
         """The rounding of `distance` at a close fit."""
         return 0.0
 
+    def fits(self, distance: float, slack: float) -> bool:
+        """Whether the distance is 0, but for the `slack`."""
+        return distance <= slack
+
+    def shrinks_to_origin(self, risk: float) -> bool:
+        """A cone's risk is 0 at 0, and a descent that gets no lower can only shrink towards it."""
+        return risk >= -1e-14 * self.scale
+
     def shown(self, risk: Any) -> Any:
         """The loss, from the risk."""
-        return risk if self.model == "onebit" else np.maximum(risk + self.scale, 0)
+        return risk
 
     def loss(self, signals: Array) -> Array:
-        return self.risk(signals) if self.model == "onebit" else self.distance(signals)
+        return self.risk(signals)
 
     def risk(self, signals: Numbers) -> Numbers:
         return (signals * (signals - 2 * self.b)).sum(axis=-1)
@@ -105,8 +113,7 @@ class Objective:
 
     def least_risk(self) -> float:
         """Over the box to which the last activation confines s, before any allowance for rounding."""
-        limits = (0, np.inf) if self.model == "magnitude" else self.network.limits
-        return float(self.risk(self.b.clip(*limits)))
+        return float(self.risk(self.b.clip(*self.network.limits)))
 
     def converted(self, convert: Callable[[Array], Any]) -> Self:
         """With its arrays moved to a device, or turned into exact numbers."""
@@ -125,10 +132,31 @@ class Objective:
         return self.on_plane(np.eye(2, 1))
 
 
-class Spiked(Objective):
+class Distance(Objective):
+    """Users see the distance itself."""
+
+    name = "linear"
+
+    def shown(self, risk: Any) -> Any:
+        return np.maximum(risk + self.scale, 0)
+
+    def loss(self, signals: Array) -> Array:
+        return self.distance(signals)
+
+
+class Folded(Distance):
+    """The network ends in an absolute value."""
+
+    name, last = "magnitude", LeakyRelu(-1.0)
+
+    def least_risk(self) -> float:
+        return float(self.risk(self.b.clip(0)))
+
+
+class Quartic(Distance):
     """‖ssᵀ − M‖²/4 in Frobenius's norm, where b is the symmetric matrix M."""
 
-    power = 2
+    name, power = "spiked", 2
 
     @cached_property
     def scale(self) -> float:
@@ -171,43 +199,3 @@ class Spiked(Objective):
 
     def least_risk(self) -> float:
         return max(-(self.top**2) / 4, -self.scale)
-
-
-def _spiked(generator: Generator, data: ArrayLike) -> Spiked:
-    M, size = real_array("M", data), generator.output_dim
-    if M.shape != (size, size):
-        raise ValueError(
-            f"the spiked model takes a symmetric {size} × {size} matrix, got shape {M.shape}; "
-            "from N samples in the rows of Y, it is YᵀY/N − σ²I"
-        )
-    if np.abs(M - M.T).max() > 1e-6 * np.abs(M).max():
-        raise ValueError("M is not symmetric; (M + Mᵀ)/2 has the same stationary points")
-    return Spiked(generator, (M + M.T) / 2, "spiked")
-
-
-def objective(
-    generator: Generator, data: Any, matrix: Any = None, model: Model | None = None
-) -> Objective:
-    """From what users give. The model is by default "onebit", or with a matrix "linear"."""
-    generator, model = check_generator(generator), model or ("onebit", "linear")[matrix is not None]
-    if model not in get_args(Model):
-        raise ValueError(f"model must be one of {get_args(Model)}, got {model!r}")
-    if isinstance(data, OneBit) and model != "onebit":
-        raise ValueError(f"these are one-bit data, which go with no matrix and no model {model!r}")
-    if matrix is not None and model in ("onebit", "spiked"):
-        raise ValueError(f"the model {model!r} takes no matrix; its data stand for G(x0) itself")
-    if model == "spiked":
-        return _spiked(generator, data)
-    if matrix is None and model != "magnitude":
-        return Objective(generator, target(data, generator).copy(), model)
-    if matrix is None:
-        raise ValueError("the model 'magnitude' needs the matrix A of y = |A·G(x0)|")
-    A, y, loss = sensing_matrix(matrix, generator), number_array("y", data, 1), loss_named(model)
-    if np.iscomplexobj(A) and model == "magnitude":
-        raise ValueError("landscapes take magnitudes of a real A; complex ones have curved pieces")
-    if len(y) != len(A):
-        raise ValueError(f"y has {len(y)} entries but A has {len(A)} rows")
-    loss.check(y)
-    return Objective(
-        generator, in_real_numbers(A, [y], loss)[0][0].copy(), model, paired_rows(A).copy()
-    )

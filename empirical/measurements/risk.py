@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priorcheck.empirical.geometry.kinks import find_kinks
-from priorcheck.empirical.measurements.objectives import Model, objective
+from priorcheck.empirical.measurements.model import Model
+from priorcheck.empirical.measurements.models import objective
 from priorcheck.empirical.measurements.onebit import OneBit
 from priorcheck.empirical.priors import Generator
 from priorcheck.empirical.runtime import Array
@@ -22,7 +23,7 @@ def risk(
     x: ArrayLike,
     *,
     matrix: Any = None,
-    model: Model | None = None,
+    model: str | Model | None = None,
 ) -> Array:
     """L(x), for one latent or for a batch along the leading axes.
 
@@ -42,7 +43,7 @@ def risk_gradient(
     x: ArrayLike,
     *,
     matrix: Any = None,
-    model: Model | None = None,
+    model: str | Model | None = None,
 ) -> Array:
     """∇L(x). For one bit it is 2Jᵀ(G(x) − b), Equation 5 of Qiu, Wei and Yang.
 
@@ -61,7 +62,7 @@ def directional_derivative(
     v: ArrayLike,
     *,
     matrix: Any = None,
-    model: Model | None = None,
+    model: str | Model | None = None,
 ) -> float:
     """The limit of (L(x + t·v/‖v‖) − L(x))/t as t falls to 0, on kinks and at x = 0 too.
 

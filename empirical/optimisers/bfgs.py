@@ -95,9 +95,9 @@ def _shortest_mean(gradients: Array, scale: float) -> float:
 def minimise(L: Objective, x: Array, steps: int, radius: float | None = None) -> Descent:
     """At most `steps` BFGS steps from x, starting in the Gauss–Newton metric, within the ball."""
     seen: deque[tuple[Array, Array]] = deque(maxlen=10 * len(x) + 100)
-    generator, offset, x = L.network, L.scale, confine(x, radius)[0]
+    generator, offset, x = L.network, L.offset, confine(x, radius)[0]
     signal, columns = generator.signal(x), generator.jacobian(x)
-    metric, unit = L.metric(signal, columns), offset or float(L.distance(signal))
+    metric, unit = L.metric(signal, columns), L.scale or float(L.distance(signal))
 
     def probe(point: Array) -> tuple[float, Array]:
         """The distance, which keeps its digits when the fit is close. Past the rim it rises."""
@@ -112,7 +112,8 @@ def minimise(L: Objective, x: Array, steps: int, radius: float | None = None) ->
 
     value, gradient = probe(x)
     history, path = [value], [x]
-    if np.trace(metric) < 1e-200:  # dead, or a sigmoid so saturated that the metric underflows
+    # Outside the domain, dead, or a sigmoid so saturated that the metric underflows.
+    if value == np.inf or np.trace(metric) < 1e-200:
         return Descent(path, [value - offset], "stalled")
     inverse = np.linalg.inv(metric + 1e-6 * np.trace(metric) * np.eye(len(x)))
     for _ in range(steps):
@@ -124,7 +125,7 @@ def minimise(L: Objective, x: Array, steps: int, radius: float | None = None) ->
         x, value, gradient = found
         history.append(value)
         path.append(confine(x, radius)[0])
-        if value <= 1e-30 * unit + L.noise:
+        if L.fits(value, 1e-30 * unit + L.noise):
             break
         if (curvature := move @ change) > 1e-14 * (move @ move) ** 0.5 * (change @ change) ** 0.5:
             bent = inverse @ change / curvature
@@ -134,7 +135,7 @@ def minimise(L: Objective, x: Array, steps: int, radius: float | None = None) ->
     exhausted = len(history) > steps
     settled = _settle(L, x)
     there = probe(settled)[0] if np.abs(settled).max() < RUNAWAY else np.inf
-    if there <= value * (1 + 1e-13) + L.noise:
+    if there <= value + 1e-13 * abs(value) + L.noise:
         x, history[-1] = settled, there
     probe(x)
     points, gradients = map(np.array, zip(*seen, strict=True))
@@ -142,7 +143,7 @@ def minimise(L: Objective, x: Array, steps: int, radius: float | None = None) ->
     x = path[-1] = confine(x, radius)[0]
     length = history[-1] ** 0.5 if L.power == 1 else np.linalg.norm(generator.signal(x))
     scale = np.linalg.norm(generator.jacobian(x)) * L.steepness(length) / 2
-    fits = history[-1] <= 1e-20 * unit
+    fits = L.fits(history[-1], 1e-20 * unit)
     status: Status = "budget" if exhausted else "stalled"
     if fits or (scale > 0 and _shortest_mean(near, float(scale)) <= STATIONARY):
         status = "converged"
@@ -155,8 +156,7 @@ def rescaled(L: Objective, x: Array) -> Array:
 
 
 def heads_for_origin(L: Objective, run: Descent) -> bool:
-    """A cone's risk is 0 at 0, and a descent that gets no lower can only shrink towards it."""
-    return L.network.is_cone and run.value >= -1e-14 * L.scale
+    return L.network.is_cone and L.shrinks_to_origin(run.value)
 
 
 def minimise_and_negate(L: Objective, x: Array, steps: int, radius: float | None = None) -> Descent:

@@ -69,3 +69,11 @@ def run_script(path: Path) -> dict[str, Any]:
             return names
     except (Exception, SystemExit) as error:
         raise ValueError(f"{path} raised {type(error).__name__}: {error}") from error
+
+
+def defined_in(reference: str) -> Any:
+    """What "file.py:name" names."""
+    file, _, name = reference.rpartition(":")
+    if name not in (names := run_script(Path(file))):
+        raise ValueError(f"{file} defines no {name!r}")
+    return names[name]

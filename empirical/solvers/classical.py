@@ -12,9 +12,9 @@ from scipy.fft import dctn, idctn
 
 from priorcheck.empirical.measurements.operators import Dense
 from priorcheck.empirical.runtime import Array, Job
-from priorcheck.empirical.solvers.problem import Problem
 from priorcheck.empirical.solvers.pulse import Pulse
-from priorcheck.empirical.solvers.solution import Solution, conclude
+from priorcheck.empirical.solvers.scaled import Scaled
+from priorcheck.empirical.solvers.solution import Ending, Solution, judged
 
 Shape = tuple[int, ...]
 Result = tuple[Array, list[float], bool]
@@ -32,7 +32,7 @@ def synthesise(coefficients: Array, shape: Shape) -> Array:
     return idctn(coefficients.reshape(shape), norm="ortho").ravel()
 
 
-def _lipschitz(problem: Problem) -> float:
+def _lipschitz(problem: Scaled) -> float:
     """‖A‖², with a margin for its estimate."""
     return 1.1 * float(problem.A.strongest(4, 15)[0][0, -1])
 
@@ -41,9 +41,7 @@ def _still(new: Array, old: Array, tolerance: float) -> bool:
     return bool(np.linalg.norm(new - old) <= tolerance * np.linalg.norm(new))
 
 
-def lasso(
-    problem: Problem, shape: Shape, iterations: int, penalty: float = LASSO_PENALTY
-) -> Result:
+def lasso(problem: Scaled, shape: Shape, iterations: int, penalty: float = LASSO_PENALTY) -> Result:
     """min ½‖Ax − y‖² + λ‖DCT x‖₁ by FISTA, with λ lowered gradually to its value."""
     step, top = 1 / _lipschitz(problem), np.abs(analyse(problem.A.adjoint(problem.y), shape)).max()
     penalty *= math.sqrt(problem.energy / len(problem.y))
@@ -77,7 +75,7 @@ def differences_adjoint(field: Array) -> Array:
     return result
 
 
-def total_variation(problem: Problem, shape: Shape, iterations: int) -> Result:
+def total_variation(problem: Scaled, shape: Shape, iterations: int) -> Result:
     """min TV(x) with Ax = y and x ≥ 0, by Chambolle and Pock's method.
 
     This is TVAL3's isotropic, nonnegative model. Colour channels share one norm at each pixel.
@@ -108,9 +106,9 @@ def _largest(terms: Array, count: int) -> NDArray[np.intp]:
     return np.argpartition(np.abs(terms), -count)[-count:]
 
 
-def _sparta_start(problem: Problem, shape: Shape, sparsity: int) -> Array:
+def _sparta_start(problem: Scaled, shape: Shape, sparsity: int) -> Array:
     """The support from Σ y_i²·a_ij², then the direction most aligned with the largest y_i."""
-    y, size = problem.y[:: problem.loss.width], math.prod(shape)
+    y, size = problem.y[:: problem.model.width], math.prod(shape)
     if not isinstance(problem.A, Dense):
         raise ValueError("SPARTA's start needs the entries of A, so A must be a dense matrix")
     axes = range(1, len(shape) + 1)
@@ -124,12 +122,12 @@ def _sparta_start(problem: Problem, shape: Shape, sparsity: int) -> Array:
     return synthesise(terms, shape)
 
 
-def sparta(problem: Problem, shape: Shape, iterations: int) -> Result:
+def sparta(problem: Scaled, shape: Shape, iterations: int) -> Result:
     """Sparse truncated amplitude flow (Wang, Zhang, Giannakis, Akçakaya and Chen) in the DCT basis.
 
     Its fixed step is replaced by an exact line search on the support, which suits any A.
     """
-    width = problem.loss.width
+    width = problem.model.width
     rows, size = len(problem.y) // width, math.prod(shape)
     share = np.interp(rows / size, [1, 3], [1 / 30, 1 / 3])  # terms per row: all of them at n = 3d
     sparsity = min(math.ceil(share * rows), size)
@@ -139,7 +137,7 @@ def sparta(problem: Problem, shape: Shape, iterations: int) -> Result:
         measured = problem.A.apply(x)
         losses.append(float(problem.misfit(measured)))
         pulse.beat(len(losses), float, losses[-1])
-        trusted = problem.loss.simulate(measured) >= problem.y / (1 + SPARTA_TRUNCATION)
+        trusted = problem.model.measure(measured) >= problem.y / (1 + SPARTA_TRUNCATION)
         trusted = trusted[::width].repeat(width)
         slope = analyse(problem.A.adjoint(trusted * problem.residual(measured)), shape)
         along = slope * (terms != 0)
@@ -159,7 +157,9 @@ BASELINES: dict[Any, Any] = {
 }
 
 
-def recover(method: str, problem: Problem, shape: Shape, job: Job) -> Solution:
+def recover(method: str, problem: Scaled, shape: Shape, job: Job) -> Solution:
     run, iterations = BASELINES[method]
     signal, losses, settled = run(problem, shape, round(job.by_effort(0.25, 1, 4) * iterations))
-    return conclude(problem, signal, None, losses, settled, method)
+    return judged(
+        problem.model, problem.share(signal), Ending(signal, None, losses, settled), method
+    )

@@ -11,18 +11,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from priorcheck.empirical.measurements.losses import Loss
 from priorcheck.empirical.measurements.operators import squares
 from priorcheck.empirical.priors import Generator, Prior
 from priorcheck.empirical.runtime import Array, Job, positive
 from priorcheck.empirical.runtime.devices import CPU, to_host
 from priorcheck.empirical.runtime.threads import available, spread
-from priorcheck.empirical.solvers.problem import Batch
 from priorcheck.empirical.solvers.projection import affords_jacobian, levenberg_marquardt
 from priorcheck.empirical.solvers.race import Race
 from priorcheck.empirical.solvers.restarts import Pool, apart
 from priorcheck.empirical.solvers.runs import THREAD_WORK, Runs, signals_at
-from priorcheck.empirical.solvers.solution import Solution, judged
+from priorcheck.empirical.solvers.scaled import Batch
+from priorcheck.empirical.solvers.solution import Ending, Solution, judged
 from priorcheck.empirical.solvers.stepper import Stepper
 
 # Squared relative movement over a stretch of the last stage: to stop early, and to count as settled.
@@ -51,8 +50,8 @@ def tuning_for(batch: Batch, prior: Prior, method: str, job: Job) -> Tuning:
     if not prior.is_image:
         tuning = Tuning(8, 3, 40, 5, 1.0, 0.1, 8, 5, 1e-3)
     elif prior.output_dim > 2500:  # products with A are slow, and a high rate overfits
-        tuning = Tuning(4, 1 if batch.loss.convex else 3, 120, 30, 1.5, 0.003, 4, 80, 0.05)
-    elif batch.loss.convex:
+        tuning = Tuning(4, 1 if batch.model.convex else 3, 120, 30, 1.5, 0.003, 4, 80, 0.05)
+    elif batch.model.convex:
         tuning = Tuning(4, 3, 250, 6, 1.8, 0.02, 24, 20, 0.002)
     else:  # the fewer the magnitudes, the longer the search for their signs
         rounds = round(np.interp(batch.y.shape[1] / prior.output_dim, [0.3, 0.6], [130, 70]))
@@ -100,7 +99,7 @@ def _search(
     rng, who = job.stream("restarts"), np.arange(len(batch))
     sizes = np.sqrt(squares(batch.y)).astype(float)
     large = prior.is_image and prior.output_dim * tuning.inner >= THREAD_WORK
-    threads = 1 if large or job.backend is not CPU or batch.A.is_foreign else available()
+    threads = 1 if large or job.backend is not CPU or batch.is_foreign else available()
     waiting = [range(i, min(i + tuning.runs, most)) for i in range(0, most, tuning.runs)]
 
     def part(numbers: range) -> tuple[Array, str]:
@@ -116,17 +115,20 @@ def _search(
         done = spread(partial(_restart, live, prior, tuning, job), map(part, wave))
         for numbers, found in zip(wave, done, strict=True):
             pool.add(who, *found)
-            job.progress(f"{numbers.stop} restarts", float(pool.losses.min(axis=1).max()))
+            job.progress(
+                f"{numbers.stop} restarts",
+                float(batch.model.reported(pool.losses.min(axis=1).max())),
+            )
             if numbers.stop > 1 and (numbers.stop == most or not restarts):
-                spreads[who] = pool.spreads(who, batch.loss.signs)
+                spreads[who] = pool.spreads(who, batch.model.signs)
                 if not len(who := who[~(spreads[who] < tuning.agreement)]):
                     break
     return pool, spreads
 
 
-def _agree(pool: Pool, loss: Loss, tuning: Tuning, job: Job) -> tuple[Any, Runs]:
+def _agree(pool: Pool, convex: bool, tuning: Tuning, job: Job) -> tuple[Any, Runs]:
     """Each problem's leader, and its run after a fit to its consensus."""
-    leaders, means, several = pool.consensus(loss.convex)
+    leaders, means, several = pool.consensus(convex)
     runs = pool.runs.select(leaders)
     if len(who := np.flatnonzero(several)):
         rates = min(1.5 * tuning.rate, 0.01) * np.geomspace(
@@ -155,7 +157,7 @@ def _settle(
         for loss, points in ((losses[0], start), (losses[-1], runs.points)):
             if len(better := np.flatnonzero(loss < least[who])):
                 best[put(who[better])], least[who[better]] = points[put(better)], loss[better]
-        job.progress("refining", float(least.max()))
+        job.progress("refining", float(stepper.batch.model.reported(least.max())))
         movements[who] = to_host(squares(runs.signals - before) / (squares(before) + 1e-30))
         if not len(moving := np.flatnonzero(movements[who] > STILL)):
             break
@@ -193,7 +195,7 @@ def recover(
         tuning = replace(tuning, rate=tuning.rate / 5)  # a start worth giving is worth keeping
 
     if prior.is_image and batch.y.shape[1] < pool.runs.points.shape[1]:  # more weights than data
-        leaders, runs = _agree(pool, batch.loss, tuning, job)
+        leaders, runs = _agree(pool, batch.model.convex, tuning, job)
     else:
         runs = pool.runs.select(leaders := pool.ranked(everyone)[0][:, 0])
     points, histories, settled = _settle(stepper, runs, tuning, job)
@@ -214,11 +216,14 @@ def recover(
         facts["unexplained"] = Race(batch, prior, job, 0, None).unexplained(points)
     return [
         judged(
+            batch.model,
             loss,
-            signals[i],
-            prior.unflatten(points[i]),
-            np.concatenate([pool.histories[leaders[i]], histories[i]]),
-            settled[i],
+            Ending(
+                signals[i],
+                prior.unflatten(points[i]),
+                np.concatenate([pool.histories[leaders[i]], histories[i]]),
+                settled[i],
+            ),
             method,
             **{name: values[i] for name, values in facts.items()},
         )

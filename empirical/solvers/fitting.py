@@ -5,16 +5,16 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from priorcheck.empirical.measurements.losses import LOSSES
+from priorcheck.empirical.measurements.builtin import Linear
 from priorcheck.empirical.measurements.operators import squares
 from priorcheck.empirical.priors import Decoder, Generator, Prior, check_prior
 from priorcheck.empirical.runtime import Array, Device, Effort, Job, real_array, whole
 from priorcheck.empirical.runtime.devices import to_host
 from priorcheck.empirical.solvers import latent, projection
 from priorcheck.empirical.solvers.frames import Frame
-from priorcheck.empirical.solvers.problem import Batch
 from priorcheck.empirical.solvers.race import Race, Unmeasured
 from priorcheck.empirical.solvers.runs import Runs, signals_at
+from priorcheck.empirical.solvers.scaled import Batch
 from priorcheck.empirical.solvers.solution import Solution, Status, replayable
 
 
@@ -63,7 +63,7 @@ def _solutions(prior: Prior, targets: Array, fits: Sequence[Fit], job: Job) -> l
 
 def _latent_fits(G: Generator, targets: Array, job: Job, radius: float | None) -> list[Fit]:
     """With no penalty, since a fit says how near the range comes."""
-    batch = Batch(Unmeasured(None), targets, LOSSES["linear"], np.ones(len(targets)))
+    batch = Batch(Unmeasured(None), targets, Linear(), np.ones(len(targets)))
     winners, _ = latent.search(Race(batch, G, job, 0, radius))
     return [(x.point, x.history, "converged" if x.settled else "budget", "latent") for x in winners]
 

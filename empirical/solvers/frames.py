@@ -20,6 +20,8 @@ class Frame:
     @classmethod
     def of(cls, prior: Any) -> "Frame":
         """For a prior, or the shape that a baseline takes in its place."""
+        if callable(prior) and not hasattr(prior, "shape"):  # a user's projection
+            return cls()
         sides = tuple(side for side in getattr(prior, "shape", prior) if side > 1)
         low, high = getattr(prior, "limits", (0, 1 if getattr(prior, "is_image", 0) else math.inf))
         limits = (low, high) if 0 < high - low < math.inf else None

@@ -7,7 +7,7 @@ import numpy as np
 
 from priorcheck.empirical.runtime import Array, stream
 from priorcheck.empirical.runtime.devices import Backend, to_host
-from priorcheck.empirical.solvers.problem import Batch
+from priorcheck.empirical.solvers.scaled import Batch
 from priorcheck.empirical.solvers.solution import POOR_FIT, Solution
 
 UNEVEN, FEW = 10, 0.02  # gains are evened out if over a few are this far below the largest
@@ -18,7 +18,7 @@ NOTE = "A's rows differ widely in gain"
 
 def _factors(batch: Batch) -> Array:
     """For each matrix, what evens out its rows' gains; ones if they are about equal now."""
-    A, width, rng = batch.A, batch.loss.width, stream(0, "gains")
+    A, width, rng = batch.A, batch.model.width, stream(0, "gains")
     rows, columns = A.shape[-2:]
     count, total = int(np.clip(AT_ONCE // columns, 1, PROBES)), np.zeros((A.count, rows))
     for _ in range(PROBES // count):
@@ -50,6 +50,8 @@ def solve_evenly(
     solver: Callable[[Batch], list[Solution]], batch: Batch, fixed: bool, backend: Backend
 ) -> list[Solution]:
     """Solve with the gains evened out, unless that only magnifies noise, or the step is `fixed`."""
+    if not batch.model.exact:  # only a squared distance keeps its meaning when rows are scaled
+        return solver(batch)
     factors = _factors(batch)
     uneven = np.flatnonzero(np.broadcast_to((factors != 1).any(axis=1), len(batch))).tolist()
     if not uneven:

@@ -13,11 +13,11 @@ from priorcheck.empirical.measurements.operators import squares
 from priorcheck.empirical.priors import Generator, Prior
 from priorcheck.empirical.runtime import Array, Job, positive
 from priorcheck.empirical.runtime.devices import CPU
-from priorcheck.empirical.solvers.problem import Batch, Problem
 from priorcheck.empirical.solvers.projection import affords_jacobian, levenberg_marquardt
 from priorcheck.empirical.solvers.race import Race
 from priorcheck.empirical.solvers.runs import signals_at
-from priorcheck.empirical.solvers.solution import Solution, judged
+from priorcheck.empirical.solvers.scaled import Batch, Scaled
+from priorcheck.empirical.solvers.solution import Ending, Solution, judged
 
 
 class Stage(NamedTuple):
@@ -72,14 +72,16 @@ def _thin(race: Race, starts: Array, stages: Sequence[Stage]) -> list[Run]:
         trail = np.concatenate([trail, new], axis=-1)
         points, moments, trail = (x[each, order] for x in (points, moments, trail))
         losses = trail[:, 0, 0, -1] / race.batch.energy
-        race.job.progress(f"{points.shape[1]} restarts", float(losses.max()))
+        race.job.progress(
+            f"{points.shape[1]} restarts", float(race.batch.model.reported(losses.max()))
+        )
     return [
         Run(own[0], plain, bool(values[-steps // 4] - values[-1] < SETTLED), own[:2][-1])
         for own, (plain, values) in zip(race.inside(points), trail[:, 0], strict=True)
     ]
 
 
-def _refined(G: Generator, problem: Problem, run: Run, gain: float) -> Run:
+def _refined(G: Generator, problem: Scaled, run: Run, gain: float) -> Run:
     if not affords_jacobian(G, run.point):
         return run
     point, after = levenberg_marquardt(G, run.point, problem, 100, gain)
@@ -94,7 +96,7 @@ def _polish(race: Race, i: int, run: Run, typical: float) -> Run:
     problem = race.given[i]
     free = _refined(G, problem, run, 0.1 if race.penalty else 1e-4)
     job = race.job if race.job.backend is CPU else Job(race.job.effort, race.job.seed)
-    alone = Batch(problem.A, problem.y[None], problem.loss, np.array([problem.scale]))
+    alone = Batch(problem.A, problem.y[None], problem.model, np.array([problem.scale]))
     # Around a signal of the range, the ReLUs' kinks make many shallow minima.
     for attempt in range(job.by_effort(2, 4, 12)):
         if not EXACT * typical < (least := free.history[-1]) < NEAR * spare * typical:
@@ -106,7 +108,7 @@ def _polish(race: Race, i: int, run: Run, typical: float) -> Run:
             free = replace(other, history=np.r_[free.history, other.history])
         if abs(other.history[-1] - least) < 0.01 * least:  # the same minimum: the rest is noise
             break
-    better = not race.penalty or free.history[-1] <= RELEASE * spare * run.history[-1]
+    better = not race.penalty or free.history[-1] <= RELEASE * spare * max(run.history[-1], 0)
     inside = race.radius is None or squares(free.point) <= race.radius**2 * (1 + 1e-12)
     return free if better and inside else run
 
@@ -140,7 +142,7 @@ def search(
 def _spread(race: Race, run: Run, random: Array) -> float:
     """The squared distance to the runner-up's signal, over that to a random one."""
     best, *others = race.G.signal(np.vstack([run.point, run.rival, random]))
-    rival, *rest = (squares(race.batch.loss.aligned(other, best) - best) for other in others)
+    rival, *rest = (squares(race.batch.model.aligned(other, best) - best) for other in others)
     return float(rival / (np.median(rest) or 1))
 
 
@@ -166,9 +168,9 @@ def recover(
     random, solutions = race.starts(8, "spread") if doubtful else None, []
     for i, loss in enumerate(batch.losses(signals, job.backend).tolist()):
         found, norm = winners[i], float(np.linalg.norm(points[i]))
-        run = signals[i], points[i], found.history / batch.energy[i], found.settled
+        run = Ending(signals[i], points[i], found.history / batch.energy[i], found.settled)
         facts: dict[str, Any] = {"restarts": count, "unexplained": shares[i], "latent_norm": norm}
         if random is not None:
             facts["spread"] = _spread(race, found, random[i])
-        solutions.append(judged(loss, *run, "latent", **facts))
+        solutions.append(judged(batch.model, loss, run, "latent", **facts))
     return solutions

@@ -13,7 +13,7 @@ from priorcheck.empirical.optimisers import bfgs
 from priorcheck.empirical.priors import Generator, Prior
 from priorcheck.empirical.runtime import Array, Job, whole
 from priorcheck.empirical.runtime.threads import spread
-from priorcheck.empirical.solvers.problem import Problem
+from priorcheck.empirical.solvers.scaled import Scaled
 from priorcheck.empirical.solvers.solution import Solution
 
 _MESSAGES = {
@@ -31,7 +31,7 @@ def _start(L: Objective, rng: np.random.Generator) -> Array:
 
 def recover(
     method: str | None,
-    problem: Problem,
+    problem: Scaled,
     generator: Prior,
     job: Job,
     *,

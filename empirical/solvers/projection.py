@@ -10,7 +10,7 @@ import numpy as np
 from priorcheck.empirical.geometry.cones import Cones, Index, cones_of
 from priorcheck.empirical.priors import Decoder, Prior
 from priorcheck.empirical.runtime import Array, stream
-from priorcheck.empirical.solvers.problem import Problem
+from priorcheck.empirical.solvers.scaled import Scaled
 from priorcheck.kernels.exact import rank, times, whole_multiple
 
 MAX_FACE_ENTRIES = 1 << 22  # in the bases of all faces
@@ -129,7 +129,7 @@ def affords_jacobian(prior: Prior, flat: Array) -> bool:
 
 
 def levenberg_marquardt(
-    prior: Prior, flat: Array, goal: Array | Problem, steps: int, gain: float = 1e-9
+    prior: Prior, flat: Array, goal: Array | Scaled, steps: int, gain: float = 1e-9
 ) -> tuple[Array, list[float]]:
     """A local minimum of the distance to a signal, or of a problem's loss, from `flat`.
 
@@ -138,27 +138,30 @@ def levenberg_marquardt(
     which is the usual case here.
     """
 
-    def misfit(point: Array) -> Array:
+    def misfit(point: Array) -> tuple[Array, Array]:
         signal = prior.signal(point)
-        return goal.residual(goal.A.apply(signal)) if isinstance(goal, Problem) else signal - goal
+        if isinstance(goal, Scaled):
+            return goal.model.misfit(goal.A.apply(signal), goal.y)
+        return (residual := signal - goal) @ residual, residual
 
-    residual, damping, squares = misfit(flat), 1e-4, list[float]()
+    (value, residual), damping, squares = misfit(flat), 1e-4, list[float]()
     for _ in range(steps):
-        slopes = prior.jacobian(prior.unflatten(flat)).T
-        if isinstance(goal, Problem):
-            slopes = goal.loss.sensed(goal.A.apply(prior.signal(flat)), goal.A.apply(slopes))
+        slopes, aim = prior.jacobian(prior.unflatten(flat)).T, residual
+        if isinstance(goal, Scaled):
+            measured = goal.A.apply(prior.signal(flat))
+            slopes, aim = goal.model.linearised(measured, residual, goal.A.apply(slopes))
         sizes = np.linalg.norm(slopes, axis=1)
         sizes[sizes == 0] = math.inf  # a dead unit stays where it is
         slopes = slopes / sizes[:, None]
-        normal, gradient, before = slopes @ slopes.T, slopes @ residual, residual @ residual
+        normal, gradient, before = slopes @ slopes.T, slopes @ aim, value
         while damping < 1e4:
             trial = flat - np.linalg.solve(normal + damping * np.eye(len(flat)), gradient) / sizes
-            if (new := misfit(trial)) @ new < before:
-                flat, residual, damping = trial, new, max(damping / 10, 1e-12)
+            if (new := misfit(trial))[0] < before:
+                flat, (value, residual), damping = trial, new, max(damping / 10, 1e-12)
                 break
             damping *= 8
-        squares.append(float(residual @ residual))
-        if squares[-1] >= (1 - gain) * before:
+        squares.append(float(value))
+        if not before - value > gain * abs(before):
             break
     return flat, squares
 

@@ -16,8 +16,8 @@ from priorcheck.empirical.runtime import Array, Job, positive
 from priorcheck.empirical.runtime.devices import CPU, Backend, to_host
 from priorcheck.empirical.runtime.threads import spread
 from priorcheck.empirical.solvers.precision import LARGEST, single_precision
-from priorcheck.empirical.solvers.problem import Batch, Problem
 from priorcheck.empirical.solvers.pulse import Pulse
+from priorcheck.empirical.solvers.scaled import Batch, Scaled
 from priorcheck.empirical.solvers.stepper import Stepper
 from priorcheck.kernels.reference.adam import adam
 
@@ -64,9 +64,8 @@ class Race:
         self.working, dtype = single or G, "f" if single else float
         if job.backend is not CPU:
             self.working = self.working.converted(job.backend.put)
-        stepper = Stepper(
-            batch, 0, 1 if isinstance(batch.A, Unmeasured) else None, job.backend, dtype
-        )
+        levelled = batch.model.exact and not isinstance(batch.A, Unmeasured)
+        stepper = Stepper(batch, 0, None if levelled else 1, job.backend, dtype)
         self.batch, self.levelling = stepper.batch, stepper.levelling
         width = G.output_dim + sum(len(getattr(layer, "bias", ())) for layer in G.layers)
         self.block = max(BLOCK_ENTRIES // width, 1)
@@ -80,19 +79,22 @@ class Race:
             return points
         return points / np.maximum(np.sqrt(squares(points))[..., None] / self.radius, 1)
 
-    def misfits(self, problem: Problem, points: Array) -> tuple[Array, ...]:
+    def misfits(self, problem: Scaled, points: Array) -> tuple[Array, ...]:
         """Each run's ‖r‖²; the same with A's outsized directions levelled; and half its gradient."""
         if len(points) > self.block and len(self.batch) == 1:
             blocks = (points[i : i + self.block] for i in range(0, len(points), self.block))
             parts = [self.misfits(problem, block) for block in blocks]
             return tuple(map(np.concatenate, zip(*parts, strict=True)))
         signals, pull_back = self.working.linearise(points)
-        residuals = levelled = problem.residual(problem.A.apply(signals))
+        plain, residuals = problem.model.misfit(problem.A.apply(signals), problem.y)
+        if not problem.model.exact:  # its floor is an estimate, which a run may pass
+            return plain, np.maximum(plain, 0), pull_back(self.put(problem.A.adjoint(residuals)))
+        levelled = residuals
         if levelling := self.levelling:
             along = times_each(residuals, levelling[0])
             levelled = residuals - times_each(along, levelling[0].swapaxes(1, 2))
         gradients = pull_back(self.put(problem.A.adjoint(levelled)))
-        return squares(residuals), (residuals * levelled).sum(axis=1), gradients
+        return plain, (residuals * levelled).sum(axis=1), gradients
 
     def starts(self, count: int, name: str) -> Array:
         """Random latents, as problems × runs × entries."""
@@ -102,6 +104,8 @@ class Race:
     def _median_misfits(self, points: Array) -> Array:
         flat = self.put(points.reshape(-1, points.shape[-1]))
         found = to_host(self.misfits(self.batch.of_runs(points.shape[1]), flat)[1])
+        if (inside := found < np.inf).any():  # of the loss's domain
+            found = np.where(inside, found, found[inside].max())
         return np.median(found.reshape(len(points), -1).astype(float), axis=1)
 
     @cached_property
@@ -129,11 +133,9 @@ class Race:
             pulse = Pulse(
                 f"restarts {first + 1} to {min(first + size, runs)} of {runs}", "step", len(rates)
             )
-            return self._advance(*own, done, rates, units, hold, typical, pulse)
+            return self._advance(*own, done, rates, units, hold=hold, typical=typical, pulse=pulse)
 
-        return np.concatenate(
-            spread(some, range(0, runs, size), not self.batch.A.is_foreign), axis=1
-        )
+        return np.concatenate(spread(some, range(0, runs, size), not self.batch.is_foreign), axis=1)
 
     def _advance(
         self,
@@ -142,6 +144,7 @@ class Race:
         done: int,
         rates: Array,
         units: Array,
+        *,
         hold: float,
         typical: Array,
         pulse: Pulse,
@@ -158,7 +161,9 @@ class Race:
                 z[:] = self.inside(z)
             plain, levelled, gradients = self.misfits(problem, z)
             trail.append(np.stack([plain, levelled + floor, squares(z)]))
-            pulse.beat(len(trail), lambda: float(plain[:runs].min()) / self.batch.energy[0])
+            pulse.beat(
+                len(trail), lambda: problem.reported(plain[:runs].min() / self.batch.energy[0])
+            )
             gradients = gradients / (levelled + floor)[:, None] + weight * z
             if self.radius:  # Adam would bend a push against the wall into a drift
                 outward = np.minimum((gradients * z).sum(axis=1), 0) / self.radius**2

@@ -29,6 +29,7 @@ def approach(
     targets: Array,
     done: int,
     rates: Array,
+    *,
     units: Any = 1.0,
 ) -> tuple[Array, Array]:
     """Adam on the mean of (signal − target)², in array code. The fused kernels are its twins.
@@ -117,7 +118,7 @@ class Runs:
         targets = self.backend.xp.ascontiguousarray(targets, self.points.dtype)
         if not self.prior.is_image:
             state = self.points, self.moments, targets, self.done, rates
-            self.signals, losses = approach(self.prior, *state, self.units)
+            self.signals, losses = approach(self.prior, *state, units=self.units)
             self.done += len(rates)
             return losses
         size = max(CALL_WORK // targets.size, 4) if self.backend is CPU else len(rates)

@@ -2,17 +2,16 @@
 
 import functools
 import inspect
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
+from priorcheck.empirical.measurements.model import Squares
 from priorcheck.empirical.optimisers.bfgs import Status
 from priorcheck.empirical.runtime import Array, tape
 from priorcheck.empirical.solvers.frames import Frame
-from priorcheck.empirical.solvers.problem import Problem
 
 POOR_FIT = 0.05  # of ‖y‖²
 UNEXPLAINED = 0.4  # of a random signal's misfit; it stands for POOR_FIT with a trained generator
@@ -26,7 +25,8 @@ class Solution:
     """A recovered `signal`, the prior's `point` (weights or latent) that gives it, and how it went.
 
     `history` is the loss along the run that was kept. `message` explains `status` and says what to
-    try next. Only "certified" means a global minimum. The one-bit solver keeps its latents' `path`.
+    try next. Only "certified" means a global minimum. `path` has the latents along the run, from the
+    one-bit solver or a solver function.
 
     >>> pc.fit(pc.Decoder.plain([[1], [-1]], [1], [np.eye(2)]), [3, 1])
     Solution(exact, certified: nMSE 0.1; no image is nearer)
@@ -51,13 +51,21 @@ class Solution:
         return f"Solution({self.method}, {self.status}: {self.message})"
 
 
+class Ending(NamedTuple):
+    """Of one run. Its `history` is the squared residual over ‖y‖²."""
+
+    signal: Array
+    point: Any
+    history: Any
+    settled: bool
+
+
 def _judge(
-    loss: float, history: Array, settled: bool, facts: Mapping[str, Any]
+    loss: float, fit: str, history: Array, settled: bool, facts: Mapping[str, Any]
 ) -> tuple[Status, str]:
     spread, share = facts.get("spread"), facts.get("unexplained")
     poor = loss > POOR_FIT if share is None else not share <= UNEXPLAINED
-    fit = f"the residual is {math.sqrt(loss):.2g} of ‖y‖"
-    if not history[-1] <= max(2 * history[0], POOR_FIT):
+    if history[-1] == np.inf or not history[-1] <= max(2 * history[0], POOR_FIT):
         return "diverged", "the loss grew; take a smaller step, or leave it to the default"
     if not settled and poor and history[-1] < 0.9 * history[-len(history) // 4]:
         return "budget", f"{fit} and still falling; raise the effort"
@@ -83,33 +91,13 @@ def _judge(
     return "budget", f"{fit} and the signal was still moving; more effort may refine it"
 
 
-def conclude(
-    problem: Problem,
-    signal: Array,
-    point: Any,
-    losses: Any,
-    settled: bool,
-    method: str,
-    **statistics: Any,
-) -> Solution:
-    """Say how a run went, from the measurements alone."""
-    loss = float(problem.misfit(problem.A.apply(signal)))
-    return judged(loss, signal, point, losses, settled, method, **statistics)
-
-
-def judged(
-    loss: float,
-    signal: Array,
-    point: Any,
-    losses: Any,
-    settled: bool,
-    method: str,
-    **statistics: Any,
-) -> Solution:
-    """The same, where the signal's loss is known."""
-    history = np.asarray(losses, float)
-    status, message = _judge(loss, history, settled, statistics)
-    return Solution(signal, point, history, status, message, method, {"loss": loss, **statistics})
+def judged(model: Squares, loss: float, run: Ending, method: str, **statistics: Any) -> Solution:
+    """Say how a run went, from the measurements alone. `loss` is its signal's."""
+    history = np.asarray(run.history, float)
+    status, message = _judge(loss, model.described(loss), history, run.settled, statistics)
+    statistics = {"loss": float(model.reported(np.array(loss))), **statistics}
+    history = model.reported(history)
+    return Solution(run.signal, run.point, history, status, message, method, statistics)
 
 
 def replayable(solver: Solver) -> Solver:

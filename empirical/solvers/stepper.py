@@ -11,9 +11,9 @@ import numpy as np
 from priorcheck.empirical.measurements.operators import Operator, squares, times_each
 from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.runtime.devices import Backend, to_host
-from priorcheck.empirical.solvers.problem import Batch
 from priorcheck.empirical.solvers.pulse import Pulse
 from priorcheck.empirical.solvers.runs import Runs
+from priorcheck.empirical.solvers.scaled import Batch, Scaled
 
 TRAIL = 32  # rounds whose losses are computed together
 
@@ -34,6 +34,14 @@ def _levelling(A: Operator, dtype: Any) -> list[Array]:
     vectors = vectors * np.sqrt(1 - kept)[..., None]
     images = A.adjoint(A.backend.put(vectors.reshape(-1, vectors.shape[2])))
     return [vectors.mT.copy(), images.reshape(*values.shape, -1)]
+
+
+def _curvature(problem: Scaled, last: Array, measured: Array) -> Any:
+    """Of the loss in Ax, along each run's move."""
+    if problem.model.exact:
+        return 1
+    change = problem.residual(measured) - problem.residual(last)
+    return np.sqrt(squares(change) / (squares(measured - last) + 1e-30))
 
 
 class Stepper:
@@ -75,7 +83,7 @@ class Stepper:
         )
 
         def least(measured: Array) -> Any:
-            return (squares(problem.residual(measured)) / energy).min()
+            return (problem.squared(measured) / energy).min()
 
         def gradient(signals: Array) -> tuple[Array, Array]:
             measured, gradients = problem.gradient(signals)
@@ -92,19 +100,19 @@ class Stepper:
         schedules = np.outer(rates, np.ones(inner))
         for done, (factor, schedule) in enumerate(zip(overshoot.tolist(), schedules, strict=True)):
             pulse.beat(done + 1, least, measured)
-            before, change = runs.signals, measured
+            before, last = runs.signals, measured
             velocity += (1 - self.momentum) * (gradients - velocity)
             step = factor * moved / seen if fixed is None else fixed
             runs.approach(before - step[:, None] * velocity, schedule, pulse.text)
             measured, gradients = gradient(runs.signals)
-            change = measured - change
+            change, bend = measured - last, _curvature(problem, last, measured)
             moved = 0.7 * moved + squares(runs.signals - before) + floor
-            seen = 0.7 * seen + squares(change) + floor
+            seen = 0.7 * seen + bend * squares(change) + floor
             if levelling:
-                seen -= squares(times_each(change, levelling[0]))
+                seen -= bend * squares(times_each(change, levelling[0]))
             if len(trail) == TRAIL:
-                losses.append(squares(problem.residual(np.stack(trail))))
+                losses.append(problem.squared(np.stack(trail)))
                 trail = []
             trail.append(measured)
-        losses.append(squares(problem.residual(np.stack(trail))))
+        losses.append(problem.squared(np.stack(trail)))
         return np.nan_to_num(to_host(np.concatenate(losses) / energy), nan=np.inf, posinf=np.inf)

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import identity
 
-from priorcheck.empirical.measurements.losses import in_real_numbers, loss_named
-from priorcheck.empirical.measurements.operators import operator, squares
+from priorcheck.empirical.measurements.model import Model, Squares
+from priorcheck.empirical.measurements.models import full_model
+from priorcheck.empirical.measurements.operators import operator
 from priorcheck.empirical.priors.generator import Generator, check_generator
-from priorcheck.empirical.runtime import Array, number_array, positive, tape, whole
+from priorcheck.empirical.runtime import Array, positive, tape, whole
 from priorcheck.empirical.runtime.arguments import LARGEST_ENTRY
-from priorcheck.empirical.solvers.problem import Problem, check_measurements
 from priorcheck.empirical.solvers.pulse import Pulse
+from priorcheck.empirical.solvers.scaled import pose
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,14 +38,15 @@ class SubgradientPath:
         return f"SubgradientPath({len(self.negated)} steps, loss {self.losses[-1].max():.3g})"
 
 
-def _problem(G: Generator, y: ArrayLike, matrix: Any, model: str) -> Problem:
-    """At the user's own scale, on which the step's length depends."""
-    if model not in ("linear", "magnitude"):
-        raise ValueError(f"model must be 'linear' or 'magnitude', got {model!r}")
-    A = identity(G.output_dim, format="csr") if matrix is None else matrix
-    A, loss = A if hasattr(A, "shape") else number_array("matrix", A), loss_named(model)
-    (data,), loss = in_real_numbers(A, [check_measurements(A.shape, y, loss, G.output_dim)], loss)
-    return Problem(operator(A), data, loss, 1.0)
+def _problem(G: Generator, y: ArrayLike, matrix: Any, model: str | Model) -> tuple[Any, ...]:
+    """A, y and the model in real numbers, at the user's scale, on which a step's length depends."""
+    if "printed" not in (full := full_model(model)).methods:
+        raise ValueError(f"model must be 'linear', 'magnitude' or a pc.Model, got {model!r}")
+    posed = pose(matrix, [y], G, full)
+    real, (data,) = full.in_real_numbers(posed.A, posed.ys)
+    if not isinstance(real, Squares):
+        posed.batch()  # checks its gradient
+    return operator(posed.A), data, real
 
 
 @tape.search
@@ -57,13 +58,14 @@ def subgradient_descent(
     start: ArrayLike,
     step: float,
     steps: int,
-    model: str = "linear",
+    model: str | Model = "linear",
     negation: bool = True,
 ) -> SubgradientPath:
     """`steps` times: replace x by −x if f(−x) < f(x), and then x by x − `step`·v.
 
-    f(x) is ½‖AG(x) − y‖², or ½‖|AG(x)| − y‖² for the model "magnitude". A is `matrix`, or the
-    identity. v is the gradient, with a unit on its kink counted as off and sign(0) = 1, as in
+    f(x) is ½‖AG(x) − y‖², or ½‖|AG(x)| − y‖² for the `model` "magnitude", or the loss of your
+    own. A is `matrix`, or the identity.
+    v is the gradient, with a unit on its kink counted as off and sign(0) = 1, as in
     Algorithm 2 of arXiv 1812.04176v1. `start` is one latent, or a row for each run. There is no
     stopping rule, but a step so long that the iterates overflow raises a `ValueError`.
 
@@ -72,7 +74,7 @@ def subgradient_descent(
     >>> path.latents.ravel().tolist(), path.negated.tolist()
     ([-2.0, 3.0, 3.5], [True, False])
     """
-    problem = _problem(check_generator(G), y, matrix, model)
+    A, data, real = _problem(check_generator(G), y, matrix, model)
     first = G.latents(start, "start")
     if first.ndim > 2:
         raise ValueError(f"start must be one latent or a row for each, got shape {first.shape}")
@@ -81,8 +83,8 @@ def subgradient_descent(
     def at(x: Array) -> tuple[Array, Callable[[], Array]]:
         """f, and its gradient on request: that at −x is seldom needed."""
         signals, pull_back = G.linearise(x)
-        residuals = problem.residual(problem.A.apply(signals))
-        return squares(residuals) / 2, lambda: pull_back(problem.A.adjoint(residuals))
+        t = A.apply(signals)
+        return real.loss(t, data), lambda: pull_back(A.adjoint(real.gradient(t, data)))
 
     latents, losses = np.empty((steps + 1, *x.shape)), np.empty((steps + 1, len(x)))
     negated, pulse = np.zeros(losses.shape, bool), Pulse("descending", "step", steps)

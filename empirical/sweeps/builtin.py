@@ -11,7 +11,7 @@ from priorcheck.empirical.constants.phase_error.quantity import phase_error
 from priorcheck.empirical.constants.rec.quantity import rec
 from priorcheck.empirical.constants.wdc.quantity import wdc
 from priorcheck.empirical.landscapes.radii import stuck_radii
-from priorcheck.empirical.measurements.losses import LOSSES, nmse
+from priorcheck.empirical.measurements.models import full_model, nmse
 from priorcheck.empirical.measurements.onebit import onebit
 from priorcheck.empirical.measurements.operators import gaussian_matrix
 from priorcheck.empirical.priors import Decoder, Generator
@@ -91,7 +91,7 @@ def _recovery(
     decoder, A = _decoder(d1, k1, k2, d, seed), gaussian_matrix(rng, n, d)
     # The truth is drawn from `rng`, so no start that the solver derives from `seed` can be it.
     truth = decoder(decoder.unflatten(decoder.start(rng)))
-    y = LOSSES[model].simulate(A @ truth)
+    y = full_model(model).measure(A @ truth)
     found = solve(A, y, decoder, model, method=method, effort=effort, seed=seed)
     distance = math.sqrt(nmse(found.signal, truth, model))
     return {"distance": distance, "success": distance <= positive("tolerance", tolerance)}
@@ -140,9 +140,8 @@ EXPERIMENTS = {
         Experiment("phase-error", _phase_error, VERSION),
         *(
             Experiment(name, partial(_recovery, name), VERSION, threshold=_LEMMA1)
-            for name in LOSSES
+            for name in ("linear", "magnitude")
         ),
-        # Bits take a generator, so this one replaces that above.
         Experiment(
             "onebit",
             _onebit,

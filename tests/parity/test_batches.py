@@ -6,12 +6,12 @@ from scipy import sparse
 from scipy.sparse.linalg import aslinearoperator
 
 import priorcheck as pc
-from priorcheck.empirical.measurements.losses import LOSSES
+from priorcheck.empirical.measurements.builtin import MODELS
 from priorcheck.empirical.runtime import devices
 from priorcheck.empirical.runtime.threads import limited
-from priorcheck.empirical.solvers import descent, problem, race, runs
-from priorcheck.empirical.solvers.problem import batch_of
+from priorcheck.empirical.solvers import descent, race, runs, scaled
 from priorcheck.empirical.solvers.runs import Runs
+from priorcheck.empirical.solvers.scaled import pose
 from priorcheck.empirical.solvers.stepper import Stepper
 from priorcheck.kernels.activations import ACTIVATIONS, activation
 from priorcheck.kernels.convolution import Convolution
@@ -34,11 +34,11 @@ def measured(A, signals, model):
 def check_rounds(A, model, rng, step=None):
     """Two of three problems in step, against each alone. A generator keeps all in float64."""
     G, own = pc.Generator.gaussian([3, 20, 36]), A if len(A.shape) == 3 else [A] * 3
-    ys = [LOSSES[model].simulate(matrix @ x) for matrix, x in zip(own, images(3), strict=True)]
+    ys = [MODELS[model].measure(matrix @ x) for matrix, x in zip(own, images(3), strict=True)]
     starts = [G.start_near(rng, 2.0) for _ in range(4)]
 
     def losses(A, ys, who, starts, backend):
-        stepper = Stepper(batch_of(A, ys, LOSSES[model], 36, {}, backend), 0.4, step, backend)
+        stepper = Stepper(pose(A, ys, G, MODELS[model]).batch(backend), 0.4, step, backend)
         schedule = np.ones(35), np.full(35, 0.003), 2, ""
         return stepper.select(who).advance(Runs.at(G, starts, backend), *schedule)
 
@@ -176,7 +176,7 @@ def test_threads_give_what_single_calls_give(rng):
 @pytest.mark.parametrize("shared", ["batches", "runs", "transforms", "latents"])
 def test_one_solve_is_the_same_on_any_number_of_threads(rng, monkeypatch, shared):
     if large := shared in ("runs", "transforms"):
-        for module, name in (descent, "THREAD_WORK"), (runs, "THREAD_WORK"), (problem, "LARGE"):
+        for module, name in (descent, "THREAD_WORK"), (runs, "THREAD_WORK"), (scaled, "LARGE"):
             monkeypatch.setattr(module, name, 1)
     monkeypatch.setattr(race, "WIDE", 0)
     prior, A, y = (

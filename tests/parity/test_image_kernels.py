@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import priorcheck as pc
-from priorcheck.empirical.measurements.losses import LOSSES
+from priorcheck.empirical.measurements.builtin import MODELS
 from priorcheck.empirical.measurements.operators import Dense
-from priorcheck.empirical.solvers.problem import Problem
 from priorcheck.empirical.solvers.runs import approach as reference
+from priorcheck.empirical.solvers.scaled import Scaled
 from priorcheck.kernels.jit import image_decoder as fused
 from priorcheck.kernels.jit import misfit as fused_misfit
 
@@ -111,9 +111,9 @@ def test_the_twin_refuses_arrays_of_the_wrong_size(rng):
 @pytest.mark.parametrize("shape", [(1, 1), (7, 33), (40, 100)])
 def test_the_fused_misfit_matches_the_reference(shape, magnitudes, rng):
     A, y, x = (rng.normal(size=size).astype("f") for size in (shape, shape[0], (3, shape[1])))
-    loss = LOSSES["magnitude" if magnitudes else "linear"]
+    loss = MODELS["magnitude" if magnitudes else "linear"]
     ours = fused_misfit.misfit(A, abs(y), magnitudes, x)
-    theirs = Problem(Dense(A.astype(float)), abs(y), loss, 1).gradient(x)
+    theirs = Scaled(Dense(A.astype(float)), abs(y), loss, 1).gradient(x)
     for mine, wanted in zip(ours, theirs, strict=True):
         assert mine == pytest.approx(wanted, abs=1e-5 * float(abs(wanted).max()))
 
@@ -121,7 +121,7 @@ def test_the_fused_misfit_matches_the_reference(shape, magnitudes, rng):
 def test_the_misfit_of_magnitudes_is_a_gradient(rng):
     A, y, (x, direction) = rng.normal(size=(9, 5)), rng.random(9), rng.normal(size=(2, 5))
     up, down = (np.sum((abs(A @ (x + t * direction)) - y) ** 2) / 2 for t in (1e-6, -1e-6))
-    gradient = Problem(Dense(A), y, LOSSES["magnitude"], 1).gradient(x)[1]
+    gradient = Scaled(Dense(A), y, MODELS["magnitude"], 1).gradient(x)[1]
     assert gradient @ direction == pytest.approx((up - down) / 2e-6)
 
 

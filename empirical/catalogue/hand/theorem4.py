@@ -10,7 +10,7 @@ from priorcheck.empirical.engine.claims import claim
 from priorcheck.empirical.engine.comparisons import Comparison, at_most, vacuous_unless
 from priorcheck.empirical.landscapes.radii import Radii, stuck_radii
 from priorcheck.empirical.landscapes.sectors import sectors
-from priorcheck.empirical.measurements.objectives import objective
+from priorcheck.empirical.measurements.models import objective
 from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.runtime.exhibits import Row
 from priorcheck.theory.steps import Step

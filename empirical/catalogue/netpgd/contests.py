@@ -8,7 +8,7 @@ import numpy as np
 from priorcheck.empirical.catalogue.netpgd.solves import NETWORKS, RIVALS, Task, perform
 from priorcheck.empirical.engine.claims import Instance
 from priorcheck.empirical.engine.comparisons import Comparison, at_most
-from priorcheck.empirical.measurements.losses import nmse
+from priorcheck.empirical.measurements.models import nmse
 from priorcheck.empirical.priors import Decoder
 from priorcheck.empirical.priors.image_decoder import LatentKind
 from priorcheck.empirical.readers.samples import drawn_zero

@@ -12,7 +12,8 @@ from priorcheck.empirical.engine.claims import Instance
 from priorcheck.empirical.measurements.operators import gaussian_matrix
 from priorcheck.empirical.priors import Decoder
 from priorcheck.empirical.runtime import Array
-from priorcheck.empirical.solvers.printed import Iterate, projector
+from priorcheck.empirical.solvers.iterates import Iterate
+from priorcheck.empirical.solvers.projectors import projector
 
 RADIUS, PRINTED = 0.1, 0.92
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
-from priorcheck.empirical.measurements.losses import loss_named, nmse
+from priorcheck.empirical.measurements.models import full_model, nmse
 from priorcheck.empirical.measurements.operators import gaussian_matrix
 from priorcheck.empirical.priors import Decoder
 from priorcheck.empirical.priors.image_decoder import LatentKind
@@ -66,10 +66,10 @@ def perform(task: Task) -> Outcome:
     rng = stream(task.seed, "experiments", task.model, task.rate, task.draw)
     seed = int(rng.integers(2**32))
     decoder = Decoder.for_image(task.image.shape, latent=task.latent, seed=seed)
-    loss, settings = loss_named(task.model), dict[str, Any](effort=task.effort, seed=seed)
+    loss, settings = full_model(task.model), dict[str, Any](effort=task.effort, seed=seed)
     A = gaussian_matrix(rng, int(task.rate * truth.size), truth.size)
     with one_thread():
-        y, start = loss.simulate(A @ truth), time.process_time()
+        y, start = loss.measure(A @ truth), time.process_time()
         if task.method == "fit":
             found = fit(decoder, truth, **settings)
         else:

@@ -11,7 +11,7 @@ from priorcheck.empirical.constants.rec.quantity import rec
 from priorcheck.empirical.measurements.operators import gaussian_matrix
 from priorcheck.empirical.runtime.digits import up
 from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series, Shading
-from priorcheck.empirical.solvers.printed import projector
+from priorcheck.empirical.solvers.projectors import projector
 from priorcheck.theory.contraction import stall_step
 
 PIXELS = 1024

@@ -15,7 +15,7 @@ from priorcheck.empirical.catalogue.netpgd.magnitudes import (
 )
 from priorcheck.empirical.measurements.operators import gaussian_matrix
 from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
-from priorcheck.empirical.solvers.printed import projector
+from priorcheck.empirical.solvers.projectors import projector
 
 
 def against_prediction(rng: np.random.Generator) -> Exhibit:

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterable
+from functools import partial
+from itertools import islice
 
 import numpy as np
 from hypothesis import strategies as st
@@ -9,12 +11,14 @@ from scipy.optimize import brentq
 
 from priorcheck.empirical.catalogue.instances import decoder, weights
 from priorcheck.empirical.engine.comparisons import Comparison, at_most
-from priorcheck.empirical.measurements.losses import loss_named
+from priorcheck.empirical.measurements.models import full_model
 from priorcheck.empirical.priors import Decoder
 from priorcheck.empirical.runtime import Array
-from priorcheck.empirical.solvers.printed import Iterate, Projector, iterates, projector
-from priorcheck.empirical.solvers.problem import batch_of
+from priorcheck.empirical.solvers.algorithms import printed
+from priorcheck.empirical.solvers.iterates import Iterate, iterates, signals
 from priorcheck.empirical.solvers.projection import has_exact_projection
+from priorcheck.empirical.solvers.projectors import Projection, Projector, projector
+from priorcheck.empirical.solvers.scaled import pose
 
 RECOVERED = 1e-10  # of ‖x*‖; nearer than this, rounding would enter the ratios of errors
 LINES = st.sampled_from([False, False, False, True])  # whether to take `slowest_start`
@@ -84,9 +88,13 @@ def trace(
     project: Projector,
 ) -> list[Iterate]:
     """The iterates until they reach ±x*, stop moving, or run away. The solver sees only y."""
-    loss, run, size = loss_named(model), list[Iterate](), np.linalg.norm(truth)
-    problem = batch_of(A, [loss.simulate(A @ truth)], loss, len(truth))[0]
-    for now in iterates(problem, D, D.flatten(start), eta, steps, project):
+    loss, run, size = full_model(model), list[Iterate](), np.linalg.norm(truth)
+    posed, warm = (
+        pose(A, [loss.measure(A @ truth)], D, loss),
+        Projection(D, D.flatten(start), project),
+    )
+    found = signals(partial(printed, step=eta), posed, warm, np.random.default_rng(0))
+    for now in iterates(islice(found, steps + 1), warm, posed.batch()[0]):
         run.append(now)
         stuck = now.number and np.linalg.norm(now.signal - run[-2].signal) <= 1e-14 * size
         if stuck or recovered(now, truth, model) or now.loss > 1e8 * (1 + run[0].loss):
@@ -107,7 +115,7 @@ def errors(run: Iterable[Iterate], truth: Array) -> Array:
 
 
 def recovered(now: Iterate, truth: Array, model: str, tolerance: float = RECOVERED) -> bool:
-    return any(errors([now], sign * truth)[0] <= tolerance for sign in loss_named(model).signs)
+    return any(errors([now], sign * truth)[0] <= tolerance for sign in full_model(model).signs)
 
 
 def projected_well(run: list[Iterate], truth: Array) -> Comparison:

@@ -10,7 +10,7 @@ from priorcheck.empirical.engine.claims import Instance, claim
 from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most
 from priorcheck.empirical.landscapes.radii import stuck_radii
 from priorcheck.empirical.landscapes.stationary import planar_points
-from priorcheck.empirical.measurements.objectives import objective
+from priorcheck.empirical.measurements.models import objective
 from priorcheck.empirical.priors import Generator
 from priorcheck.empirical.runtime import Array
 

@@ -8,7 +8,7 @@ from priorcheck import theory
 from priorcheck.empirical.catalogue.netpgd import embeddings
 from priorcheck.empirical.catalogue.netpgd import theorem1 as netpgd_theorem1
 from priorcheck.empirical.catalogue.netpgd import traces as netpgd_traces
-from priorcheck.empirical.solvers.printed import projector
+from priorcheck.empirical.solvers.projectors import projector
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ from oracles import gain, phase_ratio
 
 import priorcheck as pc
 from priorcheck.empirical.engine import witnesses
-from priorcheck.empirical.measurements.losses import LOSSES, Loss
 
 D, G = pc.Decoder.random(4, [2, 2], 16), pc.Generator.gaussian([2, 8, 16])
 CONSTANTS = {
@@ -74,25 +73,3 @@ def test_the_constants_take_the_image_decoder_and_their_witnesses_replay(rng):
 def test_b_may_be_a_onebit(call):
     data = pc.onebit(G([1, 0]), 500)
     assert np.array_equal(call(data), call(data.b))
-
-
-@pytest.fixture
-def rectified():
-    class Rectified(Loss):
-        name = "rectified"
-
-        def simulate(self, measured):
-            return np.maximum(measured, 0)
-
-        def nearest(self, measured, y):
-            return np.where(y > 0, y, np.minimum(measured, 0))
-
-    yield LOSSES["rectified"]
-    del LOSSES["rectified"]
-
-
-@pytest.mark.parametrize("method", ["net-pgd", "net-gd", "printed"])
-def test_a_new_loss_is_one_class(rectified, method, rng):
-    A, signal = rng.normal(size=(60, 16)), G([1, 2])
-    found = pc.solve(A, rectified.simulate(A @ signal), G, "rectified", method=method)
-    assert pc.nmse(found.signal, signal, "rectified") < 1e-10

@@ -9,10 +9,10 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 
 from priorcheck import theory
-from priorcheck.empirical.constants.crowd import step_cost
 from priorcheck.empirical.geometry.balls import confine
 from priorcheck.empirical.landscapes.landscape import Landscape
 from priorcheck.empirical.measurements.objectives import Objective
+from priorcheck.empirical.optimisers.crowd import step_cost
 from priorcheck.empirical.runtime import Array, Device, positive
 from priorcheck.empirical.runtime.devices import Backend, require_device, to_host
 from priorcheck.empirical.runtime.progress import report
@@ -109,9 +109,10 @@ class Surface:
         places = (self.grid @ [1, 1j]) / (self.basis @ x0 @ [1, 1j])
         angles = np.linspace(0, np.pi, 721)
         L = self.land.objective
-        cosines = [theory.correlation(generator.depth, angle, L.model) for angle in angles]
+        cosines = [theory.correlation(generator.depth, angle, L.name) for angle in angles]
         gains, sizes = np.interp(np.abs(np.angle(places)), angles, cosines), np.abs(places)
-        shape = sizes**L.power * (sizes**L.power - 2 * gains**L.power) + (L.model != "onebit")
+        shape = sizes**L.power * (sizes**L.power - 2 * gains**L.power)
+        shape += bool(L.shown(0.0))  # the distance, where users see that and not the risk
         return np.sum(L.network(x0) ** 2) ** L.power / L.power**2 * shape
 
     def _sample(self, field: Array, places: Array) -> Array:

@@ -1,4 +1,5 @@
 from . import sets, testing, theory
+from .comparing import compare
 from .empirical.constants.bracket import Bracket
 from .empirical.constants.injectivity import injective
 from .empirical.constants.inspection import inspect
@@ -59,6 +60,7 @@ __all__ = [
     "claim",
     "close_to",
     "coded_diffraction",
+    "compare",
     "directional_derivative",
     "expectation",
     "fit",

@@ -8,7 +8,16 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from priorcheck.commands import claims, constants, generators, landscape, reproduce, solve, sweep
+from priorcheck.commands import (
+    claims,
+    compare,
+    constants,
+    generators,
+    landscape,
+    reproduce,
+    solve,
+    sweep,
+)
 from priorcheck.commands.options import with_groups
 from priorcheck.kernels import interrupts
 
@@ -34,7 +43,7 @@ for command in (
     *(constants.rho, constants.wdc, constants.rec, constants.rec_slack),
     *(constants.phase_error, constants.inspect),
     *(generators.lipschitz, generators.rric, generators.measurements_needed),
-    *(solve.solve, reproduce.reproduce, sweep.sweep, landscape.landscape),
+    *(solve.solve, reproduce.reproduce, sweep.sweep, compare.compare, landscape.landscape),
 ):
     app.command(command.__name__.removesuffix("_claims").replace("_", "-"))(
         _stoppable()(with_groups(command))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from priorcheck.empirical.measurements.model import Model
 from priorcheck.empirical.runtime.progress import shown
 from priorcheck.empirical.sweeps.experiments import from_function
 from priorcheck.empirical.sweeps.results import Sweep, summarise
@@ -14,7 +15,7 @@ from priorcheck.reports import sweeps
 
 @shown("Sweeping")
 def sweep(
-    experiment: str | Callable[..., Any],
+    experiment: str | Model | Callable[..., Any],
     grid: Mapping[str, Any],
     *,
     trials: int = 20,
@@ -27,27 +28,30 @@ def sweep(
 ) -> Sweep:
     """Run `trials` trials at each point of a grid, and fit power laws to them.
 
-    `experiment` is a built-in one's name, or a function of its parameters and of `rng` or `seed`
-    that returns a number, a bracket or a dict of those. With `out`, trials are stored as they
-    finish and a second call computes only what is missing. It runs on `jobs` processes (by default
-    one per core), or on the Dask cluster whose address or `Client` is `scheduler`, with the same
-    results. `progress(done, total)` is called after each trial.
+    A parameter that is no number, such as a method, splits the laws, and its values meet the same
+    random instances. A boolean result is reported as a rate. If every trial raises, so does this.
 
-    A folder whose trials came from other code is refused. The refusal gives a key: pass it as
-    `same_code` to say that the function still computes the same.
+    experiment: a built-in one's name; a `Model`, for recovery under it; or a function of its
+        parameters and of `rng` or `seed` that returns a number, a bracket or a dict of those.
+    grid: each parameter's values. For recovery, "method" takes what `compare` takes.
+    seed: with a trial's parameters and number, it decides that trial's random numbers.
+    out: a folder that stores trials as they finish, so that a second call computes only the rest.
+    jobs: the number of processes, by default one per core.
+    scheduler: the address or `Client` of a Dask cluster to run on instead, with the same results.
+    progress: called as `progress(done, total)` after each trial.
+    same_code: a folder whose trials came from other code or data is refused, with a key. Pass that
+        to say that the trials still compute the same.
 
     >>> law = pc.sweep(lambda rng, n: n**2 * rng.uniform(1, 1.01), {"n": [1, 10, 100]}, jobs=1)
     >>> round(law.exponents[0].estimate, 2)
     2.0
     """
-    if isinstance(experiment, str):
-        from priorcheck.empirical.sweeps.builtin import EXPERIMENTS
+    if isinstance(experiment, str | Model | type):
+        from priorcheck.empirical.sweeps import builtin
 
-        if experiment not in EXPERIMENTS:
-            raise ValueError(
-                f"no experiment is named {experiment!r}; there are {', '.join(EXPERIMENTS)}"
-            )
-    chosen = EXPERIMENTS[experiment] if isinstance(experiment, str) else from_function(experiment)
+        chosen, grid = builtin.chosen(experiment, grid)
+    else:
+        chosen = from_function(experiment)
     plan = Plan(
         trials=trials,
         seed=seed,

@@ -1,14 +1,24 @@
 """A sweep's answer in its folder: summary.json, and its figure as PNG and PDF."""
 
-from dataclasses import asdict
+from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
 from priorcheck.empirical.engine.audits import library_versions
 from priorcheck.empirical.runtime.ownership import Owned
+from priorcheck.empirical.sweeps.intervals import Interval
 from priorcheck.empirical.sweeps.results import Sweep
 
 FIGURES = "figure.png", "figure.pdf"
+_ANSWER = "exponents", "rates", "transitions", "tolerance", "scores", "differences"
+
+
+def _plain(item: Any) -> Any:
+    if isinstance(item, Interval):
+        return item._asdict()
+    if is_dataclass(item):
+        return {name: _plain(value) for name, value in vars(item).items()}
+    return [*map(_plain, item)] if isinstance(item, list | tuple) else item
 
 
 def record(sweep: Sweep) -> dict[str, Any]:
@@ -20,9 +30,7 @@ def record(sweep: Sweep) -> dict[str, Any]:
         "trials": len(sweep.outcomes),
         "computed": sweep.computed,
         "failed": len(sweep.failures),
-        "exponents": [asdict(exponent) for exponent in sweep.exponents],
-        "rates": [asdict(rate) for rate in sweep.rates],
-        "transitions": [asdict(transition) for transition in sweep.transitions],
+        **{name: _plain(item) for name, item in vars(sweep).items() if name in _ANSWER},
         "notes": sweep.notes,
         "versions": library_versions(),
     }

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -19,6 +20,11 @@ from priorcheck.commands.options import (
 )
 
 EXPERIMENTS = "wdc, rec, phase-error, linear, magnitude, onebit, landscape, or FILE.py:FUNCTION."
+METHOD = "LABEL=METHOD,OPTION=VALUE,…, or METHOD alone: a name or FILE.py:FUNCTION. Repeat it"
+MODEL = "FILE.py:NAME for a model of your own."
+SameCode = Annotated[
+    str | None, option("Resume though your code or data was edited: the key that the refusal gave.")
+]
 
 
 def _value(text: str) -> Any:
@@ -30,8 +36,8 @@ def _value(text: str) -> Any:
     return text
 
 
-def _grid(settings: list[str]) -> dict[str, list[Any]]:
-    grid: dict[str, list[Any]] = {}
+def _grid(settings: list[str]) -> dict[str, Any]:
+    grid: dict[str, Any] = {}
     for setting in settings:
         name, equals, values = setting.partition("=")
         if not equals:
@@ -42,44 +48,43 @@ def _grid(settings: list[str]) -> dict[str, list[Any]]:
     return grid
 
 
-def _experiment(name: str) -> str | Callable[..., Any]:
-    from priorcheck.empirical.runtime.scripts import run_script
-
-    file, _, function = name.rpartition(":")
-    if not file.endswith(".py"):
-        return name
-    if not callable(found := run_script(Path(file)).get(function)):
-        raise ValueError(f"{file} has no function {function!r}")
+def methods_of(texts: list[str]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for text in texts:
+        if not (parts := re.fullmatch(r"(?:([^=,]+)=)?([^=,]+)((?:,[^=,]+=[^=,]+)*)", text)):
+            raise ValueError(f"--method takes [LABEL=]METHOD[,OPTION=VALUE,…], got {text!r}")
+        label, method, rest = parts.groups()
+        settings = {
+            key.strip(): _value(value) for key, value in re.findall(r",(.+?)=([^,]+)", rest)
+        }
+        if (label := label or method.rpartition(":")[2] + rest) in found:
+            raise ValueError(f"two methods are called {label!r}; write LABEL= before one")
+        found[label] = method, settings
     return found
 
 
-def sweep(
-    *,
-    name: Annotated[str, argument(EXPERIMENTS)],
-    out: Out,
-    settings: Annotated[
-        list[str] | None, option("NAME=VALUE,VALUE,…; repeat it.", None, "--set")
-    ] = None,
-    trials: Annotated[int, option("Trials at each point of the grid.", min=1)] = 20,
-    seed: Seed = 0,
-    same_code: Annotated[
-        str | None, option("Resume though your code was edited: the key that the refusal gave.")
-    ] = None,
-    workers: Workers,
-    as_json: AsJson = False,
-) -> int:
-    """Run an experiment over a grid of sizes and fit its scaling law. Run it again to resume.
+def _experiment(name: str | None, model: str | None) -> Any:
+    from priorcheck.empirical.measurements.models import load_model
+    from priorcheck.empirical.runtime.scripts import defined_in
 
-    Exits 4 if a trial raised.
-    """
+    if bool(name) == bool(model):
+        raise ValueError("give an experiment, or else --model alone for recovery under that model")
+    if ".py:" not in (text := name or model or ""):
+        return text
+    found = None if model else defined_in(text)
+    return load_model(text) if model or isinstance(found, type | pc.Model) else found
+
+
+def run_stored(
+    work: Callable[[], Any], show: Callable[[Any], None], out: Path, as_json: bool
+) -> int:
+    """Runs a sweep into `out` and prints its answer. The exit status is 4 if a trial raised."""
     from priorcheck.empirical.sweeps.running import AllFailed
     from priorcheck.reports import sweeps, terminal
 
-    grid, experiment = _grid(settings or []), _experiment(name)
-    running = {**vars(workers), "same_code": same_code}
     try:
         with contextlib.redirect_stdout(sys.stderr):
-            result = pc.sweep(experiment, grid, trials=trials, seed=seed, out=out, **running)
+            result = work()
     except KeyboardInterrupt:
         print(
             f"\nStopped. Finished trials are in {out}; the same command resumes.", file=sys.stderr
@@ -91,11 +96,9 @@ def sweep(
     if as_json:
         print_json(sweeps.record(result))
     else:
-        if rows := [(row.quantity, row.measured, row.printed) for row in result.exhibit.rows]:
-            terminal.show(terminal.table(["", "Estimate [95% interval]", "Predicted"], rows))
+        show(result)
         terminal.show(
-            *result.notes,
-            f"{len(result.outcomes):,} trials, {result.computed:,} of them new: {out / 'results.csv'}",
+            f"{len(result.outcomes):,} trials, {result.computed:,} of them new: {out / 'results.csv'}"
         )
     if failures := result.failures:
         first = failures[0]
@@ -104,3 +107,41 @@ def sweep(
             file=sys.stderr,
         )
     return 4 if failures else 0
+
+
+def _show(result: Any) -> None:
+    from priorcheck.reports import terminal
+
+    if rows := [(row.quantity, row.measured, row.printed) for row in result.exhibit.rows]:
+        terminal.show(terminal.table(["", "Estimate [95% interval]", "Predicted"], rows))
+    terminal.show(*result.notes)
+
+
+def sweep(
+    *,
+    name: Annotated[str | None, argument(EXPERIMENTS)] = None,
+    model: Annotated[str | None, option(f"Instead, recovery under {MODEL}")] = None,
+    methods: Annotated[
+        list[str] | None, option(f"For recovery: {METHOD}.", None, "--method")
+    ] = None,
+    out: Out,
+    settings: Annotated[
+        list[str] | None, option("NAME=VALUE,VALUE,…; repeat it.", None, "--set")
+    ] = None,
+    trials: Annotated[int, option("Trials at each point of the grid.", min=1)] = 20,
+    seed: Seed = 0,
+    same_code: SameCode = None,
+    workers: Workers,
+    as_json: AsJson = False,
+) -> int:
+    """Run an experiment over a grid of sizes and fit its scaling law. Run it again to resume.
+
+    Exits 4 if a trial raised.
+    """
+    grid, experiment = _grid(settings or []), _experiment(name, model)
+    if methods:
+        if "method" in grid:
+            raise ValueError("give the methods with --method or with --set, not both")
+        grid["method"] = methods_of(methods)
+    running = {"trials": trials, "seed": seed, "out": out, "same_code": same_code, **vars(workers)}
+    return run_stored(lambda: pc.sweep(experiment, grid, **running), _show, out, as_json)

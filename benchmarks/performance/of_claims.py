@@ -139,6 +139,25 @@ def _(n):
     )
 
 
+@job("compare")
+def _(n):
+    G, methods, rows = network(3, 30, 80), ["net-pgd", "latent"], [8, 32]
+
+    def solves():
+        rng = np.random.default_rng(0)
+        for m in rows * 10 * n:
+            A, x = rng.normal(size=(m, 80)) / m**0.5, G(rng.normal(size=3))
+            for method in methods:
+                pc.solve(A, A @ x, G, method=method)
+
+    return Job(
+        f"{40 * n} solves",
+        lambda: pc.compare(methods, G, rows=rows, trials=10 * n, jobs=1),
+        "a bare loop of the solves",
+        solves,
+    )
+
+
 @job("load_matrix", release=True)
 def _(n):
     np.savetxt(file := Path(FOLDER.name) / "A.csv", gaussian(260 * n, 1000), delimiter=",")

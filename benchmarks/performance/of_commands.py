@@ -28,6 +28,7 @@ COMMANDS = {  # {n} is 1 or 10, and {w} is 32 or 100
     "landscape": "--generator 2,{w},{w} --out L.png",
     "solve": "x.png --rate 0.2",
     "sweep": "wdc --set d=100,400,1600 --set k=2 --trials {n}0 --out sweep-{n}-{run}",
+    "compare": "--generator 3,30,80 --method net-pgd --method latent --rows 8,32 --trials {n}0 --out compare-{n}-{run}",
     "check": "draft.py",
     "replay": "priorcheck-report/witnesses/draft.json --claims draft.py",
     "audit": "onebit.rho",

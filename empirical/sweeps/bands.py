@@ -1,6 +1,7 @@
 """Charts of a value along one parameter, with a line for each method or other choice."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -39,5 +40,10 @@ def band_charts(
     return [Chart(along, ylabel, series[first : first + MOST_LINES], log) for first in firsts]
 
 
+def with_limit(chart: Chart, name: str, x: object, y: object) -> Chart:
+    return replace(chart, series=[*chart.series, Series(name, x, y, "limit")])
+
+
 def rate_charts(axes: Axes, samples: Samples, along: str, value: str) -> list[Chart]:
-    return band_charts(axes, samples, along, f"{value} rate, with its 95% interval", rate)
+    charts = band_charts(axes, samples, along, f"{value} rate, with its 95% interval", rate)
+    return [replace(chart, from_zero=True) for chart in charts]

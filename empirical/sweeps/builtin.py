@@ -1,6 +1,7 @@
 """The experiments that `priorcheck sweep` knows by name. Parameters have the papers' names."""
 
 import math
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -11,6 +12,8 @@ from priorcheck.empirical.constants.phase_error.quantity import phase_error
 from priorcheck.empirical.constants.rec.quantity import rec
 from priorcheck.empirical.constants.wdc.quantity import wdc
 from priorcheck.empirical.landscapes.radii import stuck_radii
+from priorcheck.empirical.measurements.builtin import MODELS
+from priorcheck.empirical.measurements.model import FullModel, Model, Squares
 from priorcheck.empirical.measurements.models import full_model, nmse
 from priorcheck.empirical.measurements.onebit import onebit
 from priorcheck.empirical.measurements.operators import gaussian_matrix
@@ -18,6 +21,7 @@ from priorcheck.empirical.priors import Decoder, Generator
 from priorcheck.empirical.runtime import Array, Effort, positive, whole
 from priorcheck.empirical.solvers.solving import solve
 from priorcheck.empirical.sweeps.experiments import Experiment, Threshold
+from priorcheck.empirical.sweeps.methods import Options, labelled, parts_of
 
 # Raise it when a change makes an experiment's stored trials incomparable with new ones.
 VERSION = "1"
@@ -78,7 +82,8 @@ def _phase_error(
 
 
 def _recovery(
-    model: str,
+    model: Model,
+    methods: Mapping[str, Options],
     rng: np.random.Generator,
     seed: int,
     *,
@@ -95,7 +100,9 @@ def _recovery(
     # The truth is drawn from `rng`, so no start that the solver derives from `seed` can be it.
     truth = decoder(decoder.unflatten(decoder.start(rng)))
     y = full_model(model).measure(A @ truth)
-    found = solve(A, y, decoder, model, method=method, effort=effort, seed=seed)
+    found = solve(
+        A, y, seed=seed, **{"prior": decoder, "model": model, "effort": effort, **methods[method]}
+    )
     distance = math.sqrt(nmse(found.signal, truth, model))
     return {"distance": distance, "success": distance <= positive("tolerance", tolerance)}
 
@@ -142,10 +149,6 @@ EXPERIMENTS = {
         Experiment("wdc", _wdc, VERSION, {"lower": {"k": 0.5, "d": -0.5}}),
         Experiment("rec", _rec, VERSION, {"lower": {"n": -0.5, "k1": 0.5, "k2": 0.5, "d": 0}}),
         Experiment("phase-error", _phase_error, VERSION),
-        *(
-            Experiment(name, partial(_recovery, name), VERSION, threshold=_LEMMA1)
-            for name in ("linear", "magnitude")
-        ),
         Experiment(
             "onebit",
             _onebit,
@@ -157,3 +160,21 @@ EXPERIMENTS = {
         Experiment("landscape", _landscape, VERSION, {"near": {"d": -0.125}, "far": {"d": -0.125}}),
     ]
 }
+
+
+def chosen(experiment: Any, grid: Mapping[str, Any]) -> tuple[Experiment, Mapping[str, Any]]:
+    """An experiment by its name, or recovery under a model; and the grid, with methods by label."""
+    if isinstance(experiment, str) and experiment in EXPERIMENTS:
+        return EXPERIMENTS[experiment], grid
+    # Recovery from y = measure(Ax) is an experiment under each of our models that is of that form.
+    ours = [name for name, model in MODELS.items() if isinstance(model, Squares)]
+    if isinstance(experiment, str) and experiment not in ours:
+        names = ", ".join(dict.fromkeys([*EXPERIMENTS, *ours]))
+        raise ValueError(f"no experiment is named {experiment!r}; there are {names}")
+    model, methods = full_model(experiment), labelled(grid.get("method", "net-pgd"))
+    parts = parts_of(methods) | (
+        {} if isinstance(model.given, FullModel) else {"the model": model.given}
+    )
+    function = partial(_recovery, model.given, methods)
+    found = Experiment(model.name, function, VERSION, threshold=_LEMMA1, parts=parts)
+    return found, {**grid, "method": [*methods]} if grid else grid

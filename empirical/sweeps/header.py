@@ -2,15 +2,17 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from priorcheck.empirical.runtime.files import to_json, write_atomically
 from priorcheck.empirical.sweeps.fingerprints import Fingerprint
+from priorcheck.empirical.sweeps.grids import Value
 
 FORMAT = 3
 TRIAL = "the function"  # among the things whose code is hashed, a user's own trial
+METHOD = "the method {}"  # and each method of an experiment of ours
 
 Header = dict[str, Any]
 
@@ -39,6 +41,15 @@ def read(path: Path, header: Header) -> Header:
                 f"{value!r}); choose another folder"
             )
     return stored
+
+
+def forget_unused(stored: Header, points: Collection[tuple[Value, ...]]) -> None:
+    """Code that gave no value may be mended freely. The `points` are those that have values."""
+    names, code = stored["parameters"], stored["code"]
+    used = {METHOD.format(x[names.index("method")]) for x in points if "method" in names}
+    for name in [*code]:
+        if not points or (name.startswith(METHOD.format("")) and name not in used):
+            del code[name]
 
 
 def _change(name: str, stored: Header, code: Fingerprint) -> str:

@@ -52,10 +52,10 @@ def rate_difference(first: Array, second: Array) -> Interval:
     return Interval(p - q, max(p - q - low, -1), min(p - q + high, 1))
 
 
-def median(sample: Array) -> Interval:
-    """Between order statistics. With fewer than six trials the interval is the whole line."""
+def median(sample: Array, least: float = -math.inf) -> Interval:
+    """Between order statistics. With fewer than six trials it runs from the `least` value to ∞."""
     count = len(sample)
-    ordered = [-math.inf, *np.sort(sample).tolist(), math.inf]
+    ordered = [least, *np.sort(sample).tolist(), math.inf]
     rank = int(np.sum(special.bdtr(np.arange(count), count, 0.5) <= MISS / 2))
     middle = (ordered[(count + 1) // 2] + ordered[count // 2 + 1]) / 2
     return Interval(middle, ordered[rank], ordered[-1 - rank])

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import scipy
 
-from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
-from priorcheck.empirical.sweeps.bands import band_charts, rate_charts
+from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row
+from priorcheck.empirical.sweeps.bands import band_charts, rate_charts, with_limit
 from priorcheck.empirical.sweeps.experiments import Experiment, Threshold
 from priorcheck.empirical.sweeps.grids import Cell, numeric, varying
 from priorcheck.empirical.sweeps.intervals import Interval, rate
@@ -86,10 +86,6 @@ def _is_boolean(outcomes: Sequence[Outcome], value: str) -> bool:
     return set(found) <= {0, 1} and (len(set(found)) == 2 or bool in map(type, found))
 
 
-def _with_limit(chart: Chart, name: str, x: object, y: object) -> Chart:
-    return replace(chart, series=[*chart.series, Series(name, x, y, "limit")])
-
-
 class _Answer:
     """It grows by one value of the trials at a time."""
 
@@ -122,7 +118,7 @@ class _Answer:
         for found in self.transitions:
             self.add_row(f"{effort} at 50% success", found.cell, f"{found.predicted:.3g}", found)
         self.charts[:0] = phase_diagrams(axes, self.transitions, threshold) or [
-            _with_limit(chart, threshold.label, [self.transitions[0].predicted] * 2, [0, 1])
+            with_limit(chart, threshold.label, [self.transitions[0].predicted] * 2, [0, 1])
             for chart in rate_charts(axes, samples, effort, "success")
         ]
         self.notes.append(
@@ -150,7 +146,7 @@ class _Answer:
             for chart in band_charts(self.axes, finite, name, f"{value}: median, 10% to 90%"):
                 if (slope := predicted.get(name)) is not None:
                     x, last = np.array(chart.series[0].x, dtype=float), chart.series[0].y[-1]
-                    chart = _with_limit(chart, f"slope {slope:g}", x, last * (x / x[-1]) ** slope)
+                    chart = with_limit(chart, f"slope {slope:g}", x, last * (x / x[-1]) ** slope)
                 self.charts.append(chart)
 
     def _fit(self, value: str, choice: Cell, part: Samples, predicted: Mapping[str, float]) -> None:

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import re
 import sysconfig
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
@@ -12,6 +13,7 @@ from typing import Any, TypeGuard
 _STANDARD = Path(sysconfig.get_path("stdlib"))
 # With these, which file gets imported is decided only when the code runs.
 LOADERS = {"import_module", "__import__", "spec_from_file_location", "run_path", "exec"}
+_SWEEP = re.compile(r"(.*\.)?sweep|(pc|priorcheck)\.compare", re.DOTALL)
 
 
 def installed(path: Path) -> bool:
@@ -29,7 +31,7 @@ def is_own(namespace: Mapping[str, Any]) -> bool:
 
 
 def _is_sweep(node: ast.AST) -> TypeGuard[ast.Call]:
-    return isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] == "sweep"
+    return isinstance(node, ast.Call) and bool(_SWEEP.fullmatch(ast.unparse(node.func)))
 
 
 def _names(nodes: Iterable[ast.AST]) -> set[str]:
@@ -43,9 +45,11 @@ def _without_grid(tree: ast.Module) -> ast.Module:
     """
     if not (calls := [x for x in ast.walk(tree) if _is_sweep(x)]):
         return tree
-    fed = _names(x for call in calls for x in [*call.args[1:], *call.keywords])
-    for call in calls:
-        call.args, call.keywords = call.args[:1], []
+    fed = set[str]()
+    for call in calls:  # a comparison's methods have hashes of their own
+        kept = ast.unparse(call.func).endswith("sweep")
+        fed |= _names([*call.args[kept:], *call.keywords])
+        call.args, call.keywords = call.args[:kept], []
     settings = [x for x in ast.walk(tree) if isinstance(x, ast.Assign | ast.AnnAssign)]
     dropped = set()
     for setting in sorted(settings, key=lambda x: -x.lineno):

@@ -19,7 +19,7 @@ from priorcheck.empirical.runtime.files import (
 from priorcheck.empirical.runtime.ownership import content_hash, not_ours
 from priorcheck.empirical.sweeps.fingerprints import Fingerprint
 from priorcheck.empirical.sweeps.grids import Value, ordering
-from priorcheck.empirical.sweeps.header import allow, read, renewed
+from priorcheck.empirical.sweeps.header import allow, forget_unused, read, renewed
 from priorcheck.empirical.sweeps.inputs import Inputs
 from priorcheck.empirical.sweeps.ledger import Ledger, Survey
 
@@ -136,9 +136,10 @@ def opened(
             raise not_ours(table)
         outcomes = _read(folder / "trials.jsonl")
         stored = read(path := folder / "sweep.json", header)
+        forget_unused(stored, {o.point for o in outcomes.values() if not o.error})
         ledger = Ledger(folder / "inputs.jsonl", source.survey)
         stored, refusal = renewed(stored, source.codes, ledger.stale, same_code)
-        if refusal and not all(outcome.error for outcome in outcomes.values()):
+        if refusal:
             raise ValueError(f"{folder} {refusal}")
         write_atomically(path, to_json(stored))
         ledger.accept()

@@ -54,9 +54,9 @@ def _diagram(axes: Axes, shown: list[Transition], across: str, threshold: Thresh
     logarithmic = across in varying(axes)  # otherwise evenly spaced, as noise of 0, 0.01 and 1
     x = sizes if logarithmic else range(len(sizes))
     fixed = {name: value for name, value in shown[0].cell.items() if name != across}
-    band = np.clip([(t.low, t.high) for t in shown], axes[effort][0], axes[effort][-1]).T
     name = ": ".join(filter(None, [label(axes, fixed), "50% succeed"]))
-    series = [Series(name, x, [t.estimate for t in shown], "band", band)]
+    points = [t.estimate for t in shown]  # a band of their intervals would tint the shading
+    series = [Series(name, x, points, "band", (points, points))]
     if threshold.predict:
         series.append(Series(threshold.label, x, [t.predicted for t in shown], "limit"))
     rates = np.transpose([t.rates for t in shown])

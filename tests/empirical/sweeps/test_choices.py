@@ -98,7 +98,7 @@ def test_a_sweep_whose_trials_all_fail_raises(cli):
 
 
 def test_each_method_of_a_built_in_sweep_has_its_phase_diagram():
-    grid = {"n": [1, 32], "k1": [1, 2], "d": 16, "method": ["net-pgd", "net-gd"], "effort": "quick"}
+    grid = {"n": [1, 32], "k1": [2, 3], "d": 16, "method": ["net-pgd", "net-gd"], "effort": "quick"}
     result = sweep("linear", grid, trials=1)
     assert len(set(result["seed"])) == 4
     assert [chart.series[0].label for chart in result.exhibit.charts] == [

@@ -27,7 +27,7 @@ VERSION = "1"  # raise it when a change makes stored trials incomparable with ne
 Priors = Prior | Map | Sequence[Generator] | Mapping[Any, Prior | Map]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Contest:
     methods: Mapping[str, Options]
     priors: Mapping[Value | None, Any]

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from difflib import get_close_matches
-from functools import partial
+from functools import lru_cache, partial
 from numbers import Real
 from typing import Any
 
@@ -99,8 +99,14 @@ def _like(default: Value | None, value: Value) -> Value:
     return value
 
 
+@lru_cache(1)
+def _parameters(function: Callable[..., Any]) -> set[str]:
+    """Reading them takes as long as a small trial."""
+    return set(inspect.signature(function).parameters)
+
+
 def call(function: Callable[..., Any], cell: Cell, seed: int) -> Any:
-    names = inspect.signature(function).parameters
+    names = _parameters(function)
     randomness: dict[str, Any] = {"seed": seed} if "seed" in names else {}
     if "rng" in names:
         randomness["rng"] = np.random.default_rng(seed)

@@ -36,7 +36,7 @@ def landmarks(surface: Surface, found: bool = True) -> dict[str, list[Array]]:
     land, basis, marks = surface.land, surface.basis, dict[str, list[Array]]()
     if land.x0 is not None:
         marks["$x_0$"] = [basis @ land.x0]
-        if land.generator.is_relu_throughout:
+        if surface.has_theory:
             rho = theory.rho(land.generator.depth, land.model)
             marks[r"$-\rho_n x_0$"] = [-rho * basis @ land.x0]
     if found:

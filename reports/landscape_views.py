@@ -120,7 +120,7 @@ def descent(surface: Surface, ax: Axes) -> None:
 
 def basins(surface: Surface, ax: Axes) -> None:
     values = surface.values[surface.within]
-    low, high = values.min(), max(surface.basins.max(), np.quantile(values, 0.2))
+    low, high = values.min(), max(np.nanmax(surface.basins), np.quantile(values, 0.2))
     image(surface, ax, surface.basins, "$L$ where descent ends", cmap=PALE, vmin=low, vmax=high)
     turns = np.exp(2j * np.pi * (np.arange(24) + 0.25) / 24)
     paths = surface.flow(0.95 * surface.ticks[-1] * np.c_[turns.real, turns.imag])
@@ -133,7 +133,9 @@ def basins(surface: Surface, ax: Axes) -> None:
 def profile(surface: Surface, ax: Axes) -> None:
     """The least L on each ray, where every dip is a local minimum."""
     if not (plane := surface.planar and surface.planar.sectors):
-        raise ValueError("the profile needs a ReLU generator with no biases, and no radius")
+        raise ValueError(
+            "the profile needs a ReLU generator with no biases, a built-in model, and no radius"
+        )
     angles = np.sort(np.r_[np.linspace(-np.pi, np.pi, 2000), np.angle(plane.rays @ [1, 1j])])
     rays = np.c_[np.cos(angles), np.sin(angles)]
     energies, gains = plane.terms(rays, plane.locate(rays))

@@ -11,6 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from priorcheck.empirical.measurements.model import FullModel, Squares
 from priorcheck.empirical.measurements.models import nmse
 from priorcheck.empirical.measurements.onebit import signs
 from priorcheck.empirical.measurements.simulation import Measurements
@@ -64,10 +65,13 @@ def gallery(rows: Sequence[Sequence[Panel]], inches: float) -> Figure:
     return figure
 
 
-def convergence(solution: Solution) -> Chart:
-    losses = np.clip(solution.history, 1e-34, 1e60)
+def convergence(solution: Solution, model: FullModel) -> Chart:
+    signed = solution.history.min() < 0
+    losses = np.clip(solution.history, -1e60 if signed else 1e-34, 1e60)
     series = Series(f"{solution.method}, the run that was kept", np.arange(len(losses)), losses)
-    return Chart("iteration", r"squared residual over $\|y\|^2$", [series], "y")
+    ours = isinstance(model, Squares) and not model.dithered
+    label = r"squared residual over $\|y\|^2$" if ours else "loss"
+    return Chart("iteration", label, [series], "" if signed else "y")
 
 
 def _owned(folder: Path) -> Owned:
@@ -127,7 +131,7 @@ def write(
     figures = {
         "reconstruction": gallery([[("", signal)]], 4) if signal.ndim == 1 else None,
         "comparison": gallery([_panels(solution, given, truth, image)], 2.6),
-        "convergence": charts.figure([convergence(solution)]),
+        "convergence": charts.figure([convergence(solution, given.model)]),
     }
     files = {
         f"{name}.png": render(figure, "png") if figure else to_png(image)

@@ -60,8 +60,8 @@ def _latents(land: Landscape, path: Any) -> list[Array]:
     """Each run of a solver's result or of an array, as steps × k."""
     if isinstance(path, Solution) and path.path is None:
         raise ValueError(
-            f"the method {path.method!r} keeps no path; one-bit solutions do, and so do "
-            "subgradient_descent and the landscape's own descend"
+            f"the method {path.method!r} keeps no path; solver functions that project on a "
+            "generator do, and so do one-bit solutions, subgradient_descent and the landscape's own descend"
         )
     steps: Any = path.path if isinstance(path, Solution) else getattr(path, "latents", path)
     if (steps := land.generator.latents(steps, "path")).ndim not in (2, 3) or not steps.size:
@@ -81,9 +81,8 @@ def _landscape_panels(land: Landscape, views: list[str], window: _Window) -> lis
     if land.generator.latent_dim == 1:
         return [_Panel(partial(landscape_views.line, sampled), caveat, "line")]
     if "all" in views:
-        comparable = land.generator.is_relu_throughout
         applies = {
-            "expected": comparable and land.x0 is not None and land.x0.any(),
+            "expected": sampled.has_theory and land.x0 is not None and land.x0.any(),
             "profile": sampled.planar and sampled.planar.sectors,
         }
         views = [name for name in landscape_views.VIEWS if applies.get(name, True)]
@@ -156,7 +155,8 @@ def plot(
     With `ax`, the first picture goes there. A landscape is drawn in each `view`: "contours",
     "expected", "surface", "sectors", "steepest", "descent", "basins", "profile" or "all", over
     latents up to `extent`, with its grids computed on `device`. A `path`, or a list of them, is
-    drawn over it: latents in rows, a `subgradient_descent`, or a one-bit solution.
+    drawn over it: latents in rows, a `subgradient_descent`, or the solution of a solver
+    function or of one-bit data.
 
     >>> G = pc.Generator.gaussian([2, 10, 30])
     >>> pc.plot(pc.landscape(G, G([1, 0])), view="profile").savefig("profile.pdf")

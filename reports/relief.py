@@ -35,7 +35,8 @@ def _top(surface: Surface) -> float:
     """A little above a cone's origin, which parts its basins; and above every other minimum."""
     values, land = surface.values[surface.within], surface.land
     ridge = max([np.quantile(values, 0.2), *(point.value for point in land.minima)])
-    ridge = max(ridge, land.objective.shown(0.0) if land.generator.is_cone else np.median(values))
+    origin = land.loss(0 * land.minimiser) if land.generator.is_cone else np.inf
+    ridge = max(ridge, origin if origin < np.inf else np.median(values))
     return float(min(ridge + 0.06 * (ridge - values.min()), values.max()))
 
 
@@ -44,6 +45,7 @@ def relief(surface: Surface, ax: Any) -> None:
     x = np.dstack([surface.grid, surface.values])[::step, ::step]
     squares = np.stack([x[:-1, :-1], x[:-1, 1:], x[1:, 1:], x[1:, :-1]], axis=2).reshape(-1, 4, 3)
     triangles = np.vstack([squares[:, :3], squares[:, [0, 2, 3]]])
+    triangles = triangles[np.isfinite(triangles).all(axis=(1, 2))]
     triangles = _trimmed(triangles, triangles[..., 2] - top)
     if radius := surface.land.radius:
         triangles = _trimmed(triangles, np.linalg.norm(triangles[..., :2], axis=-1) - radius)

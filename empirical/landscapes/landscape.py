@@ -120,6 +120,8 @@ def _described(L: Objective, x0: Array | None, radius: float | None, found: Foun
     gap, where = least.upper - least.lower, f" for ‖x‖ ≤ {radius:g}" if radius else ""
     if certified:
         note = f"The global minimum{where} is certified to within {gap:.1g}, by {least.method}."
+    elif not L.closed:
+        note = f"The minimum{where} is the lowest that a search found. {advice}"
     else:
         note = f"Not certified: by {least.method}, the minimum{where} may be up to {gap:.2g} lower."
         note += f" {advice}"
@@ -145,9 +147,8 @@ def _with_slice(
     found, part = explore(L, x0, radius, tolerance, job), None
     basis = _plane(x0, found.least.witness["x"])
     planar, within = L.on_plane(basis), None if x0 is None else basis @ x0
-    if radius or not (
-        least_loss.why_uncertified(planar) or sector_work(planar.network) > SLICE_WORK
-    ):
+    cone = L.closed and not least_loss.why_uncertified(planar)
+    if radius or (cone and sector_work(planar.network) <= SLICE_WORK):
         with tape.paused():
             sliced = explore(planar, within, radius, tolerance, job)
         part = _described(planar, within, radius, sliced)
@@ -181,6 +182,7 @@ def landscape(
     linear: ‖A·G(x) − b‖², the default with one. Without, it is denoising.
     magnitude: ‖|A·G(x)| − b‖².
     spiked: ‖G(x)·G(x)ᵀ − b‖²/4, for a symmetric matrix b.
+    A `Model` of your own: its loss at A·G(x), for y = b. It is searched, and never certified.
 
     Without biases, and with a ReLU or linear output, k ≤ 2 gives every stationary point and k ≤ 3
     the certified minimum. Any other generator needs a `radius` for that, and is otherwise searched,
@@ -199,7 +201,8 @@ def landscape(
     radius = None if radius is None else positive("radius", radius, 1e30)
     tolerance = None if tolerance is None else positive("tolerance", tolerance, 1)
     if (
-        L.b.any()
+        L.closed
+        and L.b.any()
         and not least_loss.SCALES[0] <= (size := np.abs(L.b).max()) <= least_loss.SCALES[1]
     ):
         raise ValueError(f"b is of size {size:.1g}; rescale into 1e±30")

@@ -94,6 +94,11 @@ def _on_polygons(
     return Found(points, least, advice, settled, cells=pieces if planar is L else None)
 
 
+def _kept_to(lowest: Array, within: float | None) -> str:
+    ending = ", and L still falls at that edge." if is_on_rim(lowest, within) else "."
+    return f" The search kept to latents of norm {within:.3g} or less{ending}" if within else ""
+
+
 def _searched(
     L: Objective, x0: Array | None, radius: float | None, gap: float | None, job: Job
 ) -> Found:
@@ -114,16 +119,28 @@ def _searched(
     if radius:
         return Found(points, least, f"Nothing more is certified in {size} dimensions.")
     advice = f"Nothing is certified for this generator without a radius, as {least_loss.why_uncertified(L)}."
-    if within:
-        advice += f" The search kept to latents of norm {within:.3g} or less"
-        advice += ", and L still falls at that edge." if is_on_rim(lowest, within) else "."
-    return Found([point for point in points if not point.on_rim], least, advice)
+    return Found([p for p in points if not p.on_rim], least, advice + _kept_to(lowest, within))
+
+
+def _only_searched(L: Objective, x0: Array | None, radius: float | None, job: Job) -> Found:
+    """A model with no closed form has no bound either."""
+    within = radius or plausible_radius(L, x0)
+    points, x = search(L, x0, within, job)
+    if (value := float(L.risk(L.network.signal(x)))) == np.inf:
+        raise ValueError(f"{L.name}.loss is infinite or NaN at every latent that the search tried")
+    least = Bracket(-np.inf, value, {"x": x}, "a search", infimum=True)
+    advice = f"Nothing is certified, as the loss of {L.name} is known only by its values."
+    if radius:
+        return Found(points, least, advice)
+    return Found([p for p in points if not p.on_rim], least, advice + _kept_to(x, within))
 
 
 def explore(
     L: Objective, x0: Array | None, radius: float | None, tolerance: float | None, job: Job
 ) -> Found:
-    if radius is None and not least_loss.why_uncertified(L):
+    if not L.closed:
+        found = _only_searched(L, x0, radius, job)
+    elif radius is None and not least_loss.why_uncertified(L):
         found = _on_cone(L, x0, job)
     else:
         exact = _on_polygons(L, x0, radius, tolerance, job) if radius else None

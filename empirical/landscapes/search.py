@@ -65,7 +65,7 @@ def _dips(L: Objective, radius: float, job: Job) -> Array:
     ticks = np.linspace(-radius, radius, side)
     grid = confine(np.stack(np.meshgrid(ticks, ticks), axis=-1), radius)[0]
     values = np.array([L.distance(L.network.signal(row)) for row in grid])
-    dips = values == minimum_filter(values, 3)
+    dips = (values == minimum_filter(values, 3)) & (values < np.inf)
     return grid[dips][np.argsort(values[dips])[: job.by_effort(6, 16, 100)]]
 
 
@@ -73,7 +73,14 @@ def _falls(L: Objective, x: Array, radius: float | None, rng: np.random.Generato
     """A descent also ends on the edge of a plateau, where only one side is level."""
     moves = np.vstack([0 * x, x, np.linalg.norm(x) * rng.normal(size=(4, len(x))) / len(x) ** 0.5])
     values = L.distance(L.network.signal(confine(x + 1e-4 * np.r_[moves, -moves], radius)[0]))
-    return bool(values.min() < values[0] - 1e-8 * (L.scale + values.max()))
+    return bool(values.min() < values[0] - 1e-8 * (L.scale + abs(values[values < np.inf].max())))
+
+
+def _level_with(L: Objective, x: Array, points: list[Stationary]) -> bool:
+    """Whether one of them shares a plateau with x, as a quantiser's loss has for different signals."""
+    shares = np.linspace(0, 1, 9)[:, None]
+    lines = (L.distance(L.network.signal(x + shares * (point.x - x))) for point in points)
+    return not L.closed and any(np.ptp(values) <= 1e-9 * L.scale for values in lines)
 
 
 def search(
@@ -107,7 +114,7 @@ def search(
             continue
         signal = L.generator(run.x)  # compared in place of x, so that a flat piece counts once
         new = all(np.linalg.norm(signal - old) > 1e-4 * np.linalg.norm(old) for old in signals)
-        if new and not _falls(L, run.x, radius, rng):
+        if new and not _level_with(L, run.x, points) and not _falls(L, run.x, radius, rng):
             points.append(minimum_at(L, run.x, radius))
             signals.append(signal)
     lowest = runs[0].x

@@ -148,6 +148,8 @@ def sector_work(network: Generator) -> float:
 
 def sectors(L: Objective, exact: bool = False) -> Sectors:
     network = L.network
+    if not L.closed:
+        raise ValueError(f"sectors need a loss in closed form, which the model {L.name} lacks")
     if network.latent_dim != 2 or (leaks := leaks_of(network)) is None:
         raise ValueError(
             f"sectors need 2 inputs, no biases and a ReLU or linear output; got {L.generator}"

@@ -99,7 +99,7 @@ def steepest(L: Objective, x: Array, radius: float | None = None) -> Steepest:
     """On the rim of the ball, among the directions that do not leave it."""
     if L.network.is_cone and L.power == 2 and not x.any():
         return Steepest(np.zeros(len(x)), 0.0)
-    if leaks_of(L.network) and len(x) == 2 and not x.any():
+    if L.closed and leaks_of(L.network) and len(x) == 2 and not x.any():
         plane = sectors(L)
         moves = list(_moves_from_origin(plane))
         scales = list(np.tile(np.sqrt(plane.grams.max(axis=(1, 2)) * L.scale), 3))

@@ -42,6 +42,11 @@ class Surface:
         return self.land if self.land.generator.latent_dim <= 2 else self.land.slice
 
     @property
+    def has_theory(self) -> bool:
+        """Whether its form at infinite width is known."""
+        return self.land.objective.closed and self.land.generator.is_relu_throughout
+
+    @property
     def spacing(self) -> float:
         return float(self.ticks[1] - self.ticks[0])
 
@@ -76,12 +81,16 @@ class Surface:
     def values(self) -> Array:
         if self.planar and (plane := self.planar.sectors):
             return self.land.objective.shown(plane.risk(self.grid))
-        return self.risk(self.grid @ self.basis)
+        values = self.risk(self.grid @ self.basis)
+        if not (finite := np.isfinite(values)).any():
+            raise ValueError("the loss is infinite all over the window; give another extent")
+        return np.where(finite, values, np.nan)
 
     @cached_property
     def within(self) -> Any:
-        """Which points of the grid lie in the landscape's ball."""
-        return np.linalg.norm(self.grid, axis=-1) <= (self.land.radius or np.inf)
+        """Which points of the grid lie in the landscape's ball, and in the loss's domain."""
+        inside = np.linalg.norm(self.grid, axis=-1) <= (self.land.radius or np.inf)
+        return inside & np.isfinite(self.values)
 
     @cached_property
     def gradients(self) -> Array:
@@ -102,9 +111,9 @@ class Surface:
     def expected(self) -> Array:
         """L for infinitely wide Gaussian layers and noiseless data, scaled to agree at x0."""
         generator, x0 = self.land.generator, self.land.x0
-        if x0 is None or not x0.any() or not generator.is_relu_throughout:
+        if x0 is None or not x0.any() or not self.has_theory:
             raise ValueError(
-                "the expected landscape needs x0 ≠ 0, no biases, dense layers and ReLUs"
+                "the expected landscape needs x0 ≠ 0, no biases, dense layers and ReLUs, and a built-in model"
             )
         places = (self.grid @ [1, 1j]) / (self.basis @ x0 @ [1, 1j])
         angles = np.linspace(0, np.pi, 721)
@@ -157,6 +166,8 @@ def surface(
     device: Device | None = None,
     paths: Sequence[Array] = (),
 ) -> Surface:
+    if device not in (None, "cpu") and not land.objective.closed:
+        raise ValueError(f"the model {land.model} is NumPy code, so its device must be 'cpu'")
     reach = half_width(land, paths) if extent is None else positive("extent", extent, 1e30)
     affordable = np.clip((GRID_WORK / step_cost(land.objective.network)) ** 0.5, 48, 140)
     ticks = np.linspace(-reach, reach, 300 if land.sectors else 2 * int(affordable / 2))

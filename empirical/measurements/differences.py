@@ -21,7 +21,7 @@ def in_domain(model: FullModel, y: Array, samples: Array) -> Array:
             return scale * samples[finite]
     raise ValueError(
         f"{model}.loss is infinite or NaN at Ax for each of {len(samples)} random signals x, so no "
-        "search can start; check that A and the prior keep Ax within the loss's domain"
+        "search can start; check that A and the prior keep Ax within the loss's domain, and that it has no 0·log 0"
     )
 
 
@@ -38,12 +38,9 @@ def _check_batches(model: FullModel, y: Array, samples: Array) -> None:
 
 def _check_staircase(model: FullModel, y: Array, t: Array) -> None:
     """A loss that is level almost everywhere has no gradient to match. Its stand-in must descend."""
-    if (gradient := model.gradient(t, y)).any():
-        way = gradient * np.linalg.norm(t) / np.linalg.norm(gradient)
-        if not model.loss(t - np.geomspace(1e-3, 1e3, 13)[:, None] * way, y).min() < model.loss(
-            t, y
-        ):
-            raise ValueError(f"{model}.gradient is wrong: no step against it lowers the loss")
+    way = (gradient := model.gradient(t, y)) * np.linalg.norm(t) / np.linalg.norm(gradient)
+    if not model.loss(t - np.geomspace(1e-3, 1e3, 13)[:, None] * way, y).min() < model.loss(t, y):
+        raise ValueError(f"{model}.gradient is wrong: no step against it lowers the loss")
 
 
 def check_gradient(model: FullModel, y: Array, samples: Array) -> None:
@@ -53,7 +50,8 @@ def check_gradient(model: FullModel, y: Array, samples: Array) -> None:
     chosen = stream(0, "differences").choice(places, min(TRIES, len(places)), replace=False)
     rows, columns = np.divmod(chosen, samples.shape[1])
     claimed, sizes = model.gradient(samples, y)[rows, columns], samples[rows, columns]
-    level, wrong = np.zeros(len(rows), bool), np.ones(len(rows), bool)
+    level = unseen = np.zeros(len(rows), bool)
+    wrong = ~level
     slopes = np.full(len(rows), np.nan)
     for step in STEPS:
         if not len(who := np.flatnonzero(wrong)):
@@ -67,6 +65,7 @@ def check_gradient(model: FullModel, y: Array, samples: Array) -> None:
             agrees = ~np.isfinite(found) | (np.abs(found - claimed[who]) <= allowed)
         if step == STEPS[0]:
             level, slopes = up == down, found
+            unseen = level & ~agrees
         wrong[who] = ~(agrees | level[who])
     if wrong.sum() > max(MOST_WRONG * np.sum(~level), 1):
         i = wrong.argmax()
@@ -75,5 +74,5 @@ def check_gradient(model: FullModel, y: Array, samples: Array) -> None:
             f"{sizes[i]:.4g} it gives {claimed[i]:.4g}, but differences of the loss give "
             f"{slopes[i]:.4g} ({wrong.sum()} of the {len(rows)} entries tried disagree)"
         )
-    if len(rows) and level.mean() > 1 - MOST_WRONG:
-        _check_staircase(model, y, samples[rows[0]])
+    if unseen.sum() > len(rows) / 2:
+        _check_staircase(model, y, samples[rows[unseen.argmax()]])

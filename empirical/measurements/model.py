@@ -127,6 +127,7 @@ class Squares(FullModel):
 
     fused: bool | None = None  # for the fused kernel, if it knows the loss: whether it is of |t|
     width = 1  # neighbouring rows of A that make one measurement; they may only be scaled alike
+    poor_fit = 0.05  # of ‖y‖²
     exact = True  # False for a loss that was only brought to the scale of such a distance
 
     def loss(self, t: Array, y: Array) -> Array:
@@ -140,6 +141,10 @@ class Squares(FullModel):
     def linearised(self, t: Array, residual: Array, changes: Array) -> tuple[Array, Array]:
         """For Gauss and Newton: rows of changes in t as the data see them, and the residual."""
         return changes, residual
+
+    def fits(self, share: float) -> bool:
+        """Whether a misfit, given over ‖y‖², is mere rounding."""
+        return share <= 1e-20
 
     def reported(self, share: Array) -> Array:
         """What a solution shows of a misfit, given over ‖y‖²."""

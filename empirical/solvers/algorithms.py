@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from itertools import count
 
-import numpy as np
-
 from priorcheck.empirical.runtime import Array
 from priorcheck.empirical.solvers.problem import Problem
 
@@ -22,13 +20,15 @@ def printed(problem: Problem, step: float = 1.0) -> Iterator[Array]:
 def backtracking(problem: Problem) -> Iterator[Array]:
     """The same with an η that grows at first, and shrinks if a move meets too much curvature."""
     x, step = problem.start, 1.0
-    gradient = problem.gradient(x)
+    loss, gradient = problem.loss(x), problem.gradient(x)
     for number in count():
         for _ in range(200):
             moved = problem.project(x - step * gradient)
-            there, move = problem.gradient(moved), moved - x
-            if step * (there - gradient) @ move <= move @ move and np.isfinite(problem.loss(moved)):
+            value, there, move = problem.loss(moved), problem.gradient(moved), moved - x
+            # The gradients keep their digits near a minimum, and the losses see past a plateau.
+            rise, allowed = value - loss - gradient @ move, move @ move / step
+            if (there - gradient) @ move <= allowed and rise <= allowed + 1e-9 * abs(loss):
                 break
             step *= 0.7
-        x, gradient, step = moved, there, step * (1.5 if number < GROWING else 1)
+        x, loss, gradient, step = moved, value, there, step * (1.5 if number < GROWING else 1)
         yield x

@@ -16,6 +16,8 @@ from priorcheck.empirical.runtime import Array, stream
 
 REACH = 30  # times the largest entry of Ax that was seen, beyond which no t is tried
 NEARLY = 0.02  # of a random t's excess over the floor
+POOR = 0.2  # of the same: a fit that leaves more has stalled
+PASSED = 1e-4  # of the same: a loss this far under the floor shows that to be too high
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,6 +33,7 @@ class Calibrated(Squares):
     floor: float
     unit: float
     ideal: Array
+    typical: float  # a random signal's excess over the floor
     signs: tuple[int, ...]
 
     exact = False
@@ -39,6 +42,15 @@ class Calibrated(Squares):
     def convex(self) -> bool:  # type: ignore[override]
         """It only chooses the tuning, and that for other losses is a search for signs."""
         return len(self.signs) == 1
+
+    @property
+    def _whole(self) -> float:
+        """The excess over the floor at which the misfit is ‖y‖²."""
+        return self.unit * float(squares(self.ideal) or 1) / 2
+
+    @property
+    def poor_fit(self) -> float:  # type: ignore[override]
+        return POOR * self.typical / self._whole
 
     def __repr__(self) -> str:
         return repr(self.model)
@@ -71,11 +83,17 @@ class Calibrated(Squares):
         roots = np.sqrt(weights + 1e-3 * (np.median(weights) or 1))
         return changes * roots, residual / roots
 
+    def is_passed(self, loss: float) -> bool:
+        return loss < self.floor - PASSED * self.typical
+
+    def fits(self, share: float) -> bool:
+        return share <= 1e-13 and not self.is_passed(float(self.reported(np.array(share))))
+
     def reported(self, share: Array) -> Array:
-        return self.floor + self.unit * (squares(self.ideal) or 1) * share / 2
+        return self.floor + self._whole * share
 
     def described(self, share: float) -> str:
-        return f"the loss is {self.reported(np.array(share)):.4g}"
+        return f"the loss is {self.reported(np.array(share)):.6g}"
 
 
 def _floor(model: FullModel, y: Array, samples: Array, cone: bool) -> tuple[float, Array]:
@@ -110,6 +128,11 @@ def _shortened(model: FullModel, y: Array, best: Array, floor: float, sample: Ar
     return best * min(2 * enough.min(initial=1), 1)
 
 
+def _median(values: Array) -> float:
+    kept = values[(values > 0) & (values < np.inf)]
+    return float(np.median(kept)) if len(kept) else 1.0
+
+
 def calibrate(model: FullModel, y: Array, samples: Array, gain: float, cone: bool) -> Calibrated:
     """From `samples` of t at random signals, at any scale if they are a `cone`'s."""
     samples = in_domain(model, y, samples)
@@ -119,10 +142,12 @@ def calibrate(model: FullModel, y: Array, samples: Array, gain: float, cone: boo
     best = _shortened(model, y, best, floor, samples[norms.argmax()])
     if cone and best.any():
         samples = in_domain(model, y, samples * np.linalg.norm(best) / np.where(norms, norms, 1))
-    values = model.loss(samples, y)
-    with np.errstate(all="ignore"):  # for c·‖t − y‖²/2, each of these is c
-        curvatures = squares(model.gradient(samples, y)) / (2 * (values - floor))
-    curvatures = curvatures[(curvatures > 0) & (curvatures < np.inf)]
-    unit = gain**2 * (float(np.median(curvatures)) if len(curvatures) else 1)
-    even = np.allclose(model.loss(-samples, y) - floor, values - floor, 1e-9, 0)
-    return Calibrated(model, y, gain, floor, unit, best / gain, (1, -1) if even else model.signs)
+        check_gradient(model, y, samples)  # at the first scale, the loss may have been level
+    excess = model.loss(samples, y) - floor
+    with np.errstate(all="ignore"):  # for c·‖t − y‖²/2 both are c; near a pole the first is wild
+        local = squares(model.gradient(samples, y)) / (2 * excess)
+        overall = 2 * excess / squares(samples - best)
+    unit = gain**2 * _median(np.minimum(local, 3 * overall))
+    even = np.allclose(model.loss(-samples, y) - floor, excess, 1e-9, 0)
+    signs = (1, -1) if even else model.signs
+    return Calibrated(model, y, gain, floor, unit, best / gain, _median(excess), signs)

@@ -23,14 +23,13 @@ from priorcheck.empirical.solvers.projectors import Kind, Projection
 from priorcheck.empirical.solvers.race import Race
 from priorcheck.empirical.solvers.restarts import apart
 from priorcheck.empirical.solvers.scaled import Batch, Posed, Scaled
-from priorcheck.empirical.solvers.solution import POOR_FIT, Ending, Solution, judged
+from priorcheck.empirical.solvers.solution import Ending, Solution, judged
 
 # A run is at rest if for one of these it has, over so many steps, moved by less than that share of
 # its signal, and its loss has fallen by less than the last share.
 RESTS = (3, 1e-12, np.inf), (25, 1e-3, 1e-3)
 LONGEST = max(steps for steps, *_ in RESTS)
 OPTIONS = "init", "restarts", "steps", "projection"  # of `recover`
-EXACT = 1e-20  # of ‖y‖²
 
 
 @dataclass(frozen=True)
@@ -125,8 +124,12 @@ def recover(
         if others:
             rivals = np.array([run.ending.signal for run in others])
             spread = float(apart(best.ending.signal, rivals, scaled.model.signs).min())
-        agreed = spread is not None and spread < agreement and (best.share < POOR_FIT or number > 2)
-        if not restarts and (agreed or best.share < EXACT):
+        agreed = (
+            spread is not None
+            and spread < agreement
+            and (best.share < scaled.model.poor_fit or number > 2)
+        )
+        if not restarts and (agreed or scaled.model.fits(best.share)):
             break
     facts: dict[str, Any] = {"restarts": number + 1, "spread": spread}
     if isinstance(prior, Generator) and not prior.is_cone and best.ending.point is not None:

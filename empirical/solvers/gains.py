@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from priorcheck.empirical.measurements.model import Squares
 from priorcheck.empirical.runtime import Array, stream
 from priorcheck.empirical.runtime.devices import Backend, to_host
 from priorcheck.empirical.solvers.scaled import Batch
-from priorcheck.empirical.solvers.solution import POOR_FIT, Solution
+from priorcheck.empirical.solvers.solution import Solution
 
 UNEVEN, FEW = 10, 0.02  # gains are evened out if over a few are this far below the largest
 DEAD = 1e-12  # of the largest gain; such a row is rounding
@@ -37,7 +38,7 @@ def _factors(batch: Batch) -> Array:
 
 def _kept(plain: Solution, loss: float, evened_loss: float, fixed: bool) -> Solution:
     """A solution for the user's own A, which has stalled if it leaves the weak rows unfitted."""
-    if not evened_loss > max(POOR_FIT, 2 * loss):
+    if not evened_loss > max(Squares.poor_fit, 2 * loss):
         return plain
     advice = "leave the step to the default" if fixed else "they may hold only noise"
     message = f"{NOTE}, and the weak ones are not fitted; {advice}. Overall, {plain.message}"

@@ -168,8 +168,8 @@ class Posed:
         draws = rng.normal(size=(SAMPLES // 2, self.A.shape[-1]))
         return np.vstack([draws, np.abs(draws)])
 
-    def batch(self, backend: Backend = CPU) -> Batch:
-        """A stack goes to the `backend`."""
+    def batch(self, backend: Backend = CPU, known: Sequence[Array] = ()) -> Batch:
+        """A stack goes to the `backend`. Signals `known` to fit well improve a calibration."""
         model, ys = self.model.in_real_numbers(self.A, self.ys)
         with one_thread():  # BLAS threads, once woken, would spin through the whole solve
             given = stack_on(backend, self.A) if len(self.A.shape) == 3 else operator(self.A)
@@ -180,7 +180,8 @@ class Posed:
             if isinstance(model, Squares):
                 return Batch(A, ys / scales[:, None], model, scales, self.gain)
             (y,), cone = ys, getattr(self.prior, "is_cone", True)
-            found = calibrate(model, y, given.apply(self._samples()), float(scales[0]), cone)
+            samples = given.apply(np.vstack([self._samples(), *known]))
+            found = calibrate(model, y, samples, float(scales[0]), cone)
         return Batch(A, found.ideal[None], found, np.sqrt([found.unit]))
 
 

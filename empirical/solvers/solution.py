@@ -13,8 +13,7 @@ from priorcheck.empirical.optimisers.bfgs import Status
 from priorcheck.empirical.runtime import Array, tape
 from priorcheck.empirical.solvers.frames import Frame
 
-POOR_FIT = 0.05  # of ‖y‖²
-UNEXPLAINED = 0.4  # of a random signal's misfit; it stands for POOR_FIT with a trained generator
+UNEXPLAINED = 0.4  # of a random signal's misfit; the poor fit of a trained generator
 DISAGREEMENT = 0.15  # squared relative distance from the best run to the nearest runner-up
 
 Solver = TypeVar("Solver", bound=Callable[..., Any])
@@ -61,11 +60,12 @@ class Ending(NamedTuple):
 
 
 def _judge(
-    loss: float, fit: str, history: Array, settled: bool, facts: Mapping[str, Any]
+    model: Squares, loss: float, history: Array, settled: bool, facts: Mapping[str, Any]
 ) -> tuple[Status, str]:
     spread, share = facts.get("spread"), facts.get("unexplained")
-    poor = loss > POOR_FIT if share is None else not share <= UNEXPLAINED
-    if history[-1] == np.inf or not history[-1] <= max(2 * history[0], POOR_FIT):
+    poor = loss > model.poor_fit if share is None else not share <= UNEXPLAINED
+    fit = model.described(loss)
+    if history[-1] == np.inf or not history[-1] <= max(2 * history[0], model.poor_fit):
         return "diverged", "the loss grew; take a smaller step, or leave it to the default"
     if not settled and poor and history[-1] < 0.9 * history[-len(history) // 4]:
         return "budget", f"{fit} and still falling; raise the effort"
@@ -79,7 +79,7 @@ def _judge(
             f"{fit}: a poor local minimum, heavy noise, or a signal far from the prior's range "
             "(an image decoder's pixels lie in [0, 1]); check the scale of y, or raise the effort"
         )
-    if spread is not None and spread > DISAGREEMENT and loss > 1e-20:
+    if spread is not None and spread > DISAGREEMENT and not model.fits(loss):
         return "stalled", (
             f"{fit}, but no other restart found this signal, so it may well be wrong; "
             "take more measurements, or raise the effort"
@@ -94,7 +94,7 @@ def _judge(
 def judged(model: Squares, loss: float, run: Ending, method: str, **statistics: Any) -> Solution:
     """Say how a run went, from the measurements alone. `loss` is its signal's."""
     history = np.asarray(run.history, float)
-    status, message = _judge(loss, model.described(loss), history, run.settled, statistics)
+    status, message = _judge(model, loss, history, run.settled, statistics)
     statistics = {"loss": float(model.reported(np.array(loss))), **statistics}
     history = model.reported(history)
     return Solution(run.signal, run.point, history, status, message, method, statistics)

@@ -14,6 +14,7 @@ from priorcheck.empirical.measurements.model import FullModel, Model, Squares
 from priorcheck.empirical.measurements.models import full_model
 from priorcheck.empirical.priors import Generator, ImageDecoder, Prior, check_prior
 from priorcheck.empirical.runtime import (
+    Array,
     Device,
     Effort,
     Job,
@@ -26,12 +27,14 @@ from priorcheck.empirical.runtime.jobs import Progress
 from priorcheck.empirical.runtime.memory import require_memory
 from priorcheck.empirical.runtime.progress import report
 from priorcheck.empirical.solvers import algorithms, classical, descent, functions, latent, onebit
+from priorcheck.empirical.solvers.calibration import Calibrated
 from priorcheck.empirical.solvers.gains import solve_evenly
 from priorcheck.empirical.solvers.iterates import name_of
 from priorcheck.empirical.solvers.problem import Map, Method
 from priorcheck.empirical.solvers.scaled import Batch, Posed, is_function, pose
 from priorcheck.empirical.solvers.solution import Solution, replayable
 
+RECALIBRATIONS = 3
 RUN_ENTRIES = 200  # of one solve's own arrays, for each pixel
 
 # Each takes a batch, a prior, a job and its own options by name. These move it in step.
@@ -152,7 +155,14 @@ class _Plan:
             return [solver(some[0], prior, job, **options)]
 
         fixed = "step" in options and method in ("net-pgd", "printed")  # η is for the user's own A
-        return solve_evenly(run, posed.batch(job.backend), fixed, job.backend)
+        known: list[Array] = []
+        for _ in range(RECALIBRATIONS + 1):  # searches rank their runs by the excess over a floor
+            batch = posed.batch(job.backend, known)
+            found, model = solve_evenly(run, batch, fixed, job.backend), batch.model
+            if not (isinstance(model, Calibrated) and model.is_passed(found[0].statistics["loss"])):
+                break
+            known.append(found[0].signal)
+        return found
 
 
 @replayable

@@ -91,7 +91,7 @@ def _panels(
         title = f"{solution.method}, nMSE {nmse(signal, truth):.3g}"
         return [("original", truth), (title, signal), ("error", np.abs(signal - truth))]
     if not model.convex:
-        misses = (model.measure(A @ solution.signal).ravel().astype(complex) - y).real
+        misses = np.real(1.0 * model.measure(A @ solution.signal).ravel() - y)
         return [("reconstruction", signal), ("misfit, by rising y", misses[np.argsort(y)])]
     back = solution.frame.image((A.T @ (y.conj() if given.dither is None else signs(y))).real)
     return [

@@ -39,6 +39,22 @@ def test_my_module(run, tmp_path):
     assert {"recovered.png", "landscape.png"} <= {path.name for path in tmp_path.iterdir()}
 
 
+def test_my_model(run, tmp_path):
+    *solves, note = run(sys.executable, "my_model.py").splitlines()
+    assert [line.split(",")[0] for line in solves] == ["net-pgd: converged", "pgd: converged"]
+    assert all(float(line.split()[-1]) < 0.01 for line in solves)
+    assert "Nothing is certified" in note
+    assert (tmp_path / "poisson.png").exists()
+
+
+def test_the_page_on_models(run):
+    blocks = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs" / "models.md").read_text(), re.DOTALL
+    )
+    check = "print(pc.nmse(found.signal, sparse) < 1e-12, land.minimiser.round(6))"
+    assert run(sys.executable, "-c", "\n".join([*blocks, check])) == "True [1.  0.6]\n"
+
+
 def test_my_tests(run):
     assert "2 passed" in run(sys.executable, "-m", "pytest", "test_my_paper.py")
 

@@ -128,7 +128,8 @@ def same(first: Any, second: Any, rtol: float = 1e-12, atol: float = 0) -> bool:
         matches = isinstance(first, list | tuple) and len(first) == len(second)
         return matches and all(same(a, b, rtol, atol) for a, b in zip(first, second, strict=True))
     if not isinstance(second, Number | np.ndarray | np.generic):
-        if hasattr(second, "__dict__") and type(first) is type(second):
+        # By name, since ball arithmetic works on a copy of a user's class.
+        if hasattr(second, "__dict__") and type(first).__name__ == type(second).__name__:
             names = getattr(second, "__dataclass_fields__", vars(second))  # not what it has cached
             return all(same(vars(first).get(x), vars(second).get(x), rtol, atol) for x in names)
         return bool(type(first) is type(second) and first == second)

@@ -66,12 +66,14 @@ class Calibrated(Squares):
         return (values - self.floor) / self.unit
 
     def gradient(self, t: Array, y: Array) -> Array:
-        slopes = self.model.gradient(self._rows(t), self.y).reshape(t.shape)
-        slopes = (self.gain / self.unit * slopes).astype(t.dtype)
-        return np.where(np.isfinite(slopes), slopes, 0)
+        return self.misfit(t, y)[1]
 
     def misfit(self, t: Array, y: Array) -> tuple[Array, Array]:
-        return 2 * self.loss(t, y), self.gradient(t, y)
+        """Outside the loss's domain, the gradient leads back to the `ideal`."""
+        values, slopes = 2 * self.loss(t, y), self.model.gradient(self._rows(t), self.y)
+        slopes = (self.gain / self.unit * slopes).reshape(t.shape).astype(t.dtype)
+        known = np.isfinite(slopes) & np.isfinite(values)[..., None]
+        return values, np.where(known, slopes, t - self.ideal.astype(t.dtype))
 
     def linearised(self, t: Array, residual: Array, changes: Array) -> tuple[Array, Array]:
         """Each entry is weighed by its curvature, taken over about the size of the residual."""

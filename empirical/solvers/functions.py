@@ -27,7 +27,7 @@ from priorcheck.empirical.solvers.solution import Ending, Solution, judged
 
 # A run is at rest if for one of these it has, over so many steps, moved by less than that share of
 # its signal, and its loss has fallen by less than the last share.
-RESTS = (3, 1e-12, np.inf), (25, 1e-3, 1e-3)
+RESTS = (10, 1e-12, np.inf), (25, 1e-3, 1e-3)
 LONGEST = max(steps for steps, *_ in RESTS)
 OPTIONS = "init", "restarts", "steps", "projection"  # of `recover`
 
@@ -87,6 +87,8 @@ def _run(
 def _start(posed: Posed, scaled: Scaled, job: Job, number: int) -> Array:
     """A flat point whose signal is about as large as y asks for."""
     rng, size = job.stream("start", number), scaled.energy**0.5
+    if isinstance(posed.prior, Generator) and number % 2:  # spurious minima lie opposite the truth
+        return -_start(posed, scaled, job, number - 1)
     if isinstance(posed.prior, Prior):
         return posed.prior.start_near(rng, size)
     zero = np.zeros(pixels := posed.A.shape[1])
@@ -124,11 +126,7 @@ def recover(
         if others:
             rivals = np.array([run.ending.signal for run in others])
             spread = float(apart(best.ending.signal, rivals, scaled.model.signs).min())
-        agreed = (
-            spread is not None
-            and spread < agreement
-            and (best.share < scaled.model.poor_fit or number > 2)
-        )
+        agreed = spread is not None and spread < agreement and best.share < scaled.model.poor_fit
         if not restarts and (agreed or scaled.model.fits(best.share)):
             break
     facts: dict[str, Any] = {"restarts": number + 1, "spread": spread}

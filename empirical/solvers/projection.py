@@ -10,6 +10,7 @@ import numpy as np
 from priorcheck.empirical.geometry.cones import Cones, Index, cones_of
 from priorcheck.empirical.priors import Decoder, Prior
 from priorcheck.empirical.runtime import Array, stream
+from priorcheck.empirical.runtime.arguments import LARGEST_ENTRY
 from priorcheck.empirical.solvers.scaled import Scaled
 from priorcheck.kernels.exact import rank, times, whole_multiple
 
@@ -156,7 +157,8 @@ def levenberg_marquardt(
         normal, gradient, before = slopes @ slopes.T, slopes @ aim, value
         while damping < 1e4:
             trial = flat - np.linalg.solve(normal + damping * np.eye(len(flat)), gradient) / sizes
-            if (new := misfit(trial))[0] < before:
+            # Where an output is saturated, a step can be longer than any point may be.
+            if np.abs(trial).max() <= LARGEST_ENTRY and (new := misfit(trial))[0] < before:
                 flat, (value, residual), damping = trial, new, max(damping / 10, 1e-12)
                 break
             damping *= 8

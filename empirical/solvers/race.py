@@ -164,6 +164,8 @@ class Race:
             pulse.beat(
                 len(trail), lambda: problem.reported(plain[:runs].min() / self.batch.energy[0])
             )
+            if not problem.model.exact:  # a run that has left the loss's domain may come back
+                levelled = np.where(levelled < np.inf, levelled, typical)
             gradients = gradients / (levelled + floor)[:, None] + weight * z
             if self.radius:  # Adam would bend a push against the wall into a drift
                 outward = np.minimum((gradients * z).sum(axis=1), 0) / self.radius**2

@@ -25,6 +25,7 @@ def _edges(centres: Sequence[float], logarithmic: bool) -> np.ndarray:
 
 def draw(chart: Chart, ax: Axes) -> None:
     colours, markers = cycle(COLOURS[bool(chart.shading) :]), cycle("oDs^v")
+    hollow = cycle("ox^+s1")
     if shading := chart.shading:
         x, y = _edges(shading.x, "x" in chart.log), _edges(shading.y, "y" in chart.log)
         mesh = ax.pcolormesh(x, y, shading.rates, cmap=_RATES, vmin=0, vmax=1)
@@ -36,7 +37,10 @@ def draw(chart: Chart, ax: Axes) -> None:
         elif series.style == "band":
             colour = next(colours)
             ax.fill_between(series.x, *series.spread, color=colour, alpha=0.2, linewidth=0)
-            ax.plot(series.x, series.y, ".-", color=colour, linewidth=1.5, label=label)
+            (line,) = ax.plot(series.x, series.y, ".-", color=colour, linewidth=1.5, label=label)
+            line.set(clip_on=not chart.from_zero, zorder=3)  # a rate of 0 lies on the axis
+            if sum(other.style == "band" for other in chart.series) > 1:  # lines may coincide
+                line.set(marker=next(hollow), markerfacecolor="none")
         elif series.style == "points":
             size, alpha = (4.5, 1.0) if few else (2.5, 0.45)
             ax.plot(

@@ -19,9 +19,9 @@ Map = Callable[[Array], ArrayLike]  # a user's projection or denoiser, on flat s
 class Problem:
     """The one argument of a solver of your own, which yields signals, each a flat vector.
 
-    `A`, `y`, `prior` and `model` are what `solve` was given, at their own scale. `start` is a signal
-    of the prior, and `rng` is for any random numbers; both are new for each restart. `project(v)`
-    is the signal of the prior nearest to v, searched for from the last one that it found.
+    `A`, `y`, `prior` and `model` are what `solve` was given, at their own scale. `start` is a
+    signal of the prior, and `rng` is for any random numbers; both are new for each restart.
+    `project(v)` searches for the prior's signal nearest to v, from the last one that it found.
 
     >>> def pgd(problem):
     ...     x = problem.start

@@ -24,8 +24,8 @@ class Solution:
     """A recovered `signal`, the prior's `point` (weights or latent) that gives it, and how it went.
 
     `history` is the loss along the run that was kept. `message` explains `status` and says what to
-    try next. Only "certified" means a global minimum. `path` has the latents along the run, from the
-    one-bit solver or a solver function.
+    try next. Only "certified" means a global minimum. `path` has the latents along the run, from
+    the one-bit solver or a solver function.
 
     >>> pc.fit(pc.Decoder.plain([[1], [-1]], [1], [np.eye(2)]), [3, 1])
     Solution(exact, certified: nMSE 0.1; no image is nearer)

@@ -145,7 +145,6 @@ def run_printed(
     flat = prior.start(job.stream("weights")) if init is None else prior.flatten(init)
     step = 1 if step is None else positive("step", step) * scaled.scale**2
     method = partial(algorithms.printed, step=step)
-    posed = Posed(scaled.A.matrix, [scaled.y], prior, scaled.model)
-    project = projection_from(prior, flat, None)
+    posed, project = scaled.posed(prior), projection_from(prior, flat, None)
     run = _run(method, posed, scaled, project, job, number=0, steps=job.by_effort(50, 200, 800))
     return replace(judged(scaled.model, run.share, run.ending, "printed"), path=run.path)

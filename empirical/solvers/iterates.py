@@ -108,9 +108,9 @@ def iterate(
     full, steps = full_model(model), whole("steps", steps, 0)
     if method is None and "printed" not in full.methods:
         raise ValueError(f"the printed algorithms do not cover the model '{full}'")
-    if not callable(method := method or printed):
+    if not (method is None or callable(method)):
         raise ValueError(f"method must be a function of a pc.Problem, got {method!r}")
-    method = method if step is None else partial(method, step=positive("step", step))
+    options = {} if step is None else {"step": positive("step", step)}
     posed = pose(A, [y], prior, full)
     if init is not None:
         flat = flat_init(posed, init)
@@ -119,5 +119,7 @@ def iterate(
     else:
         flat = np.zeros(posed.A.shape[1])
     project, scaled = projection_from(prior, flat, projection), posed.batch()[0]
-    run = signals(method, posed, project, stream(seed, "solver"))
+    if method is None and scaled.model.exact:  # on the same numbers as in `solve`
+        posed, options = scaled.posed(prior), {"step": (step or 1) * scaled.scale**2}
+    run = signals(partial(method or printed, **options), posed, project, stream(seed, "solver"))
     return iterates(islice(run, steps + 1), project, scaled)

@@ -84,6 +84,10 @@ class Scaled:
         measured, gradients = map(np.concatenate, zip(*found, strict=True))
         return measured, gradients
 
+    def posed(self, prior: Any) -> "Posed":
+        """For a solver function. A step η for the user's own A is η·`scale`² here."""
+        return Posed(self.A.matrix, [self.y], prior, self.model)
+
     def _fuses(self, signals: Array) -> bool:
         matrix = self.A.matrix
         single = isinstance(matrix, np.ndarray) and matrix.dtype == signals.dtype == "f"

@@ -1,4 +1,5 @@
 from . import exhibits, sets, testing, theory
+from .comparing import compare
 from .empirical.constants.bracket import Bracket
 from .empirical.constants.injectivity import injective
 from .empirical.constants.inspection import inspect
@@ -30,8 +31,9 @@ from .empirical.engine.replay import replay
 from .empirical.landscapes.landscape import Landscape, landscape
 from .empirical.landscapes.radii import stuck_radii
 from .empirical.landscapes.steepest import steepest_descent
-from .empirical.measurements.losses import nmse
 from .empirical.measurements.masks import coded_diffraction, fourier_mask, pixel_mask
+from .empirical.measurements.model import Model
+from .empirical.measurements.models import nmse
 from .empirical.measurements.onebit import onebit
 from .empirical.measurements.operators import subsampled_dct
 from .empirical.measurements.risk import directional_derivative, risk, risk_gradient
@@ -41,8 +43,9 @@ from .empirical.priors.own_activations import Activation
 from .empirical.readers import load_generator, load_matrix
 from .empirical.readers.images import load_image
 from .empirical.solvers.fitting import fit, fit_many
+from .empirical.solvers.iterates import iterate
 from .empirical.solvers.onebit import threshold
-from .empirical.solvers.printed import iterate
+from .empirical.solvers.problem import Problem
 from .empirical.solvers.solution import Solution
 from .empirical.solvers.solving import solve, solve_many
 from .empirical.solvers.subgradient import subgradient_descent
@@ -60,7 +63,9 @@ __all__ = [
     "Finding",
     "Generator",
     "Landscape",
+    "Model",
     "Paper",
+    "Problem",
     "Quantity",
     "Solution",
     "assume",
@@ -70,6 +75,7 @@ __all__ = [
     "claim",
     "close_to",
     "coded_diffraction",
+    "compare",
     "directional_derivative",
     "exhibits",
     "expectation",

@@ -11,7 +11,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from priorcheck.empirical.measurements.losses import nmse
+from priorcheck.empirical.measurements.model import FullModel, Squares
+from priorcheck.empirical.measurements.models import nmse
 from priorcheck.empirical.measurements.onebit import signs
 from priorcheck.empirical.measurements.simulation import Measurements
 from priorcheck.empirical.readers.images import to_png
@@ -64,10 +65,13 @@ def gallery(rows: Sequence[Sequence[Panel]], inches: float) -> Figure:
     return figure
 
 
-def convergence(solution: Solution) -> Chart:
-    losses = np.clip(solution.history, 1e-34, 1e60)
+def convergence(solution: Solution, model: FullModel) -> Chart:
+    signed = solution.history.min() < 0
+    losses = np.clip(solution.history, -1e60 if signed else 1e-34, 1e60)
     series = Series(f"{solution.method}, the run that was kept", np.arange(len(losses)), losses)
-    return Chart("iteration", r"squared residual over $\|y\|^2$", [series], "y")
+    ours = isinstance(model, Squares) and not model.dithered
+    label = r"squared residual over $\|y\|^2$" if ours else "loss"
+    return Chart("iteration", label, [series], "" if signed else "y")
 
 
 def _owned(folder: Path) -> Owned:
@@ -82,12 +86,12 @@ def prepare(folder: Path) -> None:
 def _panels(
     solution: Solution, given: Measurements, truth: Array | None, signal: Array
 ) -> list[Panel]:
-    A, y, loss = given.A, np.ravel(given.y), given.loss
+    A, y, model = given.A, np.ravel(given.y), given.model
     if truth is not None:
         title = f"{solution.method}, nMSE {nmse(signal, truth):.3g}"
         return [("original", truth), (title, signal), ("error", np.abs(signal - truth))]
-    if not loss.convex:
-        misses = loss.simulate(A @ solution.signal) - y
+    if not model.convex:
+        misses = np.real(1.0 * model.measure(A @ solution.signal).ravel() - y)
         return [("reconstruction", signal), ("misfit, by rising y", misses[np.argsort(y)])]
     back = solution.frame.image((A.T @ (y.conj() if given.dither is None else signs(y))).real)
     return [
@@ -105,13 +109,13 @@ def write(
 ) -> dict[str, Any]:
     """Returns the content of solution.json."""
     frame, signal = solution.frame, solution.signal
-    signal = signal if truth is None else given.loss.aligned(signal, frame.signal(truth), given.A)
+    signal = signal if truth is None else given.model.aligned(signal, frame.signal(truth), given.A)
     image = frame.image(signal)
     signal = signal.reshape(frame.signal(image).shape)
     record = {
         "format": FORMAT,
         "priorcheck": version("priorcheck"),
-        "model": given.loss.name,
+        "model": given.model.name,
         **{name: getattr(solution, name) for name in ("method", "status", "message", "statistics")},
         "matrix": given.origin,
         "rows": given.A.shape[0],
@@ -127,7 +131,7 @@ def write(
     figures = {
         "reconstruction": gallery([[("", signal)]], 4) if signal.ndim == 1 else None,
         "comparison": gallery([_panels(solution, given, truth, image)], 2.6),
-        "convergence": charts.figure([convergence(solution)]),
+        "convergence": charts.figure([convergence(solution, given.model)]),
     }
     files = {
         f"{name}.png": render(figure, "png") if figure else to_png(image)

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from priorcheck.empirical.constants.crowd import step_cost
 from priorcheck.empirical.constants.secants import MOST_IN_BALLS
 from priorcheck.empirical.geometry.balls import confine
+from priorcheck.empirical.optimisers.crowd import step_cost
 from priorcheck.empirical.priors import Generator, Prior
 from priorcheck.empirical.priors.prior import UNDERFLOW
 from priorcheck.empirical.runtime import Array, stream

@@ -13,12 +13,14 @@ from priorcheck.empirical.landscapes.search import minimum_at
 from priorcheck.empirical.landscapes.sectors import Sectors, sector_work
 from priorcheck.empirical.landscapes.stationary import Stationary
 from priorcheck.empirical.landscapes.steepest import Steepest, steepest
-from priorcheck.empirical.measurements.objectives import Model, Objective, objective
+from priorcheck.empirical.measurements.model import Model
+from priorcheck.empirical.measurements.models import objective
+from priorcheck.empirical.measurements.objectives import Objective
 from priorcheck.empirical.measurements.onebit import OneBit
+from priorcheck.empirical.optimisers.bfgs import default_steps, minimise, minimise_and_negate
 from priorcheck.empirical.priors import Generator
 from priorcheck.empirical.priors.prior import refuse_module
 from priorcheck.empirical.runtime import Array, Effort, Job, one_thread, positive, tape
-from priorcheck.empirical.solvers.bfgs import default_steps, minimise, minimise_and_negate
 
 SLICE_WORK = 5e9  # for the sectors of a slice that nobody asked for
 
@@ -68,8 +70,9 @@ class Landscape:
         return self.objective.b
 
     @property
-    def model(self) -> Model:
-        return self.objective.model
+    def model(self) -> str:
+        """Its name."""
+        return self.objective.name
 
     @property
     def minima(self) -> list[Stationary]:
@@ -117,6 +120,8 @@ def _described(L: Objective, x0: Array | None, radius: float | None, found: Foun
     gap, where = least.upper - least.lower, f" for ‖x‖ ≤ {radius:g}" if radius else ""
     if certified:
         note = f"The global minimum{where} is certified to within {gap:.1g}, by {least.method}."
+    elif not L.closed:
+        note = f"The minimum{where} is the lowest that a search found. {advice}"
     else:
         note = f"Not certified: by {least.method}, the minimum{where} may be up to {gap:.2g} lower."
         note += f" {advice}"
@@ -142,9 +147,8 @@ def _with_slice(
     found, part = explore(L, x0, radius, tolerance, job), None
     basis = _plane(x0, found.least.witness["x"])
     planar, within = L.on_plane(basis), None if x0 is None else basis @ x0
-    if radius or not (
-        least_loss.why_uncertified(planar) or sector_work(planar.network) > SLICE_WORK
-    ):
+    cone = L.closed and not least_loss.why_uncertified(planar)
+    if radius or (cone and sector_work(planar.network) <= SLICE_WORK):
         with tape.paused():
             sliced = explore(planar, within, radius, tolerance, job)
         part = _described(planar, within, radius, sliced)
@@ -166,7 +170,7 @@ def landscape(
     x0: ArrayLike | None = None,
     *,
     matrix: Any = None,
-    model: Model | None = None,
+    model: str | Model | None = None,
     radius: float | None = None,
     tolerance: float | None = None,
     effort: Effort = "normal",
@@ -178,6 +182,7 @@ def landscape(
     linear: ‖A·G(x) − b‖², the default with one. Without, it is denoising.
     magnitude: ‖|A·G(x)| − b‖².
     spiked: ‖G(x)·G(x)ᵀ − b‖²/4, for a symmetric matrix b.
+    A `Model` of your own: its loss at A·G(x), for y = b. It is searched, and never certified.
 
     Without biases, and with a ReLU or linear output, k ≤ 2 gives every stationary point and k ≤ 3
     the certified minimum. Any other generator needs a `radius` for that, and is otherwise searched,
@@ -196,7 +201,8 @@ def landscape(
     radius = None if radius is None else positive("radius", radius, 1e30)
     tolerance = None if tolerance is None else positive("tolerance", tolerance, 1)
     if (
-        L.b.any()
+        L.closed
+        and L.b.any()
         and not least_loss.SCALES[0] <= (size := np.abs(L.b).max()) <= least_loss.SCALES[1]
     ):
         raise ValueError(f"b is of size {size:.1g}; rescale into 1e±30")

@@ -9,10 +9,10 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 
 from priorcheck import theory
-from priorcheck.empirical.constants.crowd import step_cost
 from priorcheck.empirical.geometry.balls import confine
 from priorcheck.empirical.landscapes.landscape import Landscape
 from priorcheck.empirical.measurements.objectives import Objective
+from priorcheck.empirical.optimisers.crowd import step_cost
 from priorcheck.empirical.runtime import Array, Device, positive
 from priorcheck.empirical.runtime.devices import Backend, require_device, to_host
 from priorcheck.empirical.runtime.progress import report
@@ -40,6 +40,11 @@ class Surface:
     def planar(self) -> Landscape | None:
         """The landscape whose latents are this plane's coordinates, if there is one."""
         return self.land if self.land.generator.latent_dim <= 2 else self.land.slice
+
+    @property
+    def has_theory(self) -> bool:
+        """Whether its form at infinite width is known."""
+        return self.land.objective.closed and self.land.generator.is_relu_throughout
 
     @property
     def spacing(self) -> float:
@@ -76,12 +81,16 @@ class Surface:
     def values(self) -> Array:
         if self.planar and (plane := self.planar.sectors):
             return self.land.objective.shown(plane.risk(self.grid))
-        return self.risk(self.grid @ self.basis)
+        values = self.risk(self.grid @ self.basis)
+        if not (finite := np.isfinite(values)).any():
+            raise ValueError("the loss is infinite all over the window; give another extent")
+        return np.where(finite, values, np.nan)
 
     @cached_property
     def within(self) -> Any:
-        """Which points of the grid lie in the landscape's ball."""
-        return np.linalg.norm(self.grid, axis=-1) <= (self.land.radius or np.inf)
+        """Which points of the grid lie in the landscape's ball, and in the loss's domain."""
+        inside = np.linalg.norm(self.grid, axis=-1) <= (self.land.radius or np.inf)
+        return inside & np.isfinite(self.values)
 
     @cached_property
     def gradients(self) -> Array:
@@ -102,16 +111,17 @@ class Surface:
     def expected(self) -> Array:
         """L for infinitely wide Gaussian layers and noiseless data, scaled to agree at x0."""
         generator, x0 = self.land.generator, self.land.x0
-        if x0 is None or not x0.any() or not generator.is_relu_throughout:
+        if x0 is None or not x0.any() or not self.has_theory:
             raise ValueError(
-                "the expected landscape needs x0 ≠ 0, no biases, dense layers and ReLUs"
+                "the expected landscape needs x0 ≠ 0, no biases, dense layers and ReLUs, and a built-in model"
             )
         places = (self.grid @ [1, 1j]) / (self.basis @ x0 @ [1, 1j])
         angles = np.linspace(0, np.pi, 721)
         L = self.land.objective
-        cosines = [theory.correlation(generator.depth, angle, L.model) for angle in angles]
+        cosines = [theory.correlation(generator.depth, angle, L.name) for angle in angles]
         gains, sizes = np.interp(np.abs(np.angle(places)), angles, cosines), np.abs(places)
-        shape = sizes**L.power * (sizes**L.power - 2 * gains**L.power) + (L.model != "onebit")
+        shape = sizes**L.power * (sizes**L.power - 2 * gains**L.power)
+        shape += bool(L.shown(0.0))  # the distance, where users see that and not the risk
         return np.sum(L.network(x0) ** 2) ** L.power / L.power**2 * shape
 
     def _sample(self, field: Array, places: Array) -> Array:
@@ -156,6 +166,8 @@ def surface(
     device: Device | None = None,
     paths: Sequence[Array] = (),
 ) -> Surface:
+    if device not in (None, "cpu") and not land.objective.closed:
+        raise ValueError(f"the model {land.model} is NumPy code, so its device must be 'cpu'")
     reach = half_width(land, paths) if extent is None else positive("extent", extent, 1e30)
     affordable = np.clip((GRID_WORK / step_cost(land.objective.network)) ** 0.5, 48, 140)
     ticks = np.linspace(-reach, reach, 300 if land.sectors else 2 * int(affordable / 2))

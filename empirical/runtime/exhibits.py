@@ -54,6 +54,7 @@ class Shading:
     label: their name on the colour bar.
     x, y: the grid.
     rates: a row for each y, and a column for each x.
+    ticks: the values to print on the x axis, if they are not x.
 
     >>> pc.exhibits.Shading("success", [1, 2], [1], [[0.1, 0.9]]).label
     'success'
@@ -63,6 +64,7 @@ class Shading:
     x: Any
     y: Any
     rates: Any
+    ticks: Any = None
 
 
 @dataclass(frozen=True)

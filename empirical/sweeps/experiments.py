@@ -2,9 +2,9 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from difflib import get_close_matches
-from functools import partial
+from functools import lru_cache, partial
 from numbers import Real
 from typing import Any
 
@@ -12,9 +12,9 @@ import numpy as np
 
 from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.engine.estimates.estimate import Estimate
-from priorcheck.empirical.sweeps.grids import Cell, Value, axes_of
+from priorcheck.empirical.sweeps.grids import Cell, Value, axes_of, is_choice
 
-RESERVED = ("trial", "seed", "error")  # columns of results.csv
+RESERVED = ("trial", "seed")  # columns of results.csv
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,8 @@ class Threshold:
 
     success: str
     effort: str
-    label: str
-    predict: Callable[[Mapping[str, Any]], float]
+    label: str = ""
+    predict: Callable[[Mapping[str, Any]], float] | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class Experiment:
 
     `predicted` maps a value to the exponents that theory expects of it. A built-in experiment's
     `identity` changes whenever stored trials would no longer be comparable; a user's has none.
+    `parts` are the things of the user's that a built-in one runs, by what a message calls them.
+    A `numbered` one is also told the number of its `trial`.
     """
 
     name: str
@@ -40,6 +42,9 @@ class Experiment:
     identity: str | None = None
     predicted: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     threshold: Threshold | None = None
+    _: KW_ONLY
+    parts: Mapping[str, Any] = field(default_factory=dict)
+    numbered: bool = False
 
     def axes(self, grid: Mapping[str, Any]) -> dict[str, list[Value]]:
         """The grid with defaults filled in, so that naming a default changes nothing."""
@@ -69,6 +74,22 @@ class Experiment:
         axes = axes_of({name: full[name] for name in [*named, *sorted(grid)] if name in full})
         return {name: [_like(defaults.get(name), value) for value in axes[name]] for name in axes}
 
+    def instances(self, cells: list[Cell]) -> list[Cell]:
+        """What decides each cell's seeds. Choices do not, so that methods meet the same instances.
+
+        A choice counts as its parameter's default, or for nothing if there is none.
+        """
+        signature = inspect.signature(self.function).parameters
+        usual = {name: p.default for name, p in signature.items() if isinstance(p.default, Value)}
+        return [
+            {
+                name: usual[name] if is_choice(value) else value
+                for name, value in cell.items()
+                if name in usual or not is_choice(value)
+            }
+            for cell in cells
+        ]
+
 
 def _like(default: Value | None, value: Value) -> Value:
     """A number takes the type of its parameter's default, where that loses nothing."""
@@ -78,8 +99,14 @@ def _like(default: Value | None, value: Value) -> Value:
     return value
 
 
+@lru_cache(1)
+def _parameters(function: Callable[..., Any]) -> set[str]:
+    """Reading them takes as long as a small trial."""
+    return set(inspect.signature(function).parameters)
+
+
 def call(function: Callable[..., Any], cell: Cell, seed: int) -> Any:
-    names = inspect.signature(function).parameters
+    names = _parameters(function)
     randomness: dict[str, Any] = {"seed": seed} if "seed" in names else {}
     if "rng" in names:
         randomness["rng"] = np.random.default_rng(seed)
@@ -108,7 +135,7 @@ def values_of(result: Any, name: str = "") -> dict[str, float]:
         raise ValueError(
             f"a trial must return a number, a bracket or a dict of those, got {result!r:.50}"
         )
-    return {name or "value": float(result)}
+    return {name or "value": (bool if isinstance(result, bool | np.bool_) else float)(result)}
 
 
 def from_function(function: Callable[..., Any]) -> Experiment:

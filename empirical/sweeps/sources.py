@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import re
 import sysconfig
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
@@ -12,9 +13,10 @@ from typing import Any, TypeGuard
 _STANDARD = Path(sysconfig.get_path("stdlib"))
 # With these, which file gets imported is decided only when the code runs.
 LOADERS = {"import_module", "__import__", "spec_from_file_location", "run_path", "exec"}
+_SWEEP = re.compile(r"(.*\.)?sweep|(pc|priorcheck)\.compare", re.DOTALL)
 
 
-def _installed(path: Path) -> bool:
+def installed(path: Path) -> bool:
     return path.is_relative_to(_STANDARD) or bool(
         {"site-packages", "dist-packages"} & {*path.parts}
     )
@@ -25,11 +27,11 @@ def is_own(namespace: Mapping[str, Any]) -> bool:
     spec, file = namespace.get("__spec__"), namespace.get("__file__")
     if str(namespace.get("__name__")).partition(".")[0] == "priorcheck":
         return False
-    return not _installed(Path(file)) if file else not (spec and spec.origin)
+    return not installed(Path(file)) if file else not (spec and spec.origin)
 
 
 def _is_sweep(node: ast.AST) -> TypeGuard[ast.Call]:
-    return isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] == "sweep"
+    return isinstance(node, ast.Call) and bool(_SWEEP.fullmatch(ast.unparse(node.func)))
 
 
 def _names(nodes: Iterable[ast.AST]) -> set[str]:
@@ -43,9 +45,11 @@ def _without_grid(tree: ast.Module) -> ast.Module:
     """
     if not (calls := [x for x in ast.walk(tree) if _is_sweep(x)]):
         return tree
-    fed = _names(x for call in calls for x in [*call.args[1:], *call.keywords])
-    for call in calls:
-        call.args, call.keywords = call.args[:1], []
+    fed = set[str]()
+    for call in calls:  # a comparison's methods have hashes of their own
+        kept = ast.unparse(call.func).endswith("sweep")
+        fed |= _names([*call.args[kept:], *call.keywords])
+        call.args, call.keywords = call.args[:kept], []
     settings = [x for x in ast.walk(tree) if isinstance(x, ast.Assign | ast.AnnAssign)]
     dropped = set()
     for setting in sorted(settings, key=lambda x: -x.lineno):
@@ -94,10 +98,10 @@ def files_of(name: str) -> Iterator[tuple[str, Path]]:
         return
     if spec and spec.submodule_search_locations:
         for folder in map(Path, spec.submodule_search_locations):
-            if not _installed(folder):
+            if not installed(folder):
                 files = (x for x in folder.rglob("*") if x.suffix in (".py", ".so", ".pyd"))
                 yield from ((f"{name}/{x.relative_to(folder).as_posix()}", x) for x in files)
-    elif spec and spec.has_location and spec.origin and not _installed(Path(spec.origin)):
+    elif spec and spec.has_location and spec.origin and not installed(Path(spec.origin)):
         yield Path(spec.origin).name, Path(spec.origin)
 
 
@@ -118,7 +122,7 @@ def hashes(scripts: Iterable[Path], imports: Iterable[str], computed: bool) -> d
         if not files:
             return dict(sorted(found.items()))
         name, path = files.pop()
-        if (name, path := path.resolve()) in seen or _installed(path) or not path.is_file():
+        if (name, path := path.resolve()) in seen or installed(path) or not path.is_file():
             continue
         seen.add((name, path))
         digest, more, computed = _read(path.read_bytes(), path in scripts)

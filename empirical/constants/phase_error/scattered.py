@@ -8,9 +8,9 @@ from itertools import chain, islice
 
 import numpy as np
 
-from priorcheck.empirical.constants.crowd import step_cost
 from priorcheck.empirical.constants.liveness import vanishes
 from priorcheck.empirical.constants.phase_error.search import Flips
+from priorcheck.empirical.optimisers.crowd import step_cost
 from priorcheck.empirical.priors import Prior
 from priorcheck.empirical.runtime import Array, Job, progress
 

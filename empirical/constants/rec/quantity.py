@@ -9,7 +9,6 @@ import numpy as np
 from scipy.linalg import norm
 
 from priorcheck.empirical.constants.bracket import Bracket, certified
-from priorcheck.empirical.constants.crowd import step_cost
 from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, measuring
 from priorcheck.empirical.constants.liveness import live_pairs, why_none
 from priorcheck.empirical.constants.rec import faces, on_ball
@@ -19,6 +18,7 @@ from priorcheck.empirical.constants.secants import MOST_IN_BALLS
 from priorcheck.empirical.geometry.span import Span, span_of
 from priorcheck.empirical.measurements.operators import sensing_matrix
 from priorcheck.empirical.measurements.pairs import paired_rows
+from priorcheck.empirical.optimisers.crowd import step_cost
 from priorcheck.empirical.priors import Generator, Prior
 from priorcheck.empirical.runtime import Array, Device, Effort, Job, positive, tape
 from priorcheck.kernels.exact import rounding_unit

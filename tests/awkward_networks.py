@@ -17,7 +17,9 @@ def _convolutional(rng, inputs):
     x = ops.dense(latent, rng.normal(size=(8, inputs))) + rng.normal(size=8)
     x = ops.activate(x, "relu").reshape(1, 2, 2, 2)
     x += ops.leak(ops.convolve(x, rng.normal(size=(2, 2, 3, 3)) / 3, [1, 1], [1] * 4, [1, 1]), 0.2)
-    x = ops.convolve(x, rng.normal(size=(2, 1, 3, 3)) / 2, [2, 2], [1] * 4, [1, 1], 1, True)
+    x = ops.convolve(
+        x, rng.normal(size=(2, 1, 3, 3)) / 2, [2, 2], [1] * 4, [1, 1], groups=1, transposed=True
+    )
     return pc.Generator.of_layers(*chain(latent, ops.activate(x + 0.3, "tanh") * 2 + 1))
 
 

@@ -249,13 +249,11 @@ class Recheck:
         disputed = exact.status == "tied" and trial.status == "fails" and not blurred
         if disputed and not abs(exact.worst.gap) < trial.worst.excess:
             return self._without_balls(trial, grounds)  # too wide to show it to be rounding
-        status = exact.status
-        if (
-            status == "tied"
-            and trial.status == "fails"
-            and is_plain(exact, TOLERATED if state.fallible else 0)
-        ):
-            status = "doubtful"  # the balls are wide enough to hide a plain violation
+        status, tolerance = exact.status, TOLERATED * state.fallible
+        # Wide balls may hide a plain violation. What cancellation made would move with its inputs.
+        if status == "tied" and trial.status == "fails" and is_plain(trial, tolerance):
+            others = (self._again(trial, nudged(trial.instance, sign)) for sign in (1, -1))
+            status = "doubtful" if any(steady(trial, [other]) for other in others) else status
         return replace(
             trial, status=status, comparisons=exact.comparisons, error=None, grounds=grounds
         )

@@ -28,8 +28,8 @@ def _room(trial: Trial) -> str:
     if worst.noise:
         shown = not worst.noise.caveat
         return f"{worst}{_at(trial)}" if shown else "the tightest is unresolved"
-    if is_plain(trial):
-        return f"the sides are within an allowance of each other{_at(trial)}"
+    if worst.status == "tied" and is_plain(trial):
+        return f"the sides are within their errors of each other{_at(trial)}"
     if worst.relation == "≈":
         return f"the sides differ most{_at(trial)}, where {worst}"
     if worst.status == "tied" or (worst.excess >= 0 and (worst.gap is None or not worst.gap < 0)):

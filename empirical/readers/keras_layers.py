@@ -70,7 +70,9 @@ def _convolution(x: Tensor, config: Config, weights: Config, transposed: bool) -
     else:
         sides = [*reach * (padding == "causal"), *(reach + 1 - stride).clip(None, 0) * transposed]
     kernel = kernel.transpose(-1, -2, *range(len(taps)))
-    y = ops.convolve(x, kernel, stride, sides, dilation, config.get("groups", 1), transposed)
+    y = ops.convolve(
+        x, kernel, stride, sides, dilation, groups=config.get("groups", 1), transposed=transposed
+    )
     return y + ops.by_channel(weights.get("bias", 0), y)
 
 

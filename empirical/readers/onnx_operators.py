@@ -66,7 +66,7 @@ def _convolution(transposed: bool) -> Callable[..., Tensor]:
             before = total.clip(0) // 2 if auto_pad == "SAME_UPPER" else (total.clip(0) + 1) // 2
             after = total - before
         sides = [*before, *(after - output_padding)]
-        y = ops.convolve(x, weight, strides, sides, dilations, group, transposed)
+        y = ops.convolve(x, weight, strides, sides, dilations, groups=group, transposed=transposed)
         return y if bias is None else y + ops.by_channel(bias, y)
 
     return run

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -86,6 +86,7 @@ def _by_quantile(
     trial: Callable[..., Any],
     cell: Cell,
     form: float,
+    *,
     rate: float,
     trials: int,
     misses: tuple[float, float],
@@ -138,6 +139,7 @@ def _by_bisection(
     trial: Callable[..., Any],
     cell: Cell,
     form: float,
+    *,
     rate: float,
     trials: int,
     misses: tuple[float, float],
@@ -253,18 +255,19 @@ def fit_constant(
     names = varying(axes)
     looks = STAGES if trials is None and names else (first,)
     share = 1 / len(looks)  # of the error rate, for each look
-    cells, extra = cells_of(axes, first), [least] if least else []
+    cells = cells_of(axes, first)
     forms = [positive(f"the form at {cell}", form(**cell)) for cell in cells]
     # The largest of the cells' lower ends is a lower bound only if all of them hold at once.
     misses = share * MISS / len(cells), share * MISS
     for count in looks:
         if count < needed(share):  # too few to bound the quantile at this look's error rate
             continue
-        tasks = [
-            (trial, cell, value, rate, count, misses, whole("seed", seed, 0), *extra)
-            for cell, value in zip(cells, forms, strict=True)
-        ]
-        fits = run_in_order(_by_bisection if least else _by_quantile, tasks, jobs, scheduler)
+        method = partial(_by_bisection, least=least) if least else _by_quantile
+        fit_cell = partial(
+            method, rate=rate, trials=count, misses=misses, seed=whole("seed", seed, 0)
+        )
+        tasks = [(trial, cell, value) for cell, value in zip(cells, forms, strict=True)]
+        fits = run_in_order(fit_cell, tasks, jobs, scheduler)
         # An interval on a tail quantile is about eight deviations wide, over the root of its trials.
         estimates = [
             (

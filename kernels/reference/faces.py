@@ -70,6 +70,7 @@ def screen_faces(
     errors: Array,
     tiles: Index,
     faces: Index,
+    *,
     rank: int,
     across: int,
     floors: Array,

@@ -35,7 +35,9 @@ def exact_run(
     A: Array, D: Decoder, w_true: list[Array], start: list[Array], eta: float = 1, steps: int = 60
 ) -> list[Iterate]:
     project = projector(D, np.zeros(0), "exact")
-    return traces.trace(A, D, D(w_true), start, "magnitude", eta, steps, project)
+    return traces.trace(
+        A, D, D(w_true), start, model="magnitude", eta=eta, steps=steps, project=project
+    )
 
 
 def planted_run(rng: np.random.Generator) -> Instance:

@@ -24,7 +24,9 @@ def against_prediction(rng: np.random.Generator) -> Exhibit:
         alpha = rec(A, D, "differences").upper
     eta, truth = 0.999 * window[1], D(weights(rng, D))
     project = projector(D, np.zeros(0), "exact")
-    run = traces.trace(A, D, truth, weights(rng, D), "linear", eta, 60, project)
+    run = traces.trace(
+        A, D, truth, weights(rng, D), model="linear", eta=eta, steps=60, project=project
+    )
     losses, times = np.array([now.loss for now in run]), np.arange(len(run))
     printed, sharp = (theory.loss_rate(eta, 1 - alpha, 1 + alpha, printed=p) for p in (True, False))
     series = [
@@ -61,7 +63,9 @@ def distances_on_two_lines(rng: np.random.Generator) -> Exhibit:
     for eta in etas:
         D, truth, start = traces.slowest_start(eta)
         project = projector(D, np.zeros(0), "exact")
-        run = traces.trace(np.eye(2), D, truth, start, "linear", eta, 1, project)
+        run = traces.trace(
+            np.eye(2), D, truth, start, model="linear", eta=eta, steps=1, project=project
+        )
         before, after = traces.errors(run, truth)
         ratios.append(after / before)
     nu = np.array([theory.loss_rate(eta, 1, 1) for eta in etas])
@@ -104,7 +108,10 @@ def over_steps_and_rates(rng: np.random.Generator) -> Exhibit:
             truth = D(weights(rng, D))
             start = weights(rng, D)
             ends = [
-                traces.trace(A, D, truth, start, "linear", eta, 100, project)[-1] for eta in etas
+                traces.trace(
+                    A, D, truth, start, model="linear", eta=eta, steps=100, project=project
+                )[-1]
+                for eta in etas
             ]
             shares[:, column] += [traces.recovered(end, truth, "linear", 1e-4) / 6 for end in ends]
         bracket = rec(A, D, "differences")

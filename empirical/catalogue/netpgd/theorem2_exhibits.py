@@ -49,7 +49,9 @@ def over_radii(rng: np.random.Generator) -> Exhibit:
     def converges(rows: int, radius: float) -> bool:
         A, w_true = gaussian_matrix(rng, rows, D.output_dim), weights(rng, D)
         start, truth = traces.nearby(rng, D, w_true, radius), D(w_true)
-        end = traces.trace(A, D, truth, start, "magnitude", 1, 80, project)[-1]
+        end = traces.trace(A, D, truth, start, model="magnitude", eta=1, steps=80, project=project)[
+            -1
+        ]
         return traces.recovered(end, truth, "magnitude", 1e-6)
 
     shares = {

@@ -82,6 +82,7 @@ def trace(
     D: Decoder,
     truth: Array,
     start: list[Array],
+    *,
     model: str,
     eta: float,
     steps: int,
@@ -106,7 +107,16 @@ def exact_run(
     A: Array, D: Decoder, truth: Array, start: list[Array], eta: float, steps: int
 ) -> list[Iterate]:
     """Algorithm 1 with an exact projection."""
-    return trace(A, D, truth, start, "linear", eta, steps, projector(D, np.zeros(0), "exact"))
+    return trace(
+        A,
+        D,
+        truth,
+        start,
+        model="linear",
+        eta=eta,
+        steps=steps,
+        project=projector(D, np.zeros(0), "exact"),
+    )
 
 
 def errors(run: Iterable[Iterate], truth: Array) -> Array:

@@ -164,6 +164,7 @@ def convolve(
     stride: Any,
     padding: Any,
     dilation: Any,
+    *,
     groups: int = 1,
     transposed: bool = False,
 ) -> Tensor:
@@ -176,7 +177,9 @@ def convolve(
     (before, after), reach = np.reshape(padding, (2, rank)), (taps - 1) * dilation
     if not transposed and max(*stride, *dilation) == 1 and (small := _before_upsampling(x)):
         edges, fewer = [*(reach - before), *(reach - after)], _repeated(weight, groups, small[1])
-        return convolve(small[0], fewer, [small[1]] * rank, edges, dilation, groups, True)
+        return convolve(
+            small[0], fewer, [small[1]] * rank, edges, dilation, groups=groups, transposed=True
+        )
     if transposed:
         made = (np.array(given) - 1) * stride + reach + 1 - before - after
     else:

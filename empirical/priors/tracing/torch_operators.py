@@ -32,7 +32,9 @@ def _convolution(x: Tensor, weight: Any, bias: Any, *options: Any) -> Tensor:
     )
     sides = [*padding, *(padding - extra)]
     return _shifted(
-        ops.convolve(x, weight, stride, sides, dilation, groups, transposed), None, bias
+        ops.convolve(x, weight, stride, sides, dilation, groups=groups, transposed=transposed),
+        None,
+        bias,
     )
 
 

@@ -42,7 +42,9 @@ def test_bartletts_distortions_are_those_of_gaussian_matrices(rng):
 def test_the_printed_distance_rate_fails_on_two_lines():
     D, truth, start = netpgd_traces.slowest_start(0.9)
     project = projector(D, np.zeros(0), "exact")
-    run = netpgd_traces.trace(np.eye(2), D, truth, start, "linear", 0.9, 1, project)
+    run = netpgd_traces.trace(
+        np.eye(2), D, truth, start, model="linear", eta=0.9, steps=1, project=project
+    )
     before, after = netpgd_traces.errors(run, truth)
     along, across = 9.009 - 1 / 9, math.sqrt(80) / 9
     assert after / before == pytest.approx(

@@ -49,3 +49,22 @@ def test_every_source_folder_is_packaged():
     )
     folders = [x.parent.relative_to(ROOT) for top in TOP for x in (ROOT / top).rglob("__init__.py")]
     assert {".".join(x.parts).removeprefix("app.") for x in folders} - {"app"} == set(listed)
+
+
+def test_a_paper_imports_only_the_public_names_its_own_modules_and_the_shared_ones():
+    for path in (ROOT / "empirical/catalogue").glob("*/*.py"):
+        for node in ast.walk(ast.parse(path.read_text())) if path.parent.name != "shared" else ():
+            if isinstance(node, ast.ImportFrom):
+                top = (node.module or "").split(".")[0]
+                assert top != "priorcheck", path
+                assert node.level < 2 or (node.level, top) == (2, "shared"), path
+            if isinstance(node, ast.Import):
+                assert not any(alias.name.startswith("priorcheck.") for alias in node.names), path
+
+
+def test_no_function_takes_seven_positional_arguments():
+    for path in (path for top in TOP for path in (ROOT / top).rglob("*.py")):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.FunctionDef):
+                names = {x.arg for x in node.args.posonlyargs + node.args.args} - {"self", "cls"}
+                assert len(names) < 7, (path, node.name)

@@ -28,7 +28,7 @@ class Proof:
     recipe: Witness = field(default_factory=dict)
 
 
-class Quantity:
+class Supremum:
     """A supremum over witnesses. An `infimum` is given as the supremum of its negative."""
 
     infimum = False
@@ -80,7 +80,7 @@ class Driver:
         lesser = [Job(effort, job.seed, job.backend.name) for effort in efforts[:-1]]
         self.rounds = [(each, each.stream(name)) for each in (*lesser, job)]
 
-    def bracket(self, quantity: Quantity, part: str = "") -> Bracket:
+    def bracket(self, quantity: Supremum, part: str = "") -> Bracket:
         """`part` names it, if several are measured together."""
         stored = self.stored[part] if self.stored and part else self.stored
         found: tuple[float, Witness] = -np.inf, {}

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import norm
 
 from priorcheck.empirical.constants.bracket import Bracket
-from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, measuring
+from priorcheck.empirical.constants.driver import Proof, Supremum, Witness, measuring
 from priorcheck.empirical.constants.liveness import live_pairs, why_none
 from priorcheck.empirical.constants.rec import faces
 from priorcheck.empirical.constants.rec.unions import union_of
@@ -34,7 +34,7 @@ MOST_PIXELS = 2048  # for which AᵀA − I is formed
 
 
 @dataclass
-class Rric(Quantity):
+class Rric(Supremum):
     matrix: Array
     prior: Prior
     nothing = 0.0

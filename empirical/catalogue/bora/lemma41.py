@@ -7,19 +7,18 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 from scipy.special import gammainc
 
-from priorcheck.empirical.catalogue.bora.sensing import disc, gaussian, network
-from priorcheck.empirical.engine.claims import Instance, claim
-from priorcheck.empirical.engine.comparisons import Comparison, at_least, at_most
-from priorcheck.empirical.runtime import Array
-from priorcheck.empirical.runtime.exhibits import Row
+import priorcheck as pc
+
+from ..shared.internals import Array, Instance, gaussian_matrix
+from .sensing import disc, network
 
 
 def _curved(rng: np.random.Generator, m: int) -> Instance:
     G = network(rng, [2, 20, 100], "tanh")
-    return {"signals": G(disc(10, 15)), "A": gaussian(rng, m, 100)}
+    return {"signals": G(disc(10, 15)), "A": gaussian_matrix(rng, m, 100)}
 
 
-@claim(
+@pc.claim(
     "bora.lemma41.measured",
     title="On a Lipschitz generator, α falls like 1/√m",
     source="Lemma 4.1",
@@ -28,7 +27,7 @@ def _curved(rng: np.random.Generator, m: int) -> Instance:
     draw=_curved,
     tightened={"power": 0.65},
 )
-def measured(signals: Array, A: Array, *, power: float = 0.5) -> Comparison:
+def measured(signals: Array, A: Array, *, power: float = 0.5) -> pc.Comparison:
     r"""A Gaussian $A$ has the S-REC$(G(B(r)), 1 - \alpha, \delta)$ with $\alpha \leq C/\sqrt{m}$, for
     a fixed generator's $k$, $L$ and $r$.
 
@@ -36,7 +35,7 @@ def measured(signals: Array, A: Array, *, power: float = 0.5) -> Comparison:
     latents are tried, with $\delta = 0$, so this tests the law in $m$ and certifies no matrix.
     """
     alpha = 1 - (pdist(signals @ A.T) / pdist(signals)).min()
-    return at_most(max(alpha, 0), len(A) ** -power, "α")
+    return pc.at_most(max(alpha, 0), len(A) ** -power, "α")
 
 
 def _lower_tail(m: int, alpha: float) -> float:
@@ -44,28 +43,32 @@ def _lower_tail(m: int, alpha: float) -> float:
     return gammainc(m / 2, m * (1 - alpha) / 2)
 
 
-@claim(
+@pc.claim(
     "bora.lemma41.tail",
     title="The Johnson–Lindenstrauss tail as quoted",
     source="Proof of Lemma 4.1",
     role="detail",
     cases=[{"m": 100, "alpha": 0.2}, {"m": 500, "alpha": 0.2}],
 )
-def tail(m: int, alpha: float) -> Comparison:
+def tail(m: int, alpha: float) -> pc.Comparison:
     r"""For a fixed $x$, $P(\|Ax\|^2 < (1 - \alpha)\|x\|^2) < \exp(-\alpha^2 m)$.
 
     A constant is missing from the exponent. The next line of the proof uses only
     $\exp(-\Omega(\alpha^2 m))$, so the lemma is not affected.
     """
-    return at_most(_lower_tail(m, alpha), math.exp(-(alpha**2) * m), "probability")
+    return pc.at_most(_lower_tail(m, alpha), math.exp(-(alpha**2) * m), "probability")
 
 
-def _best_rate(rng: np.random.Generator) -> list[Row]:
+def _best_rate(rng: np.random.Generator) -> list[pc.exhibits.Row]:
     rate = -math.log(_lower_tail(10**7, 0.01)) / (0.01**2 * 10**7)
-    return [Row("c in exp(−cα²m); the limit is ¼", "1", f"[0.25, {rate + 5e-4:.3f}]", "bracket")]
+    return [
+        pc.exhibits.Row(
+            "c in exp(−cα²m); the limit is ¼", "1", f"[0.25, {rate + 5e-4:.3f}]", "bracket"
+        )
+    ]
 
 
-@claim(
+@pc.claim(
     "bora.lemma41.tail.repaired",
     title="It holds with α²m/4",
     source="Proof of Lemma 4.1",
@@ -73,24 +76,24 @@ def _best_rate(rng: np.random.Generator) -> list[Row]:
     forall={"alpha": st.floats(0, 1, exclude_max=True)},
     sharp=_best_rate,
 )
-def tail_repaired(alpha: float) -> Comparison:
+def tail_repaired(alpha: float) -> pc.Comparison:
     r"""For a fixed $x$, $P(\|Ax\|^2 < (1 - \alpha)\|x\|^2) \leq \exp(-\alpha^2 m/4)$.
 
     Chernoff's bound for $\chi^2_m$ is $\exp(-mI)$ with $I = (-\alpha - \log(1 - \alpha))/2$. What is
     checked is $I \geq \alpha^2/4$. The same inequality gives the printed exponent once the squares are
     dropped, $P(\|Ax\| < (1 - \alpha)\|x\|) \leq \exp(-\alpha^2 m)$, and the proof needs no more.
     """
-    return at_least((-alpha - math.log(1 - alpha)) / 2, alpha**2 / 4, "rate")
+    return pc.at_least((-alpha - math.log(1 - alpha)) / 2, alpha**2 / 4, "rate")
 
 
-@claim(
+@pc.claim(
     "bora.lemma82.tail",
     title="The tail bound behind the chain of nets",
     source="Proof of Lemma 8.2",
     role="proof step",
     forall={"epsilon": st.floats(min_value=0)},
 )
-def chaining_tail(epsilon: float) -> list[Comparison]:
+def chaining_tail(epsilon: float) -> list[pc.Comparison]:
     r"""If $\epsilon \geq 2 + \frac{4}{m}\log\frac{2}{f}$, then $P(\|Ax\| \geq (1 + \epsilon)\|x\|)
     \leq f$ for a fixed $x$.
 
@@ -100,4 +103,7 @@ def chaining_tail(epsilon: float) -> list[Comparison]:
     bound on the net's size $|M|$ as one on $\log|M|$, as its proof does.
     """
     rate = epsilon + epsilon**2 / 2 - math.log(1 + epsilon)
-    return [at_least(rate, epsilon**2 / 2, "rate"), at_least(epsilon**2 / 2, (epsilon - 2) / 4)]
+    return [
+        pc.at_least(rate, epsilon**2 / 2, "rate"),
+        pc.at_least(epsilon**2 / 2, (epsilon - 2) / 4),
+    ]

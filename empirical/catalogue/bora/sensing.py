@@ -1,22 +1,18 @@
-"""Random networks and matrices that the claims share."""
+"""Random networks and grids that the claims share."""
 
 from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime import Array
+import priorcheck as pc
+
+from ..shared.internals import Array, gaussian_matrix
 
 
-def gaussian(rng: np.random.Generator, m: int, n: int) -> Array:
-    """With N(0, 1/m) entries."""
-    return rng.normal(size=(m, n)) / np.sqrt(m)
-
-
-def network(rng: np.random.Generator, widths: Sequence[int], output: str = "relu") -> Generator:
-    weights = [gaussian(rng, out, into) for into, out in pairwise(widths)]
-    return Generator(weights, output=output)
+def network(rng: np.random.Generator, widths: Sequence[int], output: str = "relu") -> pc.Generator:
+    weights = [gaussian_matrix(rng, out, into) for into, out in pairwise(widths)]
+    return pc.Generator(weights, output=output)
 
 
 def disc(radius: float, across: int) -> Array:

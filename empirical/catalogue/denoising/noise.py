@@ -6,28 +6,27 @@ import numpy as np
 from hypothesis import strategies as st
 from scipy.optimize import brentq
 
-from priorcheck.empirical.catalogue.notation import epsilon_0
-from priorcheck.empirical.constants.wdc.quantity import wdc
-from priorcheck.empirical.engine.claims import Instance, claim
-from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most
-from priorcheck.empirical.geometry.sectors import AXES, split_plane
-from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime import Array, tape
-from priorcheck.empirical.runtime.exhibits import Row
+import priorcheck as pc
+
+from ..shared.internals import AXES, Array, Instance, split_plane, tape
+from ..shared.networks import gaussian_network
+from ..shared.notation import epsilon_0
 
 ROWS = 128**2  # the proof of Lemma 8 takes k·log n₁ ≥ 4·log 10
 
 
-@claim(
+@pc.claim(
     "denoising.lemma7",
     title="A linear piece has ‖Λ‖² ≤ (13/12)·2⁻ᵈ",
     source="Lemma 7, third bound",
     forall={"d": st.floats(min_value=1)},
     sharp=lambda rng: [
-        Row("the largest (1 + 2ε)ᵈ, at d = 1", "13/12", f"{1 + 2 * epsilon_0(1):.6f}", "exact")
+        pc.exhibits.Row(
+            "the largest (1 + 2ε)ᵈ, at d = 1", "13/12", f"{1 + 2 * epsilon_0(1):.6f}", "exact"
+        )
     ],
 )
-def lemma7(d: float) -> Comparison:
+def lemma7(d: float) -> pc.Comparison:
     r"""If $\varepsilon < 1/(16\pi d^2)^2$, then $\|\Lambda_x\|^2 \leq 2^{-d}(1 + 2\varepsilon)^d \leq
     \frac{13}{12}2^{-d}$.
 
@@ -35,7 +34,7 @@ def lemma7(d: float) -> Comparison:
     e^{2\varepsilon d}$, which is checked to be at most 1.0008. The lemma's other two bounds are
     quoted from Hand and Voroninski.
     """
-    return at_most(math.exp(2 * epsilon_0(d) * d), 1.0008, "(1 + 2ε)ᵈ")
+    return pc.at_most(math.exp(2 * epsilon_0(d) * d), 1.0008, "(1 + 2ε)ᵈ")
 
 
 def _exact_layer(rows: int = ROWS) -> Array:
@@ -52,14 +51,14 @@ def _failure_rate(sigma: float, variance: float, rows: int = ROWS) -> float:
     return each * (2 - each)
 
 
-@claim(
+@pc.claim(
     "denoising.lemma8",
     title="The noise in the gradient, with 16σ",
     source="Lemma 8",
     role="detail",
     cases=[{"sigma": 10}],
 )
-def lemma8(sigma: float) -> Comparison:
+def lemma8(sigma: float) -> pc.Comparison:
     r"""If the WDC holds with $\varepsilon < 1/(16\pi d^2)^2$, the rows are in general position and
     $\eta \sim N(0, \sigma^2 I/n)$, then $\|\Lambda_x^\top\eta\| \leq 2^{-d/2}\sqrt{16\sigma\frac{k}{n}
     \log P}$ for all $x$, with probability $1 - 2e^{-2k\log n}$. Here $P = n_1^d n_2^{d-1} \cdots n_d$.
@@ -69,18 +68,20 @@ def lemma8(sigma: float) -> Comparison:
     loud enough noise. The witness is one $16384 \times 1$ layer with no WDC error, for which the
     probability has a closed form. The lemma allows that, and it is as wide as its proof asks.
     """
-    assume(at_most(wdc(_exact_layer()), epsilon_0(1) / 2))
-    return at_most(_failure_rate(sigma, 16 * sigma), 2 / ROWS**2, "failure rate")
+    pc.assume(pc.at_most(pc.wdc(_exact_layer()), epsilon_0(1) / 2))
+    return pc.at_most(_failure_rate(sigma, 16 * sigma), 2 / ROWS**2, "failure rate")
 
 
-def _least_constant(rng: np.random.Generator) -> list[Row]:
+def _least_constant(rng: np.random.Generator) -> list[pc.exhibits.Row]:
     least = brentq(lambda c: _failure_rate(1, c) * ROWS**2 - 2, 1, 18)
     return [
-        Row("c in ω² = cσ²(k/n)·log P, on one exact layer, k = 1", "18", f"{least:.2f}", "witness")
+        pc.exhibits.Row(
+            "c in ω² = cσ²(k/n)·log P, on one exact layer, k = 1", "18", f"{least:.2f}", "witness"
+        )
     ]
 
 
-@claim(
+@pc.claim(
     "denoising.lemma8.repaired",
     title="It holds with the theorem's 18σ²",
     source="Lemma 8",
@@ -89,29 +90,29 @@ def _least_constant(rng: np.random.Generator) -> list[Row]:
     tightened={"c": 3.2},
     sharp=_least_constant,
 )
-def lemma8_repaired(sigma: float, *, c: float = 18) -> Comparison:
+def lemma8_repaired(sigma: float, *, c: float = 18) -> pc.Comparison:
     r"""Under the same hypotheses, $\|\Lambda_x^\top\eta\| \leq 2^{-d/2}\sqrt{18\sigma^2\frac{k}{n}
     \log P}$ for all $x$, with probability $1 - 2e^{-2k\log n}$.
 
     The 18 covers the proof's 16 times the 13/12 of Lemma 7. Tested on the same layer.
     """
-    assume(at_most(wdc(_exact_layer()), epsilon_0(1) / 2))
-    return at_most(_failure_rate(sigma, c * sigma**2), 2 / ROWS**2, "failure rate")
+    pc.assume(pc.at_most(pc.wdc(_exact_layer()), epsilon_0(1) / 2))
+    return pc.at_most(_failure_rate(sigma, c * sigma**2), 2 / ROWS**2, "failure rate")
 
 
 def _noisy(rng: np.random.Generator) -> Instance:
-    G = Generator.gaussian([2, 30, 150], int(rng.integers(2**32)))
+    G = gaussian_network(rng, [2, 30, 150])
     return {"G": G, "eta": rng.normal(size=150) / math.sqrt(150)}
 
 
 @tape.search
-def _largest_pull(G: Generator, eta: Array) -> float:
+def _largest_pull(G: pc.Generator, eta: Array) -> float:
     """The largest ‖Λₓᵀη‖ over all sectors of the plane."""
     fans = split_plane(G.weights, [0] * G.depth, AXES.astype(float))
     return max(float(np.linalg.norm(fan.columns @ eta, axis=1).max()) for fan in fans)
 
 
-@claim(
+@pc.claim(
     "denoising.lemma8.measured",
     title="At real widths, the noise in the gradient is far below ω",
     source="Lemma 8",
@@ -121,8 +122,8 @@ def _largest_pull(G: Generator, eta: Array) -> float:
     draws=100,
     tightened={"c": 0.2},
 )
-def measured(G: Generator, eta: Array, *, c: float = 18) -> Comparison:
+def measured(G: pc.Generator, eta: Array, *, c: float = 18) -> pc.Comparison:
     r"""With probability 0.9, a Gaussian $2 \to 30 \to 150$ network has $\|\Lambda_x^\top\eta\| \leq
     2^{-d/2}\sqrt{18\sigma^2\frac{k}{n}\log P}$ on every sector, though it misses the WDC's limit."""
     omega = math.sqrt(c * 2 / 150 * math.log(30**2 * 150))
-    return at_most(_largest_pull(G, eta), omega / 2, "largest ‖Λᵀη‖")
+    return pc.at_most(_largest_pull(G, eta), omega / 2, "largest ‖Λᵀη‖")

@@ -6,18 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.linalg import norm
 
-from priorcheck.empirical.catalogue.hand.networks import loss_on_the_ray
-from priorcheck.empirical.catalogue.notation import storable
-from priorcheck.empirical.engine.claims import Instance, claim
-from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most, vacuous_unless
-from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime import Array, tape
-from priorcheck.empirical.runtime.exhibits import Row
-from priorcheck.empirical.solvers.subgradient import subgradient_descent
-from priorcheck.theory.steps import Step, tends_to
+import priorcheck as pc
+
+from ..shared.internals import Array, Instance, Step, tape, tends_to
+from ..shared.networks import gaussian_network, loss_on_the_ray
+from ..shared.notation import storable
 
 
-@claim(
+@pc.claim(
     "denoising.theorem2",
     title="Descent removes all but about k/n of the noise, read with K ≤ 1 and d ≥ 2",
     source="Theorem 2",
@@ -32,13 +28,13 @@ def theorem2() -> Step:
     rows, which is compared with all that a 64-bit computer can address. It says nothing against
     the theorem, whose authors call their powers of $d$ conservative.
     """
-    vacuous_unless(storable(2.0**-90))
+    pc.vacuous_unless(storable(2.0**-90))
     return Step("convergence on such a network", holds=False, tool="no tool")
 
 
-def _network(rng: np.random.Generator, widths: Sequence[int]) -> Generator:
-    drawn = Generator.gaussian(widths, int(rng.integers(2**32)))
-    return Generator([math.sqrt(2) * W for W in drawn.weights])
+def _network(rng: np.random.Generator, widths: Sequence[int]) -> pc.Generator:
+    drawn = gaussian_network(rng, widths)
+    return pc.Generator([math.sqrt(2) * W for W in drawn.weights])
 
 
 @tape.search
@@ -47,7 +43,7 @@ def _squared_error(k: int, seed: int) -> float:
     rng = np.random.default_rng(seed)
     G, (x, start) = _network(rng, [k, 500, 1500]), rng.normal(size=(2, k))
     y = G(x) + 0.5 * rng.normal(size=1500) / math.sqrt(1500)
-    end = subgradient_descent(G, y, start=start, step=0.7, steps=60).x
+    end = pc.subgradient_descent(G, y, start=start, step=0.7, steps=60).x
     return float(norm(G(end) - G(x)) ** 2 / (0.25 * k / 1500))
 
 
@@ -55,13 +51,17 @@ def _experiment(rng: np.random.Generator) -> Instance:
     return {"k": int(rng.choice([10, 20, 40])), "seed": int(rng.integers(2**32))}
 
 
-def _share_kept(rng: np.random.Generator) -> list[Row]:
+def _share_kept(rng: np.random.Generator) -> list[pc.exhibits.Row]:
     share = np.median([_squared_error(**_experiment(rng)) for _ in range(11)])
     printed = f"(1.2·K₈)² × {18 * math.log(500**2 * 1500):.0f}"
-    return [Row("squared error over σ²k/n, median of 11", printed, f"{share:.1f}", "estimate")]
+    return [
+        pc.exhibits.Row(
+            "squared error over σ²k/n, median of 11", printed, f"{share:.1f}", "estimate"
+        )
+    ]
 
 
-@claim(
+@pc.claim(
     "denoising.theorem2.measured",
     title="At real widths, the squared error is about σ²k/n",
     source="Theorem 2",
@@ -72,7 +72,7 @@ def _share_kept(rng: np.random.Generator) -> list[Row]:
     tightened={"c": 0.8},
     sharp=_share_kept,
 )
-def measured(k: int, seed: int, *, c: float = 3) -> Comparison:
+def measured(k: int, seed: int, *, c: float = 3) -> pc.Comparison:
     r"""With probability 0.9, descent with negation from a random start ends with
     $\|G(\hat x) - G(x_*)\|^2 \leq 3\sigma^2 k/n$.
 
@@ -80,7 +80,7 @@ def measured(k: int, seed: int, *, c: float = 3) -> Comparison:
     take $k$ = 10, 20 or 40, and 60 steps of size 0.7. The theorem's logarithm is left out, so this
     asks more. The width matters: on $16 \to 100 \to 200$, descent can stall far from $x_*$.
     """
-    return at_most(_squared_error(k, seed), c, "squared error over σ²k/n")
+    return pc.at_most(_squared_error(k, seed), c, "squared error over σ²k/n")
 
 
 def _no_constant_works() -> list[Step]:
@@ -92,7 +92,7 @@ def _no_constant_works() -> list[Step]:
     return [tends_to(statement, K2 * d**86 * s**2 * loss / s, s, 0, 0)]
 
 
-@claim(
+@pc.claim(
     "denoising.theorem2.steps",
     title="The number of steps, with ‖x*‖",
     source="Theorems 2 and 5",
@@ -102,7 +102,7 @@ def _no_constant_works() -> list[Step]:
 )
 def steps(
     d: int, truth: float, ratio: float, *, K: float = 1, K2: float = 1, K5: float = 1
-) -> Comparison:
+) -> pc.Comparison:
     r"""Under the theorem's hypotheses, after some $N \leq K_2 d^{86}f(x_0)/\|x_*\|$ steps,
     $\|x_i - x_*\| \leq K_5 d^{-36}\|x_*\| + K_6 d^6\omega$.
 
@@ -114,8 +114,8 @@ def steps(
     applies to every network that has it, whatever its $k$.
     """
     loss = 2**d * loss_on_the_ray(d, K / d**90, truth, ratio)
-    assume(K2 * d**86 * loss / truth < 1)
-    return at_most(abs(ratio - 1), K5 / d**36, "relative error at N = 0")
+    pc.assume(K2 * d**86 * loss / truth < 1)
+    return pc.at_most(abs(ratio - 1), K5 / d**36, "relative error at N = 0")
 
 
 def _scaled(rng: np.random.Generator, shrink: float) -> Instance:
@@ -123,7 +123,7 @@ def _scaled(rng: np.random.Generator, shrink: float) -> Instance:
     return {"G": _network(rng, [4, 60, 200]), "x": x, "start": start}
 
 
-@claim(
+@pc.claim(
     "denoising.theorem2.steps.repaired",
     title="With ‖x*‖², it does not depend on the scale",
     source="Theorems 2 and 5",
@@ -132,7 +132,7 @@ def _scaled(rng: np.random.Generator, shrink: float) -> Instance:
     draw=_scaled,
     tightened={"power": 1.8},
 )
-def steps_repaired(G: Generator, x: Array, start: Array, *, power: float = 2) -> Comparison:
+def steps_repaired(G: pc.Generator, x: Array, start: Array, *, power: float = 2) -> pc.Comparison:
     r"""At a fixed depth, the iterates stay within $\|x_*\|/10$ of $x_*$ after $N \leq
     Cf(x_0)/\|x_*\|^2$ steps.
 
@@ -140,7 +140,7 @@ def steps_repaired(G: Generator, x: Array, start: Array, *, power: float = 2) ->
     have one length, which is divided by up to 10,000. At these widths a rare run stalls, and is
     counted as missing the hypotheses.
     """
-    path = subgradient_descent(G, G(x), start=start, step=0.5, steps=60)
+    path = pc.subgradient_descent(G, G(x), start=start, step=0.5, steps=60)
     last = np.flatnonzero(norm(path.latents - x, axis=1) > norm(x) / 10).max()
-    assume(bool(last < 60))
-    return at_most(last + 1, path.losses[0] / norm(x) ** power, "steps")
+    pc.assume(bool(last < 60))
+    return pc.at_most(last + 1, path.losses[0] / norm(x) ** power, "steps")

@@ -6,14 +6,10 @@ import numpy as np
 from hypothesis import strategies as st
 from scipy.special import gammainc, gammaincc
 
-from priorcheck.empirical.catalogue.hand.networks import circle
-from priorcheck.empirical.engine.claims import Instance, claim
-from priorcheck.empirical.engine.comparisons import Comparison, assume, at_least, at_most
-from priorcheck.empirical.engine.proving import lemma
-from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime import Array
-from priorcheck.empirical.runtime.exhibits import Row
-from priorcheck.theory.steps import Step, identity, tends_to
+import priorcheck as pc
+
+from ..shared.internals import Array, Instance, Step, identity, lemma, tends_to
+from ..shared.networks import circle, gaussian_network
 
 
 def _no_constants_work() -> list[Step]:
@@ -31,15 +27,17 @@ def _no_constants_work() -> list[Step]:
     ]
 
 
-@claim(
+@pc.claim(
     "hand.lemma14",
     title="A Gaussian matrix is an ε-isometry on a subspace, at the rate exp(−γεm)",
     source="Lemma 14",
     aimed=lambda rng: ({"m": m, "epsilon": m**-0.5} for m in (100, 10**4, 10**6)),
     every_constant=_no_constants_work,
-    sharp=lambda rng: [Row("Lemma 14's exponent as ε → 0, k = 1", "γ₁εm", "ε²m/4", "exact")],
+    sharp=lambda rng: [
+        pc.exhibits.Row("Lemma 14's exponent as ε → 0, k = 1", "γ₁εm", "ε²m/4", "exact")
+    ],
 )
-def lemma14(m: int, epsilon: float, *, c1: float = 100, gamma1: float = 0.02) -> Comparison:
+def lemma14(m: int, epsilon: float, *, c1: float = 100, gamma1: float = 0.02) -> pc.Comparison:
     r"""Let $A$ have $m$ rows of $N(0, 1/m)$ entries, and fix $\varepsilon < 1$ and a subspace of
     dimension $k < m$. On it $\|Ax\|^2$ is within a factor $1 \pm \varepsilon$ of $\|x\|^2$, except
     with probability $(c_1/\varepsilon)^k e^{-\gamma_1\varepsilon m}$, for universal $c_1, \gamma_1$.
@@ -48,12 +46,12 @@ def lemma14(m: int, epsilon: float, *, c1: float = 100, gamma1: float = 0.02) ->
     they let their constants depend polynomially on $\varepsilon$. The witness has $k = 1$, where
     $m\|Ax\|^2/\|x\|^2$ is a $\chi^2_m$ variable, and takes $c_1 = 100$ and $\gamma_1 = 1/50$.
     """
-    assume(0 < epsilon < 1 < m)
+    pc.assume(0 < epsilon < 1 < m)
     chance = gammainc(m / 2, m * (1 - epsilon) / 2) + gammaincc(m / 2, m * (1 + epsilon) / 2)
-    return at_most(chance, c1 / epsilon * math.exp(-gamma1 * epsilon * m), "chance of failure")
+    return pc.at_most(chance, c1 / epsilon * math.exp(-gamma1 * epsilon * m), "chance of failure")
 
 
-@claim("hand.lemma14.repaired", title="It is, at exp(−ε²m/32)", source="Lemma 14", role="repair")
+@pc.claim("hand.lemma14.repaired", title="It is, at exp(−ε²m/32)", source="Lemma 14", role="repair")
 def repaired(*, c: float = 32) -> list[Step]:
     r"""The same holds, for inner products too, except with probability
     $2 \cdot 9^k e^{-\varepsilon^2 m/32}$.
@@ -67,9 +65,9 @@ def repaired(*, c: float = 32) -> list[Step]:
     u = Symbol("u", positive=True)
     s = (1 - 1 / u) / 2
 
-    def rates(epsilon: float) -> list[Comparison]:
+    def rates(epsilon: float) -> list[pc.Comparison]:
         ends = 1 + epsilon / 2, 1 - epsilon / 2
-        return [at_least((end - 1 - math.log(end)) / 2, epsilon**2 / c) for end in ends]
+        return [pc.at_least((end - 1 - math.log(end)) / 2, epsilon**2 / c) for end in ends]
 
     return [
         identity(
@@ -81,7 +79,7 @@ def repaired(*, c: float = 32) -> list[Step]:
     ]
 
 
-@claim(
+@pc.claim(
     "hand.lemma15",
     title="A layer cuts a subspace into at most 10nˡ cells",
     source="Lemma 15, last line of the proof",
@@ -89,9 +87,11 @@ def repaired(*, c: float = 32) -> list[Step]:
     forall={"dim": st.floats(min_value=1)},
     draws=50,
     tightened={"c": 7.5},
-    sharp=lambda rng: [Row("masks on a subspace, over nˡ", "10", "2, at n = 1", "exact")],
+    sharp=lambda rng: [
+        pc.exhibits.Row("masks on a subspace, over nˡ", "10", "2, at n = 1", "exact")
+    ],
 )
-def lemma15(dim: float, *, c: float = 10) -> Comparison:
+def lemma15(dim: float, *, c: float = 10) -> pc.Comparison:
     r"""$2\ell(e/\ell)^\ell \leq 10$ for $\ell \geq 1$. So $n \geq \ell$ rows in general position, which
     cut an $\ell$-dimensional subspace into at most $2\ell(en/\ell)^\ell$ cells, give at most
     $10n^\ell$ of them.
@@ -100,15 +100,15 @@ def lemma15(dim: float, *, c: float = 10) -> Comparison:
     of 0. So counting the cells as $2\sum_{i<\ell}\binom{n-1}{i} \leq 2n^{\ell-1}$ leaves at most
     $2n^\ell$ masks.
     """
-    return at_most(math.log(2 * dim) + dim * (1 - math.log(dim)), math.log(c))
+    return pc.at_most(math.log(2 * dim) + dim * (1 - math.log(dim)), math.log(c))
 
 
 def _measured_network(rng: np.random.Generator, m: int) -> Instance:
-    G = Generator.gaussian([2, 20, 100], seed=int(rng.integers(2**32)))
+    G = gaussian_network(rng, [2, 20, 100])
     return {"G": G, "A": rng.normal(size=(m, 100)) / math.sqrt(m)}
 
 
-@claim(
+@pc.claim(
     "hand.lemma17.measured",
     title="Measuring changes the pieces' inner products by C/√m",
     source="Lemma 17",
@@ -118,7 +118,7 @@ def _measured_network(rng: np.random.Generator, m: int) -> Instance:
     draws=50,
     tightened={"power": 0.65},
 )
-def lemma17(G: Generator, A: Array, *, power: float = 0.5) -> Comparison:
+def lemma17(G: pc.Generator, A: Array, *, power: float = 0.5) -> pc.Comparison:
     r"""$\|\Lambda_x^\top(A^\top A - I)\Lambda_y\| \leq \varepsilon\|\Lambda_x\|\|\Lambda_y\|$ with
     $\varepsilon = C/\sqrt{m}$, where $\Lambda_x$ is the product of the masked layers.
 
@@ -129,4 +129,4 @@ def lemma17(G: Generator, A: Array, *, power: float = 0.5) -> Comparison:
     columns = np.hstack([piece / np.linalg.norm(piece, 2) for piece in pieces])
     change = (A @ columns).T @ (A @ columns) - columns.T @ columns
     norms = np.linalg.norm(change.reshape(12, 2, 12, 2), 2, axis=(1, 3))
-    return at_most(norms.max(), len(A) ** -power, "change of an inner product")
+    return pc.at_most(norms.max(), len(A) ** -power, "change of an inner product")

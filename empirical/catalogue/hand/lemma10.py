@@ -6,30 +6,25 @@ from typing import Any
 import numpy as np
 from hypothesis import strategies as st
 
-from priorcheck import theory
-from priorcheck.empirical.catalogue.hand import zeros
-from priorcheck.empirical.engine.claims import claim
-from priorcheck.empirical.engine.comparisons import Comparison, assume, at_least, at_most
-from priorcheck.empirical.engine.induction import induction
-from priorcheck.empirical.engine.proving import lemma
-from priorcheck.empirical.runtime.exhibits import Row
-from priorcheck.theory import proofs
-from priorcheck.theory.steps import Step, identity
+import priorcheck as pc
+
+from ..shared import zeros
+from ..shared.internals import Step, identity, lemma, proofs
 
 
-def _radii(rng: np.random.Generator) -> list[Row]:
+def _radii(rng: np.random.Generator) -> list[pc.exhibits.Row]:
     return [
-        Row(
+        pc.exhibits.Row(
             f"radius around −ρ_d·x₀ over √ε, as ε → 0, at d = {d}",
             f"{500 * d**11:.3g}",
-            f"{theory.rho(d) * zeros.widest_angle(d):.3g}",
+            f"{pc.theory.rho(d) * zeros.widest_angle(d):.3g}",
             "exact",
         )
         for d in (2, 10)
     ]
 
 
-@claim(
+@pc.claim(
     "hand.lemma10",
     title="The mean gradient is small only in two balls",
     source="Lemma 10",
@@ -41,7 +36,7 @@ def _radii(rng: np.random.Generator) -> list[Row]:
 )
 def lemma10(
     d: int, theta: float, r: float, *, near: float = 56, far: float = 500
-) -> list[Comparison]:
+) -> list[pc.Comparison]:
     r"""Let $d \geq 2$, $8\pi d^6\sqrt\varepsilon \leq 1$, $\|x_0\| = 1$ and $\|h_x\| \leq
     2^{-d}\varepsilon\max(\|x\|, 1)$. Then $x$ is within $56d\sqrt\varepsilon$ of $x_0$ or within
     $500d^{11}\sqrt\varepsilon$ of $-\rho_d x_0$. Its angle and length are within $2\sqrt\varepsilon$
@@ -51,34 +46,36 @@ def lemma10(
     Each $x$ is tried at its least $\varepsilon$, for $d \leq 4$. The square root is needed around
     $-\rho_d x_0$, where the critical point is degenerate, but not around $x_0$: see huang.lemma54.
     """
-    root, rho = math.sqrt(zeros.level(d, theta, r)), theory.rho(d)
-    assume(at_most(8 * math.pi * d**6 * root, 1))
+    root, rho = math.sqrt(zeros.level(d, theta, r)), pc.theory.rho(d)
+    pc.assume(pc.at_most(8 * math.pi * d**6 * root, 1))
     if theta < math.pi / 2:
         return [
-            at_most(zeros.distance(theta, r, 1), near * d * root, "distance from x₀"),
-            at_most(theta, 2 * root, "angle"),
-            at_most(abs(r - 1), 18 * d * root, "error in length"),
+            pc.at_most(zeros.distance(theta, r, 1), near * d * root, "distance from x₀"),
+            pc.at_most(theta, 2 * root, "angle"),
+            pc.at_most(abs(r - 1), 18 * d * root, "error in length"),
         ]
     return [
-        at_most(zeros.distance(theta, r, -rho), far * d**11 * root, "distance from −ρx₀"),
-        at_most(math.pi - theta, 8 * math.pi * d**4 * root, "angle from −x₀"),
-        at_most(abs(r - rho), 200 * d**7 * root, "error in length"),
+        pc.at_most(zeros.distance(theta, r, -rho), far * d**11 * root, "distance from −ρx₀"),
+        pc.at_most(math.pi - theta, 8 * math.pi * d**4 * root, "angle from −x₀"),
+        pc.at_most(abs(r - rho), 200 * d**7 * root, "error in length"),
     ]
 
 
-def _least_pull(rng: np.random.Generator) -> list[Row]:
+def _least_pull(rng: np.random.Generator) -> list[pc.exhibits.Row]:
     least = min(d**3 * math.pi / zeros.widest_angle(d) ** 2 for d in range(2, 31))
-    return [Row("least d³ξ·π/(π − θ₀), for d from 2 to 30", "1", f"{least:.3g}", "exact")]
+    return [
+        pc.exhibits.Row("least d³ξ·π/(π − θ₀), for d from 2 to 30", "1", f"{least:.3g}", "exact")
+    ]
 
 
-@claim(
+@pc.claim(
     "hand.lemma10.xi",
     title="The pull towards x₀ fades no faster than d⁻³",
     source="proof of Lemma 10",
     role="proof step",
     sharp=_least_pull,
 )
-def xi(*, c: float = 1) -> list[Comparison | Step]:
+def xi(*, c: float = 1) -> list[pc.Comparison | Step]:
     r"""For $d \geq 2$, $\xi = \prod_{i=0}^{d-1}\frac{\pi - \bar\theta_i}{\pi} \geq
     \frac{\pi - \bar\theta_0}{\pi}\,d^{-3}$.
 
@@ -93,8 +90,10 @@ def xi(*, c: float = 1) -> list[Comparison | Step]:
     n = Symbol("d", positive=True)
     return [
         *proofs.g_is_defined(),
-        *induction(theory.angle_map, math.pi, lambda i: 3 * math.pi / (i + 3)),
+        *pc.induction(pc.theory.angle_map, math.pi, lambda i: 3 * math.pi / (i + 3)),
         identity("P(1) = 1", product(n).subs(n, 1), 1),
         identity("P(d + 1) = P(d)·(1 − 3/(d + 3))", product(n + 1), product(n) * (1 - 3 / (n + 3))),
-        lemma(f"P(d) ≥ {c}/d³", lambda d: at_least(product(d), c / d**3), d=st.floats(min_value=2)),
+        lemma(
+            f"P(d) ≥ {c}/d³", lambda d: pc.at_least(product(d), c / d**3), d=st.floats(min_value=2)
+        ),
     ]

@@ -5,13 +5,10 @@ import math
 import numpy as np
 from hypothesis import strategies as st
 
-from priorcheck import theory
-from priorcheck.empirical.catalogue.hand.networks import circle
-from priorcheck.empirical.engine.claims import claim
-from priorcheck.empirical.engine.comparisons import Comparison, at_least, at_most
-from priorcheck.empirical.runtime import Array
-from priorcheck.empirical.runtime.exhibits import Row
-from priorcheck.theory.steps import Step, tends_to
+import priorcheck as pc
+
+from ..shared.internals import Array, Step, tends_to
+from ..shared.networks import circle
 
 
 def _short_vectors_always_fail() -> list[Step]:
@@ -40,7 +37,7 @@ def _short_vectors_always_fail() -> list[Step]:
     ]
 
 
-@claim(
+@pc.claim(
     "hand.lemma12",
     title="The ramps' sums stay within 3εn of nQ at all nonzero x and y",
     source="Lemmas 12 and 13",
@@ -50,7 +47,7 @@ def _short_vectors_always_fail() -> list[Step]:
     draws=21,
     every_constant=_short_vectors_always_fail,
 )
-def lemma12(column: Array, *, c: float = 3) -> list[Comparison]:
+def lemma12(column: Array, *, c: float = 3) -> list[pc.Comparison]:
     r"""If $W$ is $n \times k$ with $N(0, 1)$ entries and $n > ck\log k$, then
     $G_{-\varepsilon}(x, y) \preceq nQ_{x,y} + 3\varepsilon nI$ and $G_\varepsilon(x, y) \succeq
     nQ_{x,y} - 3\varepsilon nI$ for all $x, y \neq 0$, each with probability $1 - 4ne^{-\gamma k}$.
@@ -65,12 +62,12 @@ def lemma12(column: Array, *, c: float = 3) -> list[Comparison]:
     epsilon, inputs = 0.1, column / 1000
     above, below = np.clip(1 + inputs / epsilon, 0, 1), np.clip(inputs / epsilon, 0, 1)
     return [
-        at_most(np.mean((above * column) ** 2), 0.5 + c * epsilon, "entry of G₋ε/n"),
-        at_least(np.mean((below * column) ** 2), 0.5 - c * epsilon, "entry of G_ε/n"),
+        pc.at_most(np.mean((above * column) ** 2), 0.5 + c * epsilon, "entry of G₋ε/n"),
+        pc.at_least(np.mean((below * column) ** 2), 0.5 - c * epsilon, "entry of G_ε/n"),
     ]
 
 
-@claim(
+@pc.claim(
     "hand.lemma12.repaired",
     title="They do at unit vectors",
     source="Lemmas 12 and 13",
@@ -80,7 +77,7 @@ def lemma12(column: Array, *, c: float = 3) -> list[Comparison]:
     draws=40,
     tightened={"c": 0.42},
 )
-def repaired(W: Array, *, c: float = 3) -> Comparison:
+def repaired(W: Array, *, c: float = 3) -> pc.Comparison:
     r"""The same for $\|x\| = \|y\| = 1$.
 
     It is tried with probability 0.9 at $\varepsilon = 0.1$, $n = 6000$ and $k = 2$, on all pairs of
@@ -93,12 +90,12 @@ def repaired(W: Array, *, c: float = 3) -> Comparison:
         for i in range(6):
             for j in range(i + 1):
                 total = (W.T * (gates[:, i] * gates[:, j])) @ W / len(W)
-                mean = theory.wdc_matrix(directions[i], directions[j])
+                mean = pc.theory.wdc_matrix(directions[i], directions[j])
                 excesses.append(np.linalg.eigvalsh(sign * (total - mean))[-1])
-    return at_most(excesses, c * epsilon, "excess over Q")
+    return pc.at_most(excesses, c * epsilon, "excess over Q")
 
 
-@claim(
+@pc.claim(
     "hand.lemma12.mean",
     title="The rows on a ramp weigh at most ε/2",
     source="proofs of Lemmas 12 and 13",
@@ -106,9 +103,11 @@ def repaired(W: Array, *, c: float = 3) -> Comparison:
     forall={"epsilon": st.floats(0, 1)},
     draws=50,
     tightened={"c": 0.39},
-    sharp=lambda rng: [Row("weight of the rows on a ramp, over ε", "1/2", "1/√(2π)", "exact")],
+    sharp=lambda rng: [
+        pc.exhibits.Row("weight of the rows on a ramp, over ε", "1/2", "1/√(2π)", "exact")
+    ],
 )
-def mean(epsilon: float, *, c: float = 0.5) -> list[Comparison]:
+def mean(epsilon: float, *, c: float = 0.5) -> list[pc.Comparison]:
     r"""For a standard Gaussian $w$, a unit $x$ and $\varepsilon < 1$,
     $\mathbb{E}[1_{0 \leq w \cdot x \leq \varepsilon}\, ww^\top] \preceq \frac{\varepsilon}{2}I$.
 
@@ -116,4 +115,7 @@ def mean(epsilon: float, *, c: float = 0.5) -> list[Comparison]:
     """
     across = math.erf(epsilon / math.sqrt(2)) / 2
     along = across - epsilon * math.exp(-(epsilon**2) / 2) / math.sqrt(2 * math.pi)
-    return [at_most(across, c * epsilon, "probability"), at_most(along, c * epsilon, "moment")]
+    return [
+        pc.at_most(across, c * epsilon, "probability"),
+        pc.at_most(along, c * epsilon, "moment"),
+    ]

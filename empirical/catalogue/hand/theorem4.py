@@ -4,19 +4,14 @@ import math
 
 import numpy as np
 
-from priorcheck.empirical.catalogue.hand.networks import any_seed, gaussian_problem
-from priorcheck.empirical.catalogue.notation import storable
-from priorcheck.empirical.engine.claims import claim
-from priorcheck.empirical.engine.comparisons import Comparison, at_most, vacuous_unless
-from priorcheck.empirical.landscapes.radii import Radii, stuck_radii
-from priorcheck.empirical.landscapes.sectors import sectors
-from priorcheck.empirical.measurements.models import objective
-from priorcheck.empirical.runtime import Array
-from priorcheck.empirical.runtime.exhibits import Row
-from priorcheck.theory.steps import Step
+import priorcheck as pc
+
+from ..shared.internals import Array, Radii, Step, objective, sectors
+from ..shared.networks import any_seed, gaussian_problem
+from ..shared.notation import storable
 
 
-@claim(
+@pc.claim(
     "hand.theorem4",
     title="Descent outside two small balls, with the constants of its proof",
     source="Theorems 1 and 4",
@@ -35,16 +30,16 @@ def theorem4(*, K: float = 24) -> Step:
     the theorem as a statement about wide networks.
     """
     d = 2
-    vacuous_unless(storable((8 * math.pi * d**6) ** -4 / (8 * K * d**3) ** 2))
+    pc.vacuous_unless(storable((8 * math.pi * d**6) ** -4 / (8 * K * d**3) ** 2))
     return Step("descent outside the two balls", holds=False, tool="no tool")
 
 
 def _radii(seed: int) -> Radii:
     G, A, x0 = gaussian_problem(seed, [2, 200, 400], 150)
-    return stuck_radii(G, A @ G(x0), x0, matrix=A, model="linear")
+    return pc.stuck_radii(G, A @ G(x0), x0, matrix=A, model="linear")
 
 
-@claim(
+@pc.claim(
     "hand.theorem4.measured",
     title="At real widths, descent fails only in two balls",
     source="Theorems 1 and 4",
@@ -54,7 +49,7 @@ def _radii(seed: int) -> Radii:
     draws=65,
     tightened={"far": 0.17},
 )
-def measured(seed: int, *, near: float = 1e-6, far: float = 0.65) -> list[Comparison]:
+def measured(seed: int, *, near: float = 1e-6, far: float = 0.65) -> list[pc.Comparison]:
     r"""With probability 0.9, a Gaussian $2 \to 200 \to 400$ network with $m = 150$ has descent along
     $-v_x$ at all $x \neq 0$ outside $\mathcal{B}(x_0, 10^{-6}\|x_0\|)$ and
     $\mathcal{B}(-\rho_dx_0, 0.65\|x_0\|)$.
@@ -64,8 +59,8 @@ def measured(seed: int, *, near: float = 1e-6, far: float = 0.65) -> list[Compar
     """
     radii = _radii(seed)
     return [
-        at_most(radii[0], near, "radius around x₀"),
-        at_most(radii[1], far, "radius around −ρx₀"),
+        pc.at_most(radii[0], near, "radius around x₀"),
+        pc.at_most(radii[1], far, "radius around −ρx₀"),
     ]
 
 
@@ -76,7 +71,7 @@ def _slopes_at_origin(seed: int) -> Array:
     return -np.sum(plane.pulls * plane.rays, axis=1) / np.linalg.norm(plane.rays, axis=1)
 
 
-@claim(
+@pc.claim(
     "hand.theorem4.origin",
     title="The origin is a local maximum, with the printed slope",
     source="Theorem 4",
@@ -86,10 +81,12 @@ def _slopes_at_origin(seed: int) -> Array:
     draws=150,
     tightened={"c": 1.25},
     sharp=lambda rng: [
-        Row("least fall from 0, over 2⁻ᵈ‖x₀‖, as ε → 0", "1/8π", "1/π, at d = 2", "exact")
+        pc.exhibits.Row(
+            "least fall from 0, over 2⁻ᵈ‖x₀‖, as ε → 0", "1/8π", "1/π, at d = 2", "exact"
+        )
     ],
 )
-def origin(seed: int, *, c: float = 8) -> Comparison:
+def origin(seed: int, *, c: float = 8) -> pc.Comparison:
     r"""With probability 0.9, a Gaussian $2 \to 100 \to 300$ network with $m = 100$ has
     $D_yf(0) \leq -\|x_0\|/(8\pi 2^d)$ for every $y \neq 0$."""
-    return at_most(_slopes_at_origin(seed).max(), -1 / (c * math.pi * 4), "largest slope at 0")
+    return pc.at_most(_slopes_at_origin(seed).max(), -1 / (c * math.pi * 4), "largest slope at 0")

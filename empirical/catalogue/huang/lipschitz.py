@@ -5,25 +5,22 @@ import math
 import numpy as np
 from hypothesis import strategies as st
 
-from priorcheck import theory
-from priorcheck.empirical.catalogue.instances import floats
-from priorcheck.empirical.constants.wdc.quantity import wdc
-from priorcheck.empirical.engine.claims import claim
-from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most
-from priorcheck.empirical.runtime import Array
-from priorcheck.empirical.runtime.exhibits import Row
+import priorcheck as pc
+
+from ..shared.instances import floats
+from ..shared.internals import Array
 
 
-@claim(
+@pc.claim(
     "huang.lemma67",
     title="A layer with the WDC is Lipschitz",
     source="Lemma 6.7",
     forall={"W": floats(5, 2), "x": floats(2), "y": floats(2)},
     draws=80,
     tightened={"first": 0.95, "second": 0},
-    sharp=lambda rng: [Row("Lemma 6.7's second term", "√(2(2ε + θ))", "0", "exact")],
+    sharp=lambda rng: [pc.exhibits.Row("Lemma 6.7's second term", "√(2(2ε + θ))", "0", "exact")],
 )
-def lemma67(W: Array, x: Array, y: Array, *, first: float = 1, second: float = 2) -> Comparison:
+def lemma67(W: Array, x: Array, y: Array, *, first: float = 1, second: float = 2) -> pc.Comparison:
     r"""If $W$ has the WDC with constant $\varepsilon$, then $\|\mathrm{relu}(Wx) -
     \mathrm{relu}(Wy)\| \leq \left(\sqrt{1/2 + \varepsilon} + \sqrt{2(2\varepsilon +
     \theta)}\right)\|x - y\|$, where $\theta = \angle(x, y)$.
@@ -32,23 +29,25 @@ def lemma67(W: Array, x: Array, y: Array, *, first: float = 1, second: float = 2
     $W_{+,z}$, of norm at most $\sqrt{1/2 + \varepsilon}$. The attack is on $5 \times 2$ layers,
     whose errors are exact.
     """
-    assume(bool(np.any(x != 0) and np.any(y != 0)))
-    epsilon, theta = wdc(W).upper, theory.angle_between(x, y)
+    pc.assume(bool(np.any(x != 0) and np.any(y != 0)))
+    epsilon, theta = pc.wdc(W).upper, pc.theory.angle_between(x, y)
     factor = first * math.sqrt(0.5 + epsilon) + math.sqrt(second * (2 * epsilon + theta))
     change = np.linalg.norm(np.maximum(W @ x, 0) - np.maximum(W @ y, 0))
-    return at_most(change, factor * np.linalg.norm(x - y), "change of the output")
+    return pc.at_most(change, factor * np.linalg.norm(x - y), "change of the output")
 
 
-@claim(
+@pc.claim(
     "huang.lemma68",
     title="Near x*, ‖G(x) − G(x*)‖ ≤ 1.2·2^(−d/2)‖x − x*‖",
     source="Lemma 6.8",
     forall={"d": st.floats(min_value=1), "share": st.floats(0, 1)},
     draws=50,
     tightened={"c": 1.024},
-    sharp=lambda rng: [Row("Lemma 6.8's factor, at every x", "1.2", "1 to 1 + 10⁻⁹", "bracket")],
+    sharp=lambda rng: [
+        pc.exhibits.Row("Lemma 6.8's factor, at every x", "1.2", "1 to 1 + 10⁻⁹", "bracket")
+    ],
 )
-def lemma68(d: float, share: float, *, c: float = 1.2) -> Comparison:
+def lemma68(d: float, share: float, *, c: float = 1.2) -> pc.Comparison:
     r"""If the WDC holds with $\varepsilon < 200^{-4}d^{-6}$ and $\|x - x_*\| \leq
     d\sqrt\varepsilon\|x_*\|$, the outputs of layer $j$ differ by at most
     $1.2 \cdot 2^{-j/2}\|x - x_*\|$.
@@ -59,4 +58,4 @@ def lemma68(d: float, share: float, *, c: float = 1.2) -> Comparison:
     for all $x$. At $d = 2$ the hypothesis takes a layer of $10^{11}$ rows.
     """
     root = share / (200**2 * d**3)
-    return at_most(d * (root**2 + 2 * math.sqrt(2 * root**2 + 6 * d * root)), math.log(c))
+    return pc.at_most(d * (root**2 + 2 * math.sqrt(2 * root**2 + 6 * d * root)), math.log(c))

@@ -4,23 +4,21 @@ import math
 
 from hypothesis import strategies as st
 
-from priorcheck.empirical.engine.claims import claim
-from priorcheck.empirical.engine.comparisons import Comparison, at_least, at_most
-from priorcheck.empirical.runtime.exhibits import Row
+import priorcheck as pc
 
 SHARES = {"length": st.floats(0, 1), "noise": st.floats(0, 1)}  # of the largest that are allowed
 
 
-@claim(
+@pc.claim(
     "huang.lemma63",
     title="Noise moves the gradient by at most 2·2^(−d/2)‖e‖",
     source="Lemma 6.3",
     forall={"d": st.floats(min_value=1), "share": st.floats(0, 1)},
     draws=50,
     tightened={"c": 1.0005},
-    sharp=lambda rng: [Row("Lemma 6.3's factor", "2", "1 to 1.0006", "bracket")],
+    sharp=lambda rng: [pc.exhibits.Row("Lemma 6.3's factor", "2", "1 to 1.0006", "bracket")],
 )
-def lemma63(d: float, share: float, *, c: float = 2) -> Comparison:
+def lemma63(d: float, share: float, *, c: float = 2) -> pc.Comparison:
     r"""If the WDC and the RRIC hold with $\varepsilon \leq 1/(16\pi d^2)^2$, and $G$ is
     differentiable at $x$, then $\|\Lambda_x^\top A^\top e\| \leq 2 \cdot 2^{-d/2}\|e\|$.
 
@@ -28,10 +26,10 @@ def lemma63(d: float, share: float, *, c: float = 2) -> Comparison:
     \leq \sqrt{1 + \varepsilon}\,e^{d\varepsilon}$. What is checked is that this is at most 2.
     """
     epsilon = share / (16 * math.pi * d**2) ** 2
-    return at_most(math.sqrt(1 + epsilon) * math.exp(d * epsilon), c)
+    return pc.at_most(math.sqrt(1 + epsilon) * math.exp(d * epsilon), c)
 
 
-@claim(
+@pc.claim(
     "huang.lemma53.noise",
     title="Near 0 the noise takes half of the outward push",
     source="proof of Lemma 5.3",
@@ -39,7 +37,7 @@ def lemma63(d: float, share: float, *, c: float = 2) -> Comparison:
     forall=SHARES,
     draws=50,
 )
-def outwards(length: float, noise: float, *, c: float = 8) -> Comparison:
+def outwards(length: float, noise: float, *, c: float = 8) -> pc.Comparison:
     r"""If $\|e\| \leq \|x_*\|/(8\pi 2^{d/2})$, then $\frac{13}{12}\|x\| - \frac{1}{4\pi}\|x_*\| +
     2 \cdot 2^{d/2}\|e\| \leq 2\|x\| - \frac{1}{8\pi}\|x_*\|$, which is negative inside
     $\mathcal{B}(0, \|x_*\|/16\pi)$.
@@ -48,10 +46,10 @@ def outwards(length: float, noise: float, *, c: float = 8) -> Comparison:
     same bound from the same hypothesis. The printed line drops the factor 2 of Lemma 6.3.
     """
     x, e = length / (16 * math.pi), noise / (c * math.pi)
-    return at_most(13 / 12 * x - 1 / (4 * math.pi) + 2 * e, 2 * x - 1 / (8 * math.pi))
+    return pc.at_most(13 / 12 * x - 1 / (4 * math.pi) + 2 * e, 2 * x - 1 / (8 * math.pi))
 
 
-@claim(
+@pc.claim(
     "huang.lemma53.noise.repaired",
     title="The push is three times stronger, which is enough",
     source="proof of Lemma 5.3",
@@ -60,7 +58,7 @@ def outwards(length: float, noise: float, *, c: float = 8) -> Comparison:
     draws=50,
     tightened={"push": 1.45},
 )
-def repaired(length: float, noise: float, *, push: float = 3) -> list[Comparison]:
+def repaired(length: float, noise: float, *, push: float = 3) -> list[pc.Comparison]:
     r"""The same holds with $\frac{3}{4\pi}$ for $\frac{1}{4\pi}$, which hand.lemma8.inner allows for
     $d \geq 2$. So under the WDC and the RRIC, inside that ball
     $-\langle x, v_x\rangle/\|x\| \geq 2^{-d}\|x_*\|/16\pi$.
@@ -70,4 +68,4 @@ def repaired(length: float, noise: float, *, push: float = 3) -> list[Comparison
     """
     x, e = length / (16 * math.pi), noise / (8 * math.pi)
     slope = 13 / 12 * x - push / (4 * math.pi) + 2 * e + 0.001
-    return [at_most(slope, 2 * x - 1 / (8 * math.pi)), at_least(-slope, 1 / (16 * math.pi))]
+    return [pc.at_most(slope, 2 * x - 1 / (8 * math.pi)), pc.at_least(-slope, 1 / (16 * math.pi))]

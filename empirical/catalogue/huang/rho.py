@@ -6,47 +6,41 @@ import numpy as np
 from flint import arb
 from hypothesis import strategies as st
 
-from priorcheck import theory
-from priorcheck.empirical.engine.claims import claim
-from priorcheck.empirical.engine.comparisons import Comparison, at_least, at_most
-from priorcheck.empirical.engine.induction import induction
-from priorcheck.empirical.engine.proving import lemma
-from priorcheck.empirical.runtime.exhibits import Row
-from priorcheck.theory import proofs
-from priorcheck.theory.precision import ARB_LOCK
-from priorcheck.theory.steps import Step
+import priorcheck as pc
+
+from ..shared.internals import ARB_LOCK, Step, lemma, proofs
 
 
-def _gap_is_under(c: float, least_depth: int) -> list[Comparison | Step]:
+def _gap_is_under(c: float, least_depth: int) -> list[pc.Comparison | Step]:
     """1 − ρ_d = 1 − cos θ̌_d ≤ θ̌_d²/2 ≤ c/(d + 1), from that depth on."""
     return [
         *proofs.rho_is_a_cosine(),
-        *induction(theory.angle_map, math.pi, lambda d: 3 * math.pi / (d + 3)),
+        *pc.induction(pc.theory.angle_map, math.pi, lambda d: 3 * math.pi / (d + 3)),
         lemma(
             "1 − cos θ ≤ θ²/2",
-            lambda t: at_most(1 - math.cos(t), t**2 / 2),
+            lambda t: pc.at_most(1 - math.cos(t), t**2 / 2),
             t=st.floats(0, math.pi),
         ),
         lemma(
             f"(3π/(d + 3))²/2 ≤ {c}/(d + 1) for d ≥ {least_depth}",
-            lambda d: at_most((3 * math.pi / (d + 3)) ** 2 / 2, c / (d + 1)),
+            lambda d: pc.at_most((3 * math.pi / (d + 3)) ** 2 / 2, c / (d + 1)),
             d=st.floats(min_value=least_depth),
         ),
     ]
 
 
-def _sharp(rng: np.random.Generator) -> list[Row]:
-    largest = f"3(1 − 1/π) = {3 * theory.one_minus_rho(2):.4f}"
-    return [Row("largest (d + 1)(1 − ρ_d)", "250", largest, "exact")]
+def _sharp(rng: np.random.Generator) -> list[pc.exhibits.Row]:
+    largest = f"3(1 − 1/π) = {3 * pc.theory.one_minus_rho(2):.4f}"
+    return [pc.exhibits.Row("largest (d + 1)(1 − ρ_d)", "250", largest, "exact")]
 
 
-@claim(
+@pc.claim(
     "huang.lemma64",
     title="1 − ρ_d lies between multiples of d⁻² and d⁻¹",
     source="Lemma 6.4",
     sharp=_sharp,
 )
-def lemma64(*, c: float = 250, a7: float = 0.5) -> list[Comparison | Step]:
+def lemma64(*, c: float = 250, a7: float = 0.5) -> list[pc.Comparison | Step]:
     r"""For $d \geq 2$, $\frac{1}{a_7(d+2)^2} \leq 1 - \rho_d \leq \frac{250}{d+1}$, and the
     $\rho_d$ have a positive minimum.
 
@@ -56,22 +50,22 @@ def lemma64(*, c: float = 250, a7: float = 0.5) -> list[Comparison | Step]:
     """
     return [
         *_gap_is_under(c, 2),
-        *induction(theory.angle_map, math.pi, lambda d: math.pi / (d + 1), side="below"),
+        *pc.induction(pc.theory.angle_map, math.pi, lambda d: math.pi / (d + 1), side="below"),
         lemma(
             f"1 − cos θ ≥ (θ/π)²/{a7}, and θ̌_d/π ≥ 1/(d + 2)",
-            lambda t: at_least(1 - math.cos(t), (t / math.pi) ** 2 / a7),
+            lambda t: pc.at_least(1 - math.cos(t), (t / math.pi) ** 2 / a7),
             t=st.floats(0, math.pi / 2),
         ),
     ]
 
 
-@claim(
+@pc.claim(
     "huang.lemma64.sharp",
     title="The 250 can be 2.046",
     source="Lemma 6.4",
     role="addition",
 )
-def sharp(*, c: float = 2.046) -> list[Comparison | Step]:
+def sharp(*, c: float = 2.046) -> list[pc.Comparison | Step]:
     r"""For $d \geq 2$, $1 - \rho_d \leq \frac{2.046}{d+1}$.
 
     Depths under 20 are computed in ball arithmetic. The largest ratio is at $d = 2$.

@@ -4,9 +4,9 @@ import math
 
 from hypothesis import strategies as st
 
-from priorcheck.empirical.engine.claims import claim
-from priorcheck.empirical.engine.comparisons import Comparison, assume, at_least, at_most
-from priorcheck.theory.steps import Step, tends_to
+import priorcheck as pc
+
+from ..shared.internals import Step, tends_to
 
 
 def _no_constants_work() -> list[Step]:
@@ -27,7 +27,7 @@ def _no_constants_work() -> list[Step]:
     ]
 
 
-@claim(
+@pc.claim(
     "huang.sizes",
     title="The RRIC holds with m of order 1/ε",
     source="Section 3.2, for Corollary 3.1",
@@ -35,7 +35,7 @@ def _no_constants_work() -> list[Step]:
     aimed=lambda rng: ({"t": 10**power} for power in (6, 7, 8)),
     every_constant=_no_constants_work,
 )
-def sizes(t: int, *, c: float = 10, tilde: float = 10, gamma: float = 0.1) -> Comparison:
+def sizes(t: int, *, c: float = 10, tilde: float = 10, gamma: float = 0.1) -> pc.Comparison:
     r"""For Gaussian layers with $n_i \geq c\varepsilon^{-2}\log(1/\varepsilon)n_{i-1}\log n_{i-1}$,
     and $m \geq c\varepsilon^{-1}\log(1/\varepsilon)\,dk\log\prod n_i$, the WDC and the RRIC hold
     except with probability $\sum_{i \geq 2}\tilde cn_ie^{-\gamma n_{i-2}} +
@@ -54,15 +54,17 @@ def sizes(t: int, *, c: float = 10, tilde: float = 10, gamma: float = 0.1) -> Co
     """
     epsilon, k, n1, n2, log = 1 / t, t**3, t**6, t**9, math.log(t)
     for inputs, rows in ((k, n1), (n1, n2)):
-        assume(at_least(rows, c * t**2 * log * inputs * math.log(inputs)))
+        pc.assume(pc.at_least(rows, c * t**2 * log * inputs * math.log(inputs)))
     m = math.ceil(c * t * log * 2 * math.log(n1 * n2)) * k
-    assume((needed := m * epsilon**2 / (1 - epsilon)) < k - 1)
+    pc.assume((needed := m * epsilon**2 / (1 - epsilon)) < k - 1)
     exponents = math.log(n2) - gamma * k, math.log(n1) - gamma * t * log, -gamma * epsilon * m
     printed = 1 - tilde * sum(math.exp(max(exponent, -50)) for exponent in exponents)
-    return at_least(2 * (k - 1) / (k - 1 - needed) ** 2, printed, "bound on the chance of success")
+    return pc.at_least(
+        2 * (k - 1) / (k - 1 - needed) ** 2, printed, "bound on the chance of success"
+    )
 
 
-@claim(
+@pc.claim(
     "huang.sizes.repaired",
     title="It does with m of order 1/ε²",
     source="Section 3.2",
@@ -71,7 +73,7 @@ def sizes(t: int, *, c: float = 10, tilde: float = 10, gamma: float = 0.1) -> Co
     draws=50,
     tightened={"c": 770},
 )
-def repaired(k: float, log_widths: float, *, c: float = 800) -> Comparison:
+def repaired(k: float, log_widths: float, *, c: float = 800) -> pc.Comparison:
     r"""Let $A$ and $G$ be Gaussian and independent, and $\varepsilon < 1$. If every $n_i \geq 10$ and
     $m \geq 800\varepsilon^{-2}k\log\prod n_i$, the RRIC holds except with probability $e^{-\varepsilon^2m/64}$.
 
@@ -81,4 +83,4 @@ def repaired(k: float, log_widths: float, *, c: float = 800) -> Comparison:
     for the factors in front.
     """
     factors = math.log(2) + 4 * k * math.log(9) + 4 * (k + 1) * log_widths
-    return at_most(factors, c * k * log_widths / 64)
+    return pc.at_most(factors, c * k * log_widths / 64)

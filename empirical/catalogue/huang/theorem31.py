@@ -5,16 +5,14 @@ import math
 import numpy as np
 from hypothesis import strategies as st
 
-from priorcheck.empirical.catalogue.hand.networks import loss_on_the_ray
-from priorcheck.empirical.catalogue.notation import line_network, storable
-from priorcheck.empirical.engine.claims import claim
-from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most, vacuous_unless
-from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.solvers.subgradient import subgradient_descent
-from priorcheck.theory.steps import Step, tends_to
+import priorcheck as pc
+
+from ..shared.internals import Step, tends_to
+from ..shared.networks import loss_on_the_ray
+from ..shared.notation import line_network, storable
 
 
-@claim(
+@pc.claim(
     "huang.theorem31",
     title="Descent with negation converges, with the constants of its proof",
     source="Theorem 3.1",
@@ -32,18 +30,18 @@ def theorem31(*, a1: float = 24) -> Step:
     This says nothing against the theorem as a statement about wide networks.
     """
     d = 2
-    vacuous_unless(storable((64**2 * d**12 * 4 * a1 * d**3) ** -2))
+    pc.vacuous_unless(storable((64**2 * d**12 * 4 * a1 * d**3) ** -2))
     return Step("convergence to x*", holds=False, tool="no tool")
 
 
-def _nearest(G: Generator, truth: float, start: float, budget: float) -> float:
+def _nearest(G: pc.Generator, truth: float, start: float, budget: float) -> float:
     """How near x* the first `budget` steps come, over ‖x*‖, with A = I, no noise and K₃ = 1."""
     step, steps = 2**G.depth / G.depth**2, math.floor(min(budget, 40))
-    path = subgradient_descent(G, G([truth]), start=[start], step=step, steps=steps)
+    path = pc.subgradient_descent(G, G([truth]), start=[start], step=step, steps=steps)
     return np.abs(path.latents - truth).min() / truth
 
 
-def _loss(G: Generator, truth: float, x: float) -> float:
+def _loss(G: pc.Generator, truth: float, x: float) -> float:
     return np.sum((G([x]) - G([truth])) ** 2) / 2
 
 
@@ -57,7 +55,7 @@ def _no_constants_work() -> list[Step]:
     return [tends_to(statement, bound, s, 0, 0)]
 
 
-@claim(
+@pc.claim(
     "huang.theorem31.steps",
     title="The number of steps, with ‖x*‖ in the denominator",
     source="Theorem 3.1 and Corollary 3.1",
@@ -67,7 +65,7 @@ def _no_constants_work() -> list[Step]:
 )
 def steps(
     d: int, truth: float, ratio: float, *, K1: float = 1, K4: float = 1, K5: float = 1
-) -> Comparison:
+) -> pc.Comparison:
     r"""Under the theorem's hypotheses and without noise, $\|x_N - x_*\| \leq
     K_5d^9\sqrt\varepsilon\|x_*\|$ for some $N \leq K_4f(x_0)2^d/(d^4\varepsilon\|x_*\|)$.
 
@@ -80,11 +78,11 @@ def steps(
     """
     epsilon = K1 / d**90
     loss = (1 + epsilon) * loss_on_the_ray(d, epsilon, truth, ratio)
-    assume(K4 * loss * 2**d / (d**4 * epsilon * truth) < 1)
-    return at_most(abs(ratio - 1), K5 * d**9 * math.sqrt(epsilon), "relative error at N = 0")
+    pc.assume(K4 * loss * 2**d / (d**4 * epsilon * truth) < 1)
+    return pc.at_most(abs(ratio - 1), K5 * d**9 * math.sqrt(epsilon), "relative error at N = 0")
 
 
-@claim(
+@pc.claim(
     "huang.theorem31.steps.repaired",
     title="And with its square, as in the proof",
     source="proof of Theorem 3.1",
@@ -94,14 +92,14 @@ def steps(
     draws=50,
     tightened=[{"power": 1}, {"K4": 32}],
 )
-def repaired(truth: float, ratio: float, *, K4: float = 40, power: float = 2) -> Comparison:
+def repaired(truth: float, ratio: float, *, K4: float = 40, power: float = 2) -> pc.Comparison:
     r"""The same with $N \leq K_4f(x_0)2^d/(d^4\varepsilon\|x_*\|^2)$.
 
     The attack is on a designed $1 \to 2 \to 100$ network, whose WDC error is 0.02, with $A = I$,
     $K_3 = 1$, $K_4 = 40$ and $K_5d^9 = 1$. That error is far above the theorem's limit.
     """
     G, d, epsilon = line_network(100), 2, 0.0201
-    assume(ratio * truth != 0)
+    pc.assume(ratio * truth != 0)
     budget = K4 * _loss(G, truth, ratio * truth) * 2**d / (d**4 * epsilon * truth**power)
     nearest = _nearest(G, truth, ratio * truth, budget)
-    return at_most(nearest, math.sqrt(epsilon), "least relative error")
+    return pc.at_most(nearest, math.sqrt(epsilon), "least relative error")

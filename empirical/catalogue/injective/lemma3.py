@@ -5,11 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from hypothesis import strategies as st
 
-from priorcheck.empirical.catalogue.instances import small_integers
-from priorcheck.empirical.constants.injectivity import injective
-from priorcheck.empirical.engine.claims import Instance, claim
-from priorcheck.empirical.engine.comparisons import Comparison, assume, at_least, at_most, close_to
-from priorcheck.empirical.runtime import Array
+import priorcheck as pc
+
+from ..shared.instances import small_integers
+from ..shared.internals import Array, Instance
 
 LAYERS = {"W": small_integers(4, 2, bound=2), "b": small_integers(4, bound=2)}
 
@@ -19,14 +18,14 @@ def _shifted_axes(rng: np.random.Generator) -> Iterator[Instance]:
         yield {"W": np.array([[1, 0], [0, 1], [-1, 0], [0, -1]]), "b": np.array(b)}
 
 
-@claim(
+@pc.claim(
     "injective.lemma3",
     title="Only the rows with nonnegative bias matter",
     source="Lemma 3",
     forall=LAYERS,
     aimed=_shifted_axes,
 )
-def lemma3(W: Array, b: Array) -> Comparison:
+def lemma3(W: Array, b: Array) -> pc.Comparison:
     r"""$\mathrm{relu}(W\cdot + b)$ is injective if and only if the layer without biases that keeps
     the rows with $b_i \geq 0$ is.
 
@@ -35,8 +34,8 @@ def lemma3(W: Array, b: Array) -> Comparison:
     is not. The proof looks near the origin, where a row with $b_i > 0$ is active whatever the sign
     of $\langle w_i, x\rangle$.
     """
-    whole, kept = injective(W, b), injective(W * (b >= 0)[:, None])
-    return close_to(int(bool(whole)), int(bool(kept)), "injective (1 or 0)")
+    whole, kept = pc.injective(W, b), pc.injective(W * (b >= 0)[:, None])
+    return pc.close_to(int(bool(whole)), int(bool(kept)), "injective (1 or 0)")
 
 
 def _mostly_kept(rng: np.random.Generator) -> Iterator[Instance]:
@@ -44,7 +43,7 @@ def _mostly_kept(rng: np.random.Generator) -> Iterator[Instance]:
         yield {"W": rng.integers(-2, 3, (9, 2)), "b": rng.choice([-1, 0, 0, 0, 1, 2], 9)}
 
 
-@claim(
+@pc.claim(
     "injective.lemma3.repaired",
     title="The rows with nonnegative bias are enough",
     source="Lemma 3",
@@ -54,32 +53,32 @@ def _mostly_kept(rng: np.random.Generator) -> Iterator[Instance]:
     draws=150,
     tightened={"least": -1},
 )
-def lemma3_repaired(W: Array, b: Array, *, least: int = 0) -> Comparison:
+def lemma3_repaired(W: Array, b: Array, *, least: int = 0) -> pc.Comparison:
     r"""$\mathrm{relu}(W\cdot + b)$ is injective if the layer without biases that keeps the rows
     with $b_i \geq 0$ is.
 
     The exact condition is that the rows with $\langle w_i, x\rangle + b_i \geq 0$ span at every $x$.
     """
-    assume(bool(injective(W * (b >= least)[:, None])))
-    return at_least(int(bool(injective(W, b))), 1, "injective (1 or 0)")
+    pc.assume(bool(pc.injective(W * (b >= least)[:, None])))
+    return pc.at_least(int(bool(pc.injective(W, b))), 1, "injective (1 or 0)")
 
 
 def _relu(t: float) -> float:
     return t if t > 0 else 0
 
 
-@claim(
+@pc.claim(
     "injective.lemma32",
     title="A nonnegative bias loses nothing",
     source="Lemma 32",
     forall={"y": st.floats(), "shifted": st.floats()},
 )
-def lemma32(y: float, shifted: float) -> Comparison:
+def lemma32(y: float, shifted: float) -> pc.Comparison:
     r"""For $z \geq 0$, $\mathrm{relu}(x + z) = \mathrm{relu}(y + z)$ implies $\mathrm{relu}(x) =
     \mathrm{relu}(y)$.
 
     Checked in a stronger form: the second gap is at most the first. Both scale with $(x, y, z)$, so
     we take $x = y + 1$, and "shifted" is $y + z$. Row by row, this gives the "if" half of Lemma 3.
     """
-    assume(shifted >= y)
-    return at_most(_relu(y + 1) - _relu(y), _relu(shifted + 1) - _relu(shifted), "gap")
+    pc.assume(shifted >= y)
+    return pc.at_most(_relu(y + 1) - _relu(y), _relu(shifted + 1) - _relu(shifted), "gap")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from priorcheck.empirical.runtime import Array, tape
+from ..shared.internals import Array, tape
 
 
 def probes(W: Array) -> Array:

@@ -7,13 +7,9 @@ import numpy as np
 from hypothesis import strategies as st
 from scipy.optimize import brentq
 
-from priorcheck.empirical.constants.injectivity import injective
-from priorcheck.empirical.engine.claims import Instance, claim
-from priorcheck.empirical.engine.comparisons import Comparison, at_least, at_most
-from priorcheck.empirical.engine.proving import lemma
-from priorcheck.empirical.runtime import Array
-from priorcheck.empirical.runtime.exhibits import Row
-from priorcheck.theory.steps import Step
+import priorcheck as pc
+
+from ..shared.internals import Array, Instance, Step, lemma
 
 
 def _entropy(c: float) -> float:
@@ -31,11 +27,13 @@ def _shortfall(c: float) -> float:
     return 1 / c - math.erfc(1 / math.sqrt(2 * c)) / 2
 
 
-def _root(name: str, printed: str, f: Callable[[float], float]) -> Callable[..., list[Row]]:
-    return lambda rng: [Row(name, printed, f"{brentq(f, 3.1, 20):.6f}", "exact")]
+def _root(
+    name: str, printed: str, f: Callable[[float], float]
+) -> Callable[..., list[pc.exhibits.Row]]:
+    return lambda rng: [pc.exhibits.Row(name, printed, f"{brentq(f, 3.1, 20):.6f}", "exact")]
 
 
-@claim(
+@pc.claim(
     "injective.theorem7.exponent",
     title="The union bound's exponent is positive from m/n = 10.5",
     source="Theorem 7, Equation 9",
@@ -43,7 +41,7 @@ def _root(name: str, printed: str, f: Callable[[float], float]) -> Callable[...,
     forall={"c": st.floats(min_value=10.5)},
     sharp=_root("m/n from which Equation 9 vanishes", "10.5", _printed_rate),
 )
-def exponent(c: float) -> Comparison:
+def exponent(c: float) -> pc.Comparison:
     r"""For every $c \geq 10.5$, $-\log_2(ce) - (c - 1)(H(1/(c - 1)) - 1)$ is positive, where $H$ is
     the binary entropy.
 
@@ -51,10 +49,10 @@ def exponent(c: float) -> Comparison:
     is not injective then tends to 0; that bound is not checked here. The root beside it is the limit
     of this argument, and not the true threshold.
     """
-    return at_least(_printed_rate(c), 0.01, "rate in nats")
+    return pc.at_least(_printed_rate(c), 0.01, "rate in nats")
 
 
-@claim(
+@pc.claim(
     "injective.theorem20",
     title="The equation for the lower bound has its root at 3.40",
     source="The constant in Theorem 20",
@@ -71,12 +69,12 @@ def theorem20() -> list[Step]:
     return [
         lemma(
             "the left side is the smaller for c in [1, 3.4028]",
-            lambda c: at_least(_shortfall(c), 1e-7),
+            lambda c: pc.at_least(_shortfall(c), 1e-7),
             c=st.floats(1, 3.4028),
         ),
         lemma(
             "it is the larger for c in [3.4029, 10.5]",
-            lambda c: at_most(_shortfall(c), -1e-7),
+            lambda c: pc.at_most(_shortfall(c), -1e-7),
             c=st.floats(3.4029, 10.5),
         ),
     ]
@@ -86,7 +84,7 @@ def _wide(rng: np.random.Generator, *, c: float = 10.5) -> Instance:
     return {"W": rng.normal(size=(math.ceil(3 * c), 3))}
 
 
-@claim(
+@pc.claim(
     "injective.theorem7.measured",
     title="At m/n = 10.5, even three inputs are enough",
     source="Theorem 7",
@@ -96,26 +94,28 @@ def _wide(rng: np.random.Generator, *, c: float = 10.5) -> Instance:
     draws=100,
     tightened={"c": 4},
 )
-def measured(W: Array) -> Comparison:
+def measured(W: Array) -> pc.Comparison:
     r"""With probability 0.9, a Gaussian 32 × 3 layer is injective.
 
     Every cell is checked exactly. The theorem itself speaks of the limit $n \to \infty$.
     """
-    return at_least(int(bool(injective(W))), 1, "injective (1 or 0)")
+    return pc.at_least(int(bool(pc.injective(W))), 1, "injective (1 or 0)")
 
 
 def _narrow(rng: np.random.Generator, *, n: int = 100, c: float = 3.3) -> Instance:
     return {"W": rng.normal(size=(round(c * n), n))}
 
 
-def _found_up_to(rng: np.random.Generator) -> list[Row]:
-    ratios = [c for c in np.arange(3.5, 7.1, 0.5) if injective(**_narrow(rng, c=c)).witness]
+def _found_up_to(rng: np.random.Generator) -> list[pc.exhibits.Row]:
+    ratios = [c for c in np.arange(3.5, 7.1, 0.5) if pc.injective(**_narrow(rng, c=c)).witness]
     return [
-        Row("largest m/n with a collision found, n = 100", "3.3", f"{max(ratios):g}", "witness")
+        pc.exhibits.Row(
+            "largest m/n with a collision found, n = 100", "3.3", f"{max(ratios):g}", "witness"
+        )
     ]
 
 
-@claim(
+@pc.claim(
     "injective.theorem7.narrow.measured",
     title="At m/n = 3.3, two inputs collide",
     source="Theorem 7",
@@ -126,9 +126,9 @@ def _found_up_to(rng: np.random.Generator) -> list[Row]:
     tightened={"n": 3, "c": 5},
     sharp=_found_up_to,
 )
-def narrow(W: Array) -> Comparison:
+def narrow(W: Array) -> pc.Comparison:
     r"""With probability 0.9, a Gaussian 330 × 100 layer is not injective.
 
     A draw counts only with two inputs whose outputs are exactly equal.
     """
-    return at_least(int(injective(W).verdict == "not injective"), 1, "collision (1 or 0)")
+    return pc.at_least(int(pc.injective(W).verdict == "not injective"), 1, "collision (1 or 0)")

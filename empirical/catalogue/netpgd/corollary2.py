@@ -4,10 +4,12 @@ import numpy as np
 from hypothesis import strategies as st
 from scipy.linalg import orth
 
-from priorcheck import theory
-from priorcheck.empirical.catalogue.instances import floats
-from priorcheck.empirical.catalogue.netpgd import corollary2_exhibits as exhibits
-from priorcheck.empirical.catalogue.netpgd.pieces import (
+import priorcheck as pc
+
+from ..shared.instances import floats
+from ..shared.internals import SEEDS, Array, gaussian_matrix
+from . import corollary2_exhibits as exhibits
+from .pieces import (
     compressive_steps,
     on_a_piece,
     piece_matrix,
@@ -15,15 +17,9 @@ from priorcheck.empirical.catalogue.netpgd.pieces import (
     whitened_decoder,
     worst_directions,
 )
-from priorcheck.empirical.engine.claims import claim
-from priorcheck.empirical.engine.comparisons import Comparison, assume, at_least, at_most
-from priorcheck.empirical.engine.strategies.objects import SEEDS
-from priorcheck.empirical.measurements.operators import gaussian_matrix
-from priorcheck.empirical.priors import Decoder
-from priorcheck.empirical.runtime import Array
 
 
-@claim(
+@pc.claim(
     "netpgd.corollary2",
     title="A gradient step contracts the error",
     source="Corollary 2",
@@ -31,7 +27,9 @@ from priorcheck.empirical.runtime import Array
     exhibit=exhibits.over_rates,
     sharp=exhibits.one_step,
 )
-def corollary2(A: Array, D: Decoder, w: list[Array], w_true: list[Array], eta: float) -> Comparison:
+def corollary2(
+    A: Array, D: pc.Decoder, w: list[Array], w_true: list[Array], eta: float
+) -> pc.Comparison:
     r"""If $A$ satisfies set-REC with constant $\alpha$ and $h = x - x^*$ with $x, x^* \in S$, then
     $\|(I - \eta A^\top A)h\| \leq \max\{1 - \eta(1-\alpha),\ \eta(1+\alpha) - 1\}\,\|h\|$.
 
@@ -40,11 +38,11 @@ def corollary2(A: Array, D: Decoder, w: list[Array], w_true: list[Array], eta: f
     $(d+1)/n$. The proof of Theorem 2 rests on this corollary; that of Theorem 1 does not.
     """
     ratio, alpha = step_ratio(A, D, w, w_true, eta)
-    assume(at_most(alpha, 1))
-    return at_most(ratio, theory.gradient_step_rate(eta, alpha.upper), "‖(I − ηAᵀA)h‖/‖h‖")
+    pc.assume(pc.at_most(alpha, 1))
+    return pc.at_most(ratio, pc.theory.gradient_step_rate(eta, alpha.upper), "‖(I − ηAᵀA)h‖/‖h‖")
 
 
-@claim(
+@pc.claim(
     "netpgd.corollary2.repaired",
     title="It contracts once projected on a subspace",
     source="Corollary 2",
@@ -56,20 +54,20 @@ def corollary2(A: Array, D: Decoder, w: list[Array], w_true: list[Array], eta: f
 )
 def corollary2_repaired(
     seed: int, eta: float, coordinates: Array, *, share: float = 1
-) -> Comparison:
+) -> pc.Comparison:
     r"""If $P$ projects on a subspace that holds $h$ and on which $A$ has constant $\alpha$, then
     $\|P(I - \eta A^\top A)h\| \leq \max\{1 - \eta(1-\alpha),\ \eta(1+\alpha) - 1\}\,\|h\|$.
 
     This is enough for Theorem 2, with the subspace spanned by $x^*$ and two successive iterates.
     """
-    assume(bool(np.linalg.norm(coordinates) > 1e-6))
+    pc.assume(bool(np.linalg.norm(coordinates) > 1e-6))
     A, basis, alpha = on_a_piece(seed)
     h = basis @ coordinates
     ratio = np.linalg.norm((h - eta * (A @ h) @ A) @ basis) / np.linalg.norm(h)
-    return at_most(ratio, theory.gradient_step_rate(eta, share * alpha), "‖P(I − ηAᵀA)h‖/‖h‖")
+    return pc.at_most(ratio, pc.theory.gradient_step_rate(eta, share * alpha), "‖P(I − ηAᵀA)h‖/‖h‖")
 
 
-@claim(
+@pc.claim(
     "netpgd.corollary2.conditioning",
     title="The basis B is nearly orthonormal",
     source="proof of Corollary 2",
@@ -78,7 +76,7 @@ def corollary2_repaired(
     draw=lambda rng: {"B": piece_matrix(whitened_decoder(rng, 7, 3), rng)},
     exhibit=exhibits.singular_values,
 )
-def conditioning(B: Array) -> Comparison:
+def conditioning(B: Array) -> pc.Comparison:
     r"""When $\sigma_{\max}(Z) \approx \sigma_{\min}(Z)$, the matrix
     $B = U[P_1 Z\ \cdots\ P_{k_2} Z]$ has $\sigma_{\max}(B) \approx \sigma_{\min}(B) \approx 1$.
 
@@ -86,10 +84,10 @@ def conditioning(B: Array) -> Comparison:
     least half of the time. Here $d_1 = 49$ and $k_1 = k_2 = 3$.
     """
     values = np.linalg.svd(B, compute_uv=False)
-    return at_least(values[-1] / values[0], 0.5, "σ_min(B)/σ_max(B)")
+    return pc.at_least(values[-1] / values[0], 0.5, "σ_min(B)/σ_max(B)")
 
 
-@claim(
+@pc.claim(
     "netpgd.corollary2.conditioning.repaired",
     title="Orthonormalise B first",
     source="proof of Corollary 2",
@@ -98,7 +96,7 @@ def conditioning(B: Array) -> Comparison:
     draws=40,
     tightened={"share": 0.75},
 )
-def conditioning_repaired(seed: int, *, share: float = 1) -> Comparison:
+def conditioning_repaired(seed: int, *, share: float = 1) -> pc.Comparison:
     r"""For an orthonormal basis $B$ of a piece of $S$, the eigenvalues of $B^\top A^\top AB$ lie
     within $\alpha$ of 1, with $\alpha$ the constant of $A$ on the range of $U$.
 
@@ -110,4 +108,4 @@ def conditioning_repaired(seed: int, *, share: float = 1) -> Comparison:
     spread, alpha = (
         np.abs(np.linalg.eigvalsh((A @ B).T @ (A @ B)) - 1).max() for B in (piece, whole)
     )
-    return at_most(spread, share * alpha, "‖BᵀAᵀAB − I‖")
+    return pc.at_most(spread, share * alpha, "‖BᵀAᵀAB − I‖")

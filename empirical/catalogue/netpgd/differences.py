@@ -5,12 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from priorcheck.empirical.catalogue.instances import decoder
-from priorcheck.empirical.constants.rec.quantity import rec
-from priorcheck.empirical.engine.claims import Instance
-from priorcheck.empirical.measurements.operators import gaussian_matrix
-from priorcheck.empirical.priors import Decoder
-from priorcheck.empirical.runtime import Array
+import priorcheck as pc
+
+from ..shared.instances import decoder
+from ..shared.internals import Array, Instance, gaussian_matrix
 
 
 def fans(rng: np.random.Generator) -> Iterator[Instance]:
@@ -20,9 +18,9 @@ def fans(rng: np.random.Generator) -> Iterator[Instance]:
         yield {"Z": np.c_[np.arange(-9, 10, 2), rng.integers(1, 10, 10)], "W1": W1, "other": other}
 
 
-def collision(rng: np.random.Generator) -> tuple[Decoder, Array]:
+def collision(rng: np.random.Generator) -> tuple[pc.Decoder, Array]:
     """A decoder with 16 pixels, and a unit difference of two images that is far from any image."""
-    D = Decoder.plain(rng.normal(size=(16, 2)), [1], [np.eye(16)])
+    D = pc.Decoder.plain(rng.normal(size=(16, 2)), [1], [np.eye(16)])
     images = np.maximum(rng.normal(size=(200, 2)) @ D.latent.T, 0)
     images = images[images.any(axis=1)]
     images /= np.linalg.norm(images, axis=1, keepdims=True)
@@ -37,12 +35,12 @@ def blind_spots(rng: np.random.Generator) -> Iterator[Instance]:
     for _ in range(8):
         D, difference = collision(rng)
         A = np.linalg.svd(difference[None])[2][1:]
-        found = rec(A, D)
+        found = pc.rec(A, D)
         yield {"A": A * np.sqrt(2 / (found.gamma.lower + found.beta.upper)), "D": D}
 
 
 @cache
-def wide_constant(seed: int) -> tuple[Array, Decoder, float]:
+def wide_constant(seed: int) -> tuple[Array, pc.Decoder, float]:
     rng = np.random.default_rng(seed)
     A, D = gaussian_matrix(rng, 15, 16), decoder(rng, 8, [2, 1], 16)
-    return A, D, rec(A, Decoder.plain(D.latent, [2], D.upsamplers)).upper
+    return A, D, pc.rec(A, pc.Decoder.plain(D.latent, [2], D.upsamplers)).upper

@@ -5,11 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from priorcheck.empirical.engine.claims import Instance
-from priorcheck.empirical.measurements.operators import gaussian_matrix
-from priorcheck.empirical.priors import Decoder
-from priorcheck.empirical.priors.decoder import upsampler
-from priorcheck.empirical.runtime import Array
+import priorcheck as pc
+
+from ..shared.internals import Array, Instance, gaussian_matrix
 
 PIXELS = 1024
 
@@ -22,14 +20,14 @@ def sensed_decoder(rng: np.random.Generator, n: int, d1: int, channels: list[int
     latent = rng.random((d1, channels[0]))
     return {
         "A": gaussian_matrix(rng, n, d1),
-        "D": Decoder.plain(latent, channels[1:], [_triangle(d1)]),
+        "D": pc.Decoder.plain(latent, channels[1:], [_triangle(d1)]),
     }
 
 
 @cache
 def _triangle(d1: int) -> Array:
     """QᵀU, for the bilinear U from a square of d1 pixels."""
-    return np.linalg.qr(upsampler((math.isqrt(d1),) * 2, (math.isqrt(PIXELS),) * 2)).R
+    return np.linalg.qr(pc.upsampler((math.isqrt(d1),) * 2, (math.isqrt(PIXELS),) * 2)).R
 
 
 def distortions(rng: np.random.Generator, size: int, n: int) -> Array:

@@ -7,20 +7,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from priorcheck.empirical.catalogue.netpgd import experiments_exhibits as exhibits
-from priorcheck.empirical.catalogue.netpgd.contests import (
-    against_rivals,
-    image_and_seed,
-    solved_error,
-    start_distance,
-)
-from priorcheck.empirical.catalogue.netpgd.solves import PICTURED, RATES, Task, perform
-from priorcheck.empirical.engine.claims import Claim, claim
-from priorcheck.empirical.engine.comparisons import Comparison, assume, at_least, at_most
-from priorcheck.empirical.runtime import Array
+import priorcheck as pc
+
+from ..shared.internals import Array
+from . import experiments_exhibits as exhibits
+from .contests import against_rivals, image_and_seed, solved_error, start_distance
+from .solves import PICTURED, RATES, Task, perform
 
 
-@claim(
+@pc.claim(
     "netpgd.table1",
     title="A random start meets the condition of Theorem 2",
     source="the sentence under Table 1",
@@ -30,7 +25,7 @@ from priorcheck.empirical.runtime import Array
     draws=30,
     exhibit=exhibits.over_starts,
 )
-def table1(image: Array, seed: int) -> Comparison:
+def table1(image: Array, seed: int) -> pc.Comparison:
     r"""Uniform random initial weights start near enough to $x^*$ for Theorem 2, whose proof needs
     $\delta_i \leq 0.1$.
 
@@ -40,10 +35,10 @@ def table1(image: Array, seed: int) -> Comparison:
     and we take the most favourable $x^T$ that the table admits, within $0.1\|x^*\|$ of $x^*$. Tested
     against probability 0.5, on Appendix C's network and a drawn zero.
     """
-    return at_most(start_distance(image, seed), 0.1, "δᵢ")
+    return pc.at_most(start_distance(image, seed), 0.1, "δᵢ")
 
 
-@claim(
+@pc.claim(
     "netpgd.table1.repaired",
     title="Random starts usually work all the same",
     source="Table 1",
@@ -53,7 +48,7 @@ def table1(image: Array, seed: int) -> Comparison:
     draw=image_and_seed,
     draws=20,
 )
-def table1_repaired(image: Array, seed: int, *, limit: float = 0.018) -> Comparison:
+def table1_repaired(image: Array, seed: int, *, limit: float = 0.018) -> pc.Comparison:
     r"""From random starts far outside the ball of Theorem 2, Net-PGD recovers a zero from
     $n = d/2$ magnitudes to the nMSE of 0.018 in Table 1.
 
@@ -63,13 +58,13 @@ def table1_repaired(image: Array, seed: int, *, limit: float = 0.018) -> Compari
     """
     outcome = perform(Task("", "", image, "magnitude", 0.5, "net-pgd", seed=seed))
     assert outcome.distances
-    comparison = at_most(outcome.nmse, limit, "nMSE")
+    comparison = pc.at_most(outcome.nmse, limit, "nMSE")
     if comparison.status == "holds":  # a failure counts wherever it started
-        assume(at_least(outcome.distances[0], 0.5))
+        pc.assume(pc.at_least(outcome.distances[0], 0.5))
     return comparison
 
 
-@claim(
+@pc.claim(
     "netpgd.experiments",
     title="The networks beat our Lasso and TV at every n/d from 0.08 to 0.3",
     source="Section 6.1 and Figure 1(c)",
@@ -79,7 +74,7 @@ def table1_repaired(image: Array, seed: int, *, limit: float = 0.018) -> Compari
     draws=36,  # the fewest at which four exceptions do not stop a refutation
     exhibit=lambda rng: exhibits.over_rates(rng, "linear"),
 )
-def experiments(image: Array, seed: int) -> list[Comparison]:
+def experiments(image: Array, seed: int) -> list[pc.Comparison]:
     r"""Net-GD and Net-PGD both have a lower nMSE on a zero than Lasso and total variation, at each
     of the six rates from $n/d = 0.08$ to $0.3$.
 
@@ -92,7 +87,7 @@ def experiments(image: Array, seed: int) -> list[Comparison]:
     return against_rivals(image, seed, [("linear", rate) for rate in RATES["linear"][::-1]])
 
 
-@claim(
+@pc.claim(
     "netpgd.experiments.repaired",
     title="They do at n/d = 0.2",
     source="Section 6.1 and Figure 1(c)",
@@ -102,7 +97,7 @@ def experiments(image: Array, seed: int) -> list[Comparison]:
     draws=20,
     tightened={"rate": 0.3},
 )
-def experiments_repaired(image: Array, seed: int, *, rate: float = 0.2) -> list[Comparison]:
+def experiments_repaired(image: Array, seed: int, *, rate: float = 0.2) -> list[pc.Comparison]:
     r"""Net-GD and Net-PGD both have a lower nMSE on a zero than our Lasso and our total variation,
     at $n/d = 0.2$.
 
@@ -112,7 +107,7 @@ def experiments_repaired(image: Array, seed: int, *, rate: float = 0.2) -> list[
     return against_rivals(image, seed, [("linear", rate)])
 
 
-@claim(
+@pc.claim(
     "netpgd.experiments.magnitudes",
     title="The networks beat our SPARTA at every n/d from 0.1 to 3",
     source="Section 6.2 and Figure 2(c)",
@@ -122,7 +117,7 @@ def experiments_repaired(image: Array, seed: int, *, rate: float = 0.2) -> list[
     draws=20,
     exhibit=lambda rng: exhibits.over_rates(rng, "magnitude"),
 )
-def magnitudes(image: Array, seed: int) -> list[Comparison]:
+def magnitudes(image: Array, seed: int) -> list[pc.Comparison]:
     r"""From magnitudes, Net-GD and Net-PGD both have a lower nMSE on a zero than SPARTA, at each of
     the six rates from $n/d = 0.1$ to $3$.
 
@@ -136,7 +131,7 @@ def magnitudes(image: Array, seed: int) -> list[Comparison]:
     return against_rivals(image, seed, [("magnitude", rate) for rate in (least, *others[::-1])])
 
 
-@claim(
+@pc.claim(
     "netpgd.experiments.magnitudes.repaired",
     title="They do at n/d = 1",
     source="Section 6.2 and Figure 2(c)",
@@ -146,7 +141,7 @@ def magnitudes(image: Array, seed: int) -> list[Comparison]:
     draws=20,
     tightened={"rate": 3.0},
 )
-def magnitudes_repaired(image: Array, seed: int, *, rate: float = 1.0) -> list[Comparison]:
+def magnitudes_repaired(image: Array, seed: int, *, rate: float = 1.0) -> list[pc.Comparison]:
     r"""From magnitudes, Net-GD and Net-PGD both have a lower nMSE on a zero than our SPARTA, at
     $n/d = 1$.
 
@@ -156,7 +151,7 @@ def magnitudes_repaired(image: Array, seed: int, *, rate: float = 1.0) -> list[C
     return against_rivals(image, seed, [("magnitude", rate)])
 
 
-@claim(
+@pc.claim(
     "netpgd.experiments.pictured",
     title="At the pictured rates, the networks beat our Lasso, TV and SPARTA",
     source="Figures 1(a) and 2(a)",
@@ -166,7 +161,7 @@ def magnitudes_repaired(image: Array, seed: int, *, rate: float = 1.0) -> list[C
     draws=24,
     tightened={"share": 0.03},
 )
-def pictured(image: Array, seed: int, *, share: float = 1) -> list[Comparison]:
+def pictured(image: Array, seed: int, *, share: float = 1) -> list[pc.Comparison]:
     r"""Net-GD and Net-PGD both have a lower nMSE on a zero than Lasso and total variation at
     $n/d = 0.1$, and than SPARTA from magnitudes at $n/d = 0.3$.
 
@@ -175,7 +170,7 @@ def pictured(image: Array, seed: int, *, share: float = 1) -> list[Comparison]:
     return against_rivals(image, seed, PICTURED.items(), share)
 
 
-@claim(
+@pc.claim(
     "netpgd.experiments.latents",
     title="Gaussian and Hadamard latents work too",
     source="Appendix C",
@@ -185,17 +180,17 @@ def pictured(image: Array, seed: int, *, share: float = 1) -> list[Comparison]:
     draws=20,
     tightened={"limit": 0.0015},
 )
-def latents(image: Array, seed: int, *, limit: float = 0.02) -> Comparison:
+def latents(image: Array, seed: int, *, limit: float = 0.02) -> pc.Comparison:
     r"""With $Z$ Gaussian, or rows of a Hadamard matrix, Net-PGD recovers a zero as it does with a
     uniform $Z$.
 
     Read as an nMSE of at most 0.02 at $n/d = 0.3$, and tested against probability 0.5.
     """
     error = partial(solved_error, image, seed, "linear", 0.3, "net-pgd")
-    return at_most([error("gaussian"), error("hadamard")], limit, "nMSE")
+    return pc.at_most([error("gaussian"), error("hadamard")], limit, "nMSE")
 
 
-def claims_about(image: Array) -> Sequence[Claim]:
+def claims_about(image: Array) -> Sequence[pc.Claim]:
     """The claims on the experiments, for another image than the drawn zero."""
     draw = partial(image_and_seed, image=image)
     return [

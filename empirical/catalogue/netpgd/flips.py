@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from priorcheck.empirical.catalogue.instances import decoder, weights
-from priorcheck.empirical.engine.claims import Instance
-from priorcheck.empirical.measurements.operators import gaussian_matrix
+from ..shared.instances import decoder, weights
+from ..shared.internals import Instance, gaussian_matrix
 
 RADIUS, PRINTED = 0.1, 0.36
 

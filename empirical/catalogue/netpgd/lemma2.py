@@ -6,22 +6,14 @@ from collections import defaultdict
 import numpy as np
 from hypothesis import strategies as st
 
-from priorcheck import theory
-from priorcheck.empirical.catalogue.netpgd import lemma2_exhibits as exhibits
-from priorcheck.empirical.catalogue.netpgd.flips import PRINTED, RADIUS, many_images, planted
-from priorcheck.empirical.constants.phase_error.quantity import phase_error
-from priorcheck.empirical.engine.claims import claim
-from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most
-from priorcheck.empirical.engine.proving import lemma
-from priorcheck.empirical.engine.strategies.objects import SEEDS
-from priorcheck.empirical.priors import Decoder
-from priorcheck.empirical.runtime import Array
-from priorcheck.kernels.exact import independent_columns
-from priorcheck.theory import proofs
-from priorcheck.theory.steps import Step
+import priorcheck as pc
+
+from ..shared.internals import SEEDS, Array, Step, independent_columns, lemma, proofs
+from . import lemma2_exhibits as exhibits
+from .flips import PRINTED, RADIUS, many_images, planted
 
 
-@claim(
+@pc.claim(
     "netpgd.lemma2",
     title="The phase error is at most 0.36·‖h‖",
     source="Lemma 2",
@@ -32,7 +24,7 @@ from priorcheck.theory.steps import Step
     exhibit=exhibits.over_pixels,
     sharp=exhibits.with_the_adjoint,
 )
-def lemma2(A: Array, D: Decoder, w_true: list[Array]) -> Comparison:
+def lemma2(A: Array, D: pc.Decoder, w_true: list[Array]) -> pc.Comparison:
     r"""With $n = O(k_1 k_2 \log d)$ Gaussian measurements and probability $1 - e^{-cn}$, every
     $x \in S$ with $\|x - x^*\| \leq 0.1\|x^*\|$ has
     $\|\varepsilon_p\| = \|A^\top u\| \leq 0.36\,\|x - x^*\|$, where
@@ -41,10 +33,10 @@ def lemma2(A: Array, D: Decoder, w_true: list[Array]) -> Comparison:
     The proof bounds $\|u\|$ and drops $A^\top$, which multiplies it by about $\sqrt{d/n}$. The
     draws have $n = 60$, $d = 256$ and $k_1 = k_2 = 2$, and are tested against probability 0.9.
     """
-    return at_most(phase_error(A, D, w_true, RADIUS, effort="quick"), PRINTED, "‖ε_p‖/‖h‖")
+    return pc.at_most(pc.phase_error(A, D, w_true, RADIUS, effort="quick"), PRINTED, "‖ε_p‖/‖h‖")
 
 
-@claim(
+@pc.claim(
     "netpgd.lemma2.repaired",
     title="The bound holds for ‖u‖, once n is large",
     source="Lemma 2",
@@ -56,20 +48,20 @@ def lemma2(A: Array, D: Decoder, w_true: list[Array]) -> Comparison:
     tightened={"delta": 0.29, "probability": 0.9999},
 )
 def lemma2_repaired(
-    A: Array, D: Decoder, w_true: list[Array], *, delta: float = PRINTED
-) -> Comparison:
+    A: Array, D: pc.Decoder, w_true: list[Array], *, delta: float = PRINTED
+) -> pc.Comparison:
     r"""For $n$ large enough, every $x \in S$ with $\|x - x^*\| \leq 0.1\|x^*\|$ has
     $\|u\| \leq 0.36\,\|x - x^*\|$, with high probability.
 
     Tested at $n = 20000$ and $k_1 = k_2 = 2$, against probability 0.9. Without $A^\top$ the
     number of pixels plays no part.
     """
-    return at_most(
-        phase_error(A, D, w_true, RADIUS, adjoint=False, effort="quick"), delta, "‖u‖/‖h‖"
+    return pc.at_most(
+        pc.phase_error(A, D, w_true, RADIUS, adjoint=False, effort="quick"), delta, "‖u‖/‖h‖"
     )
 
 
-@claim(
+@pc.claim(
     "netpgd.lemma2.constant",
     title="The sharp constant for ‖u‖ is 0.2918",
     source="beside Lemma 2",
@@ -84,18 +76,18 @@ def constant() -> list[Step]:
         proofs.phase_moments()[0],
         lemma(
             "in the ball sin θ ≤ 0.1, ‖x − x*‖ ≥ sin θ, and 4a/π ≤ (0.2918·sin θ)²",
-            lambda sine: at_most(theory.flip_energy(math.asin(sine)), (0.2918 * sine) ** 2),
+            lambda sine: pc.at_most(pc.theory.flip_energy(math.asin(sine)), (0.2918 * sine) ** 2),
             sine=st.floats(0, RADIUS),
         ),
         lemma(
             "where the ball touches its tangent cone, the ratio is above 0.2917",
-            lambda sine: at_most(0.29171, theory.flip_constant(sine)),
+            lambda sine: pc.at_most(0.29171, pc.theory.flip_constant(sine)),
             sine=st.floats(RADIUS, RADIUS),
         ),
     ]
 
 
-@claim(
+@pc.claim(
     "netpgd.lemma2.moments",
     title="The phase error's mean square, in closed form",
     source="beside Lemma 2",
@@ -109,25 +101,25 @@ def moments() -> list[Step]:
     return proofs.phase_moments()
 
 
-@claim(
+@pc.claim(
     "netpgd.lemma2.net",
     title="S has fewer than d^(k₁k₂) elements",
     source="proof of Lemma 2",
     role="proof step",
     aimed=many_images,
 )
-def net(Z: Array, W1s: Array) -> Comparison:
+def net(Z: Array, W1s: Array) -> pc.Comparison:
     r"""$\mathrm{card}(S) < d^{k_1 k_2}$, so a union bound covers all of $S$.
 
     $S$ is an infinite cone; $d^{k_1 k_2}$ counts its linear pieces. The test counts distinct
     images of a decoder with $d = 4$, $k_1 = 2$ and $k_2 = 1$, in integers.
     """
-    assume(Z.shape == (4, 2) and W1s.shape[1:] == (2, 1))
+    pc.assume(Z.shape == (4, 2) and W1s.shape[1:] == (2, 1))
     images = {tuple(np.maximum(Z @ W1[:, 0], 0)) for W1 in W1s}
-    return at_most(len(images), len(Z) ** W1s[0].size - 1, "distinct images")
+    return pc.at_most(len(images), len(Z) ** W1s[0].size - 1, "distinct images")
 
 
-@claim(
+@pc.claim(
     "netpgd.lemma2.net.repaired",
     title="S lies in that many subspaces",
     source="proof of Lemma 2",
@@ -136,7 +128,7 @@ def net(Z: Array, W1s: Array) -> Comparison:
     draws=40,
     tightened={"share": 0.99},
 )
-def net_repaired(seed: int, d: int, k2: int, *, share: float = 1) -> list[Comparison]:
+def net_repaired(seed: int, d: int, k2: int, *, share: float = 1) -> list[pc.Comparison]:
     r"""$S$ lies in at most $d^{k_1 k_2}$ subspaces of dimension $k_1 k_2$, so the union bound must
     run over a net of each.
 
@@ -153,6 +145,6 @@ def net_repaired(seed: int, d: int, k2: int, *, share: float = 1) -> list[Compar
             groups[(signs > 0).tobytes()].append(np.maximum(signs, 0) @ W2[:, 0])
     rank = max(len(independent_columns(np.transpose(group))) for group in groups.values())
     return [
-        at_most(rank, share * 2 * k2, "dimension of a piece"),
-        at_most(len(groups), d ** (2 * k2), "pieces"),
+        pc.at_most(rank, share * 2 * k2, "dimension of a piece"),
+        pc.at_most(len(groups), d ** (2 * k2), "pieces"),
     ]

@@ -6,14 +6,11 @@ from itertools import pairwise
 import numpy as np
 from scipy.linalg import orth
 
-from priorcheck.empirical.catalogue.instances import weights
-from priorcheck.empirical.catalogue.netpgd import traces
-from priorcheck.empirical.engine.claims import Instance
-from priorcheck.empirical.measurements.operators import gaussian_matrix
-from priorcheck.empirical.priors import Decoder
-from priorcheck.empirical.runtime import Array
-from priorcheck.empirical.solvers.iterates import Iterate
-from priorcheck.empirical.solvers.projectors import projector
+import priorcheck as pc
+
+from ..shared.instances import weights
+from ..shared.internals import Array, Instance, Iterate, gaussian_matrix, projector
+from . import traces
 
 RADIUS, PRINTED = 0.1, 0.92
 
@@ -32,7 +29,12 @@ def planted(rng: np.random.Generator, rows: int = ROWS, radius: float = RADIUS) 
 
 
 def exact_run(
-    A: Array, D: Decoder, w_true: list[Array], start: list[Array], eta: float = 1, steps: int = 60
+    A: Array,
+    D: pc.Decoder,
+    w_true: list[Array],
+    start: list[Array],
+    eta: float = 1,
+    steps: int = 60,
 ) -> list[Iterate]:
     project = projector(D, np.zeros(0), "exact")
     return traces.trace(

@@ -4,14 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from priorcheck.empirical.catalogue.instances import decoder, weights
-from priorcheck.empirical.constants.bracket import Bracket
-from priorcheck.empirical.constants.rec.quantity import rec
-from priorcheck.empirical.engine.claims import Instance
-from priorcheck.empirical.measurements.operators import gaussian_matrix
-from priorcheck.empirical.priors import Decoder
-from priorcheck.empirical.priors.decoder import upsampler
-from priorcheck.empirical.runtime import Array
+import priorcheck as pc
+
+from ..shared.instances import decoder, weights
+from ..shared.internals import Array, Instance, gaussian_matrix
 
 
 def gradient_step(rng: np.random.Generator, rows: int, pixels: int) -> Instance:
@@ -21,19 +17,19 @@ def gradient_step(rng: np.random.Generator, rows: int, pixels: int) -> Instance:
 
 
 def step_ratio(
-    A: Array, D: Decoder, w: list[Array], w_true: list[Array], eta: float
-) -> tuple[float, Bracket]:
+    A: Array, D: pc.Decoder, w: list[Array], w_true: list[Array], eta: float
+) -> tuple[float, pc.Bracket]:
     """‖(I − ηAᵀA)h‖/‖h‖, and the constant on differences."""
     h = D(w) - D(w_true)
     ratio = np.linalg.norm(h - eta * (A @ h) @ A) / np.linalg.norm(h)
-    return float(ratio), rec(A, D, "differences")
+    return float(ratio), pc.rec(A, D, "differences")
 
 
 def compressive_steps(rng: np.random.Generator) -> Iterator[Instance]:
     return (gradient_step(rng, 160, 256) for _ in range(8))
 
 
-def piece_matrix(D: Decoder, rng: np.random.Generator) -> Array:
+def piece_matrix(D: pc.Decoder, rng: np.random.Generator) -> Array:
     """B = U·[P_1·Z ⋯ P_k2·Z], for the sign patterns of Gaussian weights."""
     patterns = D.latent @ rng.normal(size=D.shapes[0]) > 0
     return D.upsamplers[0] @ np.hstack([on[:, None] * D.latent for on in patterns.T])
@@ -53,6 +49,6 @@ def worst_directions(rng: np.random.Generator) -> Iterator[Instance]:
     return ({"seed": 0, "eta": 1.0, "coordinates": v} for v in np.linalg.svd(A @ basis)[2])
 
 
-def whitened_decoder(rng: np.random.Generator, side: int, channels: int) -> Decoder:
+def whitened_decoder(rng: np.random.Generator, side: int, channels: int) -> pc.Decoder:
     latent = np.linalg.qr(rng.normal(size=(side**2, channels)))[0]
-    return Decoder.plain(latent, [channels], [upsampler((side, side), (2 * side, 2 * side))])
+    return pc.Decoder.plain(latent, [channels], [pc.upsampler((side, side), (2 * side, 2 * side))])

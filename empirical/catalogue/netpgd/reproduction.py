@@ -9,21 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from priorcheck.empirical.catalogue.netpgd.experiments import claims_about
-from priorcheck.empirical.catalogue.netpgd.solves import (
-    NETWORKS,
-    RIVALS,
-    TABLE,
-    Outcome,
-    Task,
-    perform,
-    tasks,
-)
-from priorcheck.empirical.engine.checking import check
-from priorcheck.empirical.engine.findings import Finding
-from priorcheck.empirical.runtime import Array, Effort
-from priorcheck.empirical.runtime.isolation import run_isolated
-from priorcheck.empirical.runtime.progress import say
+import priorcheck as pc
+
+from ..shared.internals import Array, Effort, run_isolated, say
+from .experiments import claims_about
+from .solves import NETWORKS, RIVALS, TABLE, Outcome, Task, perform, tasks
 
 FORMAT = 1
 TABLED = 0.1  # Table 1 averages δ_i over the trials with ‖x̂ − x*‖/‖x*‖ below this
@@ -37,8 +27,8 @@ def grouped(outcomes: Iterable[Outcome], *names: str) -> dict[Any, list[Outcome]
     return dict(groups)
 
 
-def _judge(image: Array, number: int, seed: int) -> Finding:
-    return check(claims_about(image)[number], seed=seed)
+def _judge(image: Array, number: int, seed: int) -> pc.Finding:
+    return pc.check(claims_about(image)[number], seed=seed)
 
 
 @dataclass(frozen=True)
@@ -49,7 +39,7 @@ class Reproduction:
     seed: int
     effort: Effort
     outcomes: list[Outcome] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[pc.Finding] = field(default_factory=list)
 
     def run(self, digits: list[Array], faces: list[Array], draws: int, **workers: Any) -> None:
         """Add the claims on the first digit, and every solve. What finishes is kept, come what may."""
@@ -66,14 +56,14 @@ class Reproduction:
 
         def keep(name: str, result: Any) -> None:
             done[name] = result
-            text = f"{name}: {result.verdict}" if isinstance(result, Finding) else result
+            text = f"{name}: {result.verdict}" if isinstance(result, pc.Finding) else result
             say(f"[{len(done)}/{len(calls)}] {text}")
 
         try:
             run_isolated(operator.call, calls, keep, **workers)
         finally:
             for result in (done[name] for name in calls if name in done):
-                (self.findings if isinstance(result, Finding) else self.outcomes).append(result)
+                (self.findings if isinstance(result, pc.Finding) else self.outcomes).append(result)
 
     def part(self, name: str) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if outcome.task.part == name]

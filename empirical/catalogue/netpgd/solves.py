@@ -6,13 +6,17 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
-from priorcheck.empirical.measurements.models import full_model, nmse
-from priorcheck.empirical.measurements.operators import gaussian_matrix
-from priorcheck.empirical.priors import Decoder
-from priorcheck.empirical.priors.image_decoder import LatentKind
-from priorcheck.empirical.runtime import Array, Effort, one_thread, stream
-from priorcheck.empirical.solvers.fitting import fit
-from priorcheck.empirical.solvers.solving import solve
+import priorcheck as pc
+
+from ..shared.internals import (
+    Array,
+    Effort,
+    LatentKind,
+    full_model,
+    gaussian_matrix,
+    one_thread,
+    stream,
+)
 
 NETWORKS = ("net-gd", "net-pgd")
 RIVALS = {"linear": ("lasso", "tv"), "magnitude": ("sparta",)}
@@ -65,21 +69,21 @@ def perform(task: Task) -> Outcome:
     truth, distances = task.image.ravel(), None
     rng = stream(task.seed, "experiments", task.model, task.rate, task.draw)
     seed = int(rng.integers(2**32))
-    decoder = Decoder.for_image(task.image.shape, latent=task.latent, seed=seed)
+    decoder = pc.Decoder.for_image(task.image.shape, latent=task.latent, seed=seed)
     loss, settings = full_model(task.model), dict[str, Any](effort=task.effort, seed=seed)
     A = gaussian_matrix(rng, int(task.rate * truth.size), truth.size)
     with one_thread():
         y, start = loss.measure(A @ truth), time.process_time()
         if task.method == "fit":
-            found = fit(decoder, truth, **settings)
+            found = pc.fit(decoder, truth, **settings)
         else:
-            found = solve(A, y, decoder, task.model, method=task.method, **settings)
+            found = pc.solve(A, y, decoder, task.model, method=task.method, **settings)
     seconds = time.process_time() - start
     if task.method in NETWORKS:
-        default = nmse(decoder(decoder.random_weights(seed)), found.signal) ** 0.5
+        default = pc.nmse(decoder(decoder.random_weights(seed)), found.signal) ** 0.5
         distances = found.statistics["initial_distance"], default
     estimate = loss.aligned(found.signal, truth).reshape(task.image.shape)
-    return Outcome(task, estimate, nmse(estimate, truth), found.status, seconds, distances)
+    return Outcome(task, estimate, pc.nmse(estimate, truth), found.status, seconds, distances)
 
 
 def tasks(

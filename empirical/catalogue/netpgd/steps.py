@@ -6,17 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from hypothesis import strategies as st
 
-from priorcheck.empirical.catalogue.instances import weights
-from priorcheck.empirical.catalogue.netpgd import traces
-from priorcheck.empirical.constants.rec.quantity import rec
-from priorcheck.empirical.engine.claims import Instance
-from priorcheck.empirical.engine.comparisons import assume
-from priorcheck.empirical.engine.strategies.objects import SEEDS
-from priorcheck.empirical.measurements.operators import gaussian_matrix
-from priorcheck.empirical.priors import Decoder
-from priorcheck.empirical.priors.decoder import upsampler
-from priorcheck.empirical.runtime import Array
-from priorcheck.theory.steps import Step, identity
+import priorcheck as pc
+
+from ..shared.instances import weights
+from ..shared.internals import SEEDS, Array, Instance, Step, gaussian_matrix, identity
+from . import traces
 
 
 class Ratios(NamedTuple):
@@ -41,7 +35,7 @@ def on_two_lines(place: float) -> list[Instance]:
     return [{"seed": 0, "width": 1, "spread": 0.01, "place": place, "lines": True}]
 
 
-def problem(seed: int, width: int, spread: float, lines: bool) -> tuple[Array, Decoder]:
+def problem(seed: int, width: int, spread: float, lines: bool) -> tuple[Array, pc.Decoder]:
     """An A whose gains on the range of U are all 1 ± `spread`, and a random decoder or two lines."""
     if lines:  # any two lines of the plane have the same α
         return math.sqrt(1 - spread) * np.eye(2), traces.two_lines(0, 1)[0]
@@ -51,19 +45,19 @@ def problem(seed: int, width: int, spread: float, lines: bool) -> tuple[Array, D
     return np.sqrt(squares)[:, None] * np.linalg.qr(rng.normal(size=(6, 6)))[0], D
 
 
-def gains(A: Array, D: Decoder) -> tuple[float, float]:
+def gains(A: Array, D: pc.Decoder) -> tuple[float, float]:
     """γ, β = 1 ∓ α, for a certified α on S − S."""
-    alpha = rec(A, D, "differences", effort="quick").upper
+    alpha = pc.rec(A, D, "differences", effort="quick").upper
     return 1 - alpha, 1 + alpha
 
 
 def between(low: float, high: float, place: float) -> float:
     """A step inside a window, which is assumed not to be empty."""
-    assume(low < high)
+    pc.assume(low < high)
     return low + place * (high - low)
 
 
-def ratios(A: Array, D: Decoder, eta: float, seed: int) -> Ratios:
+def ratios(A: Array, D: pc.Decoder, eta: float, seed: int) -> Ratios:
     """Of three random runs; or, on two lines, of the slowest first step. Projections are checked."""
     if D.output_dim == 2:
         D, truth, start = traces.slowest_start(eta * A[0, 0] ** 2)
@@ -74,8 +68,8 @@ def ratios(A: Array, D: Decoder, eta: float, seed: int) -> Ratios:
     found = Ratios([], [])
     for truth, start in starts:
         run = traces.exact_run(A, D, truth, start, eta, length)
-        assume(len(run) > 1)
-        assume(traces.projected_well(run, truth))
+        pc.assume(len(run) > 1)
+        pc.assume(traces.projected_well(run, truth))
         losses, errors = np.array([now.loss for now in run]), traces.errors(run, truth)
         found.losses.extend(losses[1:] / losses[:-1])
         found.distances.extend(errors[1:] / errors[:-1])
@@ -89,21 +83,21 @@ def gaussian_problem(rng: np.random.Generator, accuracy: float) -> Instance:
     return {"A": A, "D": D, "truth": truth, "start": weights(rng, D), "accuracy": accuracy}
 
 
-def left_after(A: Array, D: Decoder, truth: Array, start: list[Array], eta: float) -> float:
+def left_after(A: Array, D: pc.Decoder, truth: Array, start: list[Array], eta: float) -> float:
     """‖h‖/‖h⁰‖ after 10/η steps, by when a convex problem's has fallen to about e⁻¹⁰."""
     run = traces.exact_run(A, D, truth, start, eta, math.ceil(10 / eta))
-    assume(traces.projected_well(run, truth))
+    pc.assume(traces.projected_well(run, truth))
     errors = traces.errors(run, truth)
     return float(errors[-1] / errors[0])
 
 
-def one_neuron(seed: int) -> tuple[Array, Decoder, Array, list[Array]]:
+def one_neuron(seed: int) -> tuple[Array, pc.Decoder, Array, list[Array]]:
     """A Gaussian 48 × 64 matrix, a decoder with k1 = k2 = 1, x*, and the other line's best fit."""
-    rng, U = np.random.default_rng(seed), upsampler((4, 4), (8, 8))
+    rng, U = np.random.default_rng(seed), pc.upsampler((4, 4), (8, 8))
     Z, A = rng.normal(size=(16, 1)), gaussian_matrix(rng, 48, 64)
     truth, other = U @ np.maximum(Z[:, 0], 0), U @ np.maximum(-Z[:, 0], 0)
     length = (A @ truth) @ (A @ other) / np.sum((A @ other) ** 2)
-    return A, Decoder.plain(Z, [1], [U]), truth, [np.array([[-1.0]]), np.array([[length]])]
+    return A, pc.Decoder.plain(Z, [1], [U]), truth, [np.array([[-1.0]]), np.array([[length]])]
 
 
 def distortion_on_span(A: Array, *signals: Array) -> float:

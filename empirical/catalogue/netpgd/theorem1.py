@@ -4,16 +4,14 @@ import math
 
 import numpy as np
 
-from priorcheck import theory
-from priorcheck.empirical.catalogue.netpgd import steps, traces
-from priorcheck.empirical.catalogue.netpgd import theorem1_exhibits as exhibits
-from priorcheck.empirical.engine.claims import claim
-from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most
-from priorcheck.empirical.priors import Decoder
-from priorcheck.empirical.runtime import Array
+import priorcheck as pc
+
+from ..shared.internals import Array
+from . import steps, traces
+from . import theorem1_exhibits as exhibits
 
 
-@claim(
+@pc.claim(
     "netpgd.theorem1",
     title="Net-PGD converges linearly",
     source="Theorem 1",
@@ -26,7 +24,7 @@ from priorcheck.empirical.runtime import Array
 )
 def theorem1(
     seed: int, width: int, spread: float, place: float, lines: bool, *, share: float = 1
-) -> Comparison:
+) -> pc.Comparison:
     r"""If $A$ satisfies set-REC with $\gamma, \beta = 1 \mp \alpha$, $\eta < 1/\beta$ and
     $\nu = 1/(\eta\gamma^2) - 1 < 1$, then every step of Algorithm 1 has
     $L(x^{t+1}) \leq \nu L(x^t)$, where $L(x) = \|y - Ax\|^2$.
@@ -39,10 +37,10 @@ def theorem1(
     gamma, beta = steps.gains(A, D)
     eta = steps.between(1 / (2 * gamma**2), 1 / beta, place)
     nu = 1 / (eta * gamma**2) - 1
-    return at_most(steps.ratios(A, D, eta, seed).losses, share * nu, "L(x⁺)/L(x)")
+    return pc.at_most(steps.ratios(A, D, eta, seed).losses, share * nu, "L(x⁺)/L(x)")
 
 
-@claim(
+@pc.claim(
     "netpgd.theorem1.iterations",
     title="It takes T ∝ log(1/ε) iterations",
     source="Theorem 1",
@@ -52,8 +50,8 @@ def theorem1(
     tightened={"power": 0.5},
 )
 def iterations(
-    A: Array, D: Decoder, truth: Array, start: list[Array], accuracy: float, *, power: float = 1
-) -> Comparison:
+    A: Array, D: pc.Decoder, truth: Array, start: list[Array], accuracy: float, *, power: float = 1
+) -> pc.Comparison:
     r"""Under the premises of Theorem 1, Algorithm 1 has $\|x^T - x^*\| \leq \varepsilon$ after
     $T \leq C\log(1/\varepsilon)$ iterations.
 
@@ -61,13 +59,13 @@ def iterations(
     random, and $\eta = 1/\beta$.
     """
     gamma, beta = steps.gains(A, D)
-    assume(beta < 2 * gamma**2)
+    pc.assume(beta < 2 * gamma**2)
     errors = traces.errors(traces.exact_run(A, D, truth, start, 1 / beta, 500), truth)
     taken = min(np.flatnonzero(errors <= accuracy), default=math.inf)
-    return at_most(taken, math.log(1 / accuracy) ** power, "iterations")
+    return pc.at_most(taken, math.log(1 / accuracy) ** power, "iterations")
 
 
-@claim(
+@pc.claim(
     "netpgd.theorem1.distance",
     title="Distances contract by ν·√(β/γ)",
     source="proof of Theorem 1",
@@ -77,7 +75,7 @@ def iterations(
     draws=30,
     exhibit=exhibits.distances_on_two_lines,
 )
-def distance(seed: int, width: int, spread: float, place: float, lines: bool) -> Comparison:
+def distance(seed: int, width: int, spread: float, place: float, lines: bool) -> pc.Comparison:
     r"""Under the premises of Theorem 1, every step has
     $\|x^{t+1} - x^*\| \leq \nu\sqrt{\beta/\gamma}\,\|x^t - x^*\|$.
 
@@ -89,10 +87,10 @@ def distance(seed: int, width: int, spread: float, place: float, lines: bool) ->
     gamma, beta = steps.gains(A, D)
     eta = steps.between(1 / (2 * gamma**2), 1 / beta, place)
     rate = (1 / (eta * gamma**2) - 1) * math.sqrt(beta / gamma)
-    return at_most(steps.ratios(A, D, eta, seed).distances, rate, "‖h⁺‖/‖h‖")
+    return pc.at_most(steps.ratios(A, D, eta, seed).distances, rate, "‖h⁺‖/‖h‖")
 
 
-@claim(
+@pc.claim(
     "netpgd.theorem1.distance.repaired",
     title="Distances contract by √ν",
     source="proof of Theorem 1",
@@ -105,7 +103,7 @@ def distance(seed: int, width: int, spread: float, place: float, lines: bool) ->
 )
 def distance_repaired(
     seed: int, width: int, spread: float, place: float, lines: bool, *, share: float = 1
-) -> Comparison:
+) -> pc.Comparison:
     r"""For $1/(2\gamma) < \eta \leq 1/\beta$ and $\nu = 1/(\eta\gamma) - 1$, every step has
     $\|x^{t+1} - x^*\| \leq \sqrt{\nu}\,\|x^t - x^*\|$.
 
@@ -117,10 +115,10 @@ def distance_repaired(
     gamma, beta = steps.gains(A, D)
     eta = steps.between(1 / (2 * gamma), 1 / beta, place)
     rate = math.sqrt(1 / (eta * gamma) - 1)
-    return at_most(steps.ratios(A, D, eta, seed).distances, share * rate, "‖h⁺‖/‖h‖")
+    return pc.at_most(steps.ratios(A, D, eta, seed).distances, share * rate, "‖h⁺‖/‖h‖")
 
 
-@claim(
+@pc.claim(
     "netpgd.theorem1.small-step",
     title="Any small enough step will do",
     source="Theorem 1",
@@ -129,7 +127,7 @@ def distance_repaired(
     every_constant=steps.stalls_for_every_small_step,
     exhibit=exhibits.over_cosines,
 )
-def small_step(cosine: float, eta: float, seed: int = 41731) -> Comparison:
+def small_step(cosine: float, eta: float, seed: int = 41731) -> pc.Comparison:
     r"""If $A$ satisfies set-REC, then Algorithm 1 "with $\eta$ small enough" converges to $x^*$.
 
     $A$ is Gaussian with $n = 48 < d = 64$ and $\alpha \leq 0.2$, $U$ is bilinear, and $Z$ is
@@ -138,14 +136,14 @@ def small_step(cosine: float, eta: float, seed: int = 41731) -> Comparison:
     straight back. The proof assumes $\nu < 1$, which bounds $\eta$ from below. The statement leaves
     that out, and with it the theorem stands: netpgd.theorem1. The chart has $A = I$.
     """
-    assume(0 < eta <= 0.5)  # a longer step is not "small"
+    pc.assume(0 < eta <= 0.5)  # a longer step is not "small"
     A, D, truth, start = steps.one_neuron(seed)  # the default seed has lines at a cosine of 0.6
-    assume(at_most(theory.angle_between(truth, D(start)), math.acos(cosine)))
-    assume(at_most(steps.distortion_on_span(A, truth, D(start)), 0.2))
-    return at_most(steps.left_after(A, D, truth, start, eta), 0.5, "‖h‖/‖h⁰‖ after 10/η steps")
+    pc.assume(pc.at_most(pc.theory.angle_between(truth, D(start)), math.acos(cosine)))
+    pc.assume(pc.at_most(steps.distortion_on_span(A, truth, D(start)), 0.2))
+    return pc.at_most(steps.left_after(A, D, truth, start, eta), 0.5, "‖h‖/‖h⁰‖ after 10/η steps")
 
 
-@claim(
+@pc.claim(
     "netpgd.theorem1.small-step.repaired",
     title="The step must lie between 1/(2γ) and 1/β",
     source="Theorem 1",
@@ -158,7 +156,7 @@ def small_step(cosine: float, eta: float, seed: int = 41731) -> Comparison:
 )
 def small_step_repaired(
     seed: int, width: int, spread: float, place: float, lines: bool, *, share: float = 1
-) -> Comparison:
+) -> pc.Comparison:
     r"""For $1/(2\gamma) < \eta \leq 1/\beta$, every step has $L(x^{t+1}) \leq \nu L(x^t)$ with
     $\nu = 1/(\eta\gamma) - 1 < 1$.
 
@@ -171,4 +169,4 @@ def small_step_repaired(
     gamma, beta = steps.gains(A, D)
     eta = steps.between(1 / (2 * gamma), 1 / beta, place)
     nu = 1 / (eta * gamma) - 1
-    return at_most(steps.ratios(A, D, eta, seed).losses, share * nu, "L(x⁺)/L(x)")
+    return pc.at_most(steps.ratios(A, D, eta, seed).losses, share * nu, "L(x⁺)/L(x)")

@@ -3,24 +3,15 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from priorcheck.empirical.catalogue.netpgd import theorem2_exhibits as exhibits
-from priorcheck.empirical.catalogue.netpgd import traces
-from priorcheck.empirical.catalogue.netpgd.magnitudes import (
-    PRINTED,
-    RADIUS,
-    exact_run,
-    planted_run,
-    premises,
-    random_or_lines,
-    tightest,
-)
-from priorcheck.empirical.engine.claims import claim
-from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most
-from priorcheck.empirical.engine.strategies.objects import SEEDS
-from priorcheck.empirical.runtime import Array
+import priorcheck as pc
+
+from ..shared.internals import SEEDS, Array
+from . import theorem2_exhibits as exhibits
+from . import traces
+from .magnitudes import PRINTED, RADIUS, exact_run, planted_run, premises, random_or_lines, tightest
 
 
-@claim(
+@pc.claim(
     "netpgd.theorem2",
     title="From magnitudes it converges linearly, if started nearby",
     source="Theorem 2",
@@ -30,7 +21,7 @@ from priorcheck.empirical.runtime import Array
     exhibit=exhibits.against_prediction,
     tightened={"rho": 0.27},
 )
-def theorem2(truth: Array, x: Array, v: Array, *, rho: float = PRINTED) -> Comparison:
+def theorem2(truth: Array, x: Array, v: Array, *, rho: float = PRINTED) -> pc.Comparison:
     r"""With $n = O(k_1 k_2 \log d)$ Gaussian magnitudes, $\eta = 1$ and
     $\|x^0 - x^*\| \leq 0.1\|x^*\|$, every step of Algorithm 2 has
     $\|x^{t+1} - x^*\| \leq 0.92\,\|x^t - x^*\|$, with high probability.
@@ -42,13 +33,13 @@ def theorem2(truth: Array, x: Array, v: Array, *, rho: float = PRINTED) -> Compa
     the worst start in the ball.
     """
     size, errors = np.linalg.norm(truth), np.linalg.norm(x - truth, axis=1)
-    assume(at_most(errors[0], RADIUS * size))
+    pc.assume(pc.at_most(errors[0], RADIUS * size))
     ours, theirs = np.linalg.norm(x - v, axis=1), np.linalg.norm(truth - v, axis=1)
-    assume(at_most(ours, theirs + 1e-9 * size))  # all that the proof asks of the projection
-    return at_most(errors[1:] / errors[:-1], rho, "‖h⁺‖/‖h‖")
+    pc.assume(pc.at_most(ours, theirs + 1e-9 * size))  # all that the proof asks of the projection
+    return pc.at_most(errors[1:] / errors[:-1], rho, "‖h⁺‖/‖h‖")
 
 
-@claim(
+@pc.claim(
     "netpgd.theorem2.repaired",
     title="The step that its proof needs, without Corollary 2 or Lemma 2",
     source="Theorem 2",
@@ -75,7 +66,7 @@ def theorem2_repaired(
     *,
     factor: float = 2,
     power: float = 0.5,
-) -> list[Comparison]:
+) -> list[pc.Comparison]:
     r"""Every step has $\|h^+\| \leq 2(|1 - \eta| + \eta\alpha)\|h\| + 2\eta\sqrt{1+\alpha}\,\|u\|$,
     where $\alpha$ is the constant of $A$ on the span of $h$ and $h^+$, and
     $u = Ax^* \circ (1 - \mathrm{sign}(Ax^*) \circ \mathrm{sign}(Ax))$.
@@ -91,14 +82,14 @@ def theorem2_repaired(
     instance = random_or_lines(seed, rows, radius, eta, lines)
     truth = instance["D"](instance["w_true"])
     run = exact_run(**instance, eta=eta, steps=1 if lines else 10)
-    assume(traces.projected_well(run, truth))
+    pc.assume(traces.projected_well(run, truth))
     errors, (alpha, flip, pull) = traces.errors(run, truth), premises(instance["A"], truth, run).T
     phase = (1 + alpha) ** power * flip
     return [
-        at_most(
+        pc.at_most(
             errors[1:] / errors[:-1],
             factor * (abs(1 - eta) + eta * alpha + eta * phase),
             "‖h⁺‖/‖h‖",
         ),
-        at_most(pull, phase, "the phase error along h⁺, over ‖h‖"),
+        pc.at_most(pull, phase, "the phase error along h⁺, over ‖h‖"),
     ]

@@ -2,47 +2,47 @@
 
 import numpy as np
 
-from priorcheck import theory
-from priorcheck.empirical.catalogue.instances import weights
-from priorcheck.empirical.catalogue.netpgd import traces
-from priorcheck.empirical.catalogue.netpgd.magnitudes import (
-    PIXELS,
-    PRINTED,
-    RADIUS,
-    exact_run,
-    planted,
-    premises,
-)
-from priorcheck.empirical.measurements.operators import gaussian_matrix
-from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
-from priorcheck.empirical.solvers.projectors import projector
+import priorcheck as pc
+
+from ..shared.instances import weights
+from ..shared.internals import gaussian_matrix, projector
+from . import traces
+from .magnitudes import PIXELS, PRINTED, RADIUS, exact_run, planted, premises
 
 
-def against_prediction(rng: np.random.Generator) -> Exhibit:
+def against_prediction(rng: np.random.Generator) -> pc.exhibits.Exhibit:
     instance = planted(rng)
     truth, run = instance["D"](instance["w_true"]), exact_run(**instance)
     errors, measured = traces.errors(run, truth), premises(instance["A"], truth, run)
-    rates, steps = [theory.phase_rate(1, *row[:2]) for row in measured], np.arange(len(run))
+    rates, steps = [pc.theory.phase_rate(1, *row[:2]) for row in measured], np.arange(len(run))
     series = [
-        Series("iterates", steps, errors, "points"),
-        Series("from the measured premises", steps, errors[0] * np.cumprod([1, *rates])),
-        Series(rf"printed, $\rho = {PRINTED}$", steps, errors[0] * PRINTED**steps, "limit"),
+        pc.exhibits.Series("iterates", steps, errors, "points"),
+        pc.exhibits.Series(
+            "from the measured premises", steps, errors[0] * np.cumprod([1, *rates])
+        ),
+        pc.exhibits.Series(
+            rf"printed, $\rho = {PRINTED}$", steps, errors[0] * PRINTED**steps, "limit"
+        ),
     ]
     alpha, flip, _ = measured.max(axis=0)
     rows = [
-        Row("largest α on the span of a step, in one run", "0.1", f"{alpha:.3f}", "witness"),
-        Row("largest ‖u‖/‖h‖ there", "0.36", f"{flip:.3f}", "witness"),
-        Row(
+        pc.exhibits.Row(
+            "largest α on the span of a step, in one run", "0.1", f"{alpha:.3f}", "witness"
+        ),
+        pc.exhibits.Row("largest ‖u‖/‖h‖ there", "0.36", f"{flip:.3f}", "witness"),
+        pc.exhibits.Row(
             f"‖h‖/‖x*‖ after {len(run) - 1} steps",
             f"≤ {series[2].y[-1]:.2g}",
             f"{errors[-1]:.1e}",
             "witness",
         ),
     ]
-    return Exhibit(rows, [Chart("iteration $t$", r"$\|x^t - x^*\|\,/\,\|x^*\|$", series, "y")])
+    return pc.exhibits.Exhibit(
+        rows, [pc.exhibits.Chart("iteration $t$", r"$\|x^t - x^*\|\,/\,\|x^*\|$", series, "y")]
+    )
 
 
-def over_radii(rng: np.random.Generator) -> Exhibit:
+def over_radii(rng: np.random.Generator) -> pc.exhibits.Exhibit:
     D = traces.reduced_decoder(rng, 9, 1, PIXELS)
     project, radii = projector(D, np.zeros(0), "exact"), [0.03, 0.1, 0.2, 0.4, 0.6, 0.8, 1, 1.4]
 
@@ -58,24 +58,30 @@ def over_radii(rng: np.random.Generator) -> Exhibit:
         n: [np.mean([converges(n, radius) for _ in range(30)]) for radius in radii]
         for n in (8, 16, 64)
     }
-    series = [Series(f"$n = {n}$", radii, share) for n, share in shares.items()]
-    series.append(Series(r"the proof's $\delta_i$", [RADIUS] * 2, [0, 1], "limit"))
+    series = [pc.exhibits.Series(f"$n = {n}$", radii, share) for n, share in shares.items()]
+    series.append(pc.exhibits.Series(r"the proof's $\delta_i$", [RADIUS] * 2, [0, 1], "limit"))
     rows = [
-        Row(
+        pc.exhibits.Row(
             "runs that reach ±x* from δᵢ = 1, n = 64, d₁ = 9",
             "no promise",
             f"{shares[64][-2]:.0%}",
             "estimate",
         ),
     ]
-    return Exhibit(
+    return pc.exhibits.Exhibit(
         rows,
-        [Chart(r"start's distance $\delta_i$", r"share of 30 runs that reach $\pm x^*$", series)],
+        [
+            pc.exhibits.Chart(
+                r"start's distance $\delta_i$", r"share of 30 runs that reach $\pm x^*$", series
+            )
+        ],
     )
 
 
-def rate(rng: np.random.Generator) -> list[Row]:
-    rho = f"{theory.phase_rate(1, 0.1, 0.36):.3f}"
+def rate(rng: np.random.Generator) -> list[pc.exhibits.Row]:
+    rho = f"{pc.theory.phase_rate(1, 0.1, 0.36):.3f}"
     return [
-        Row("ρ that the repaired proof gives at α = 0.1, δ₀ = 0.36", str(PRINTED), rho, "exact")
+        pc.exhibits.Row(
+            "ρ that the repaired proof gives at α = 0.1, δ₀ = 0.36", str(PRINTED), rho, "exact"
+        )
     ]

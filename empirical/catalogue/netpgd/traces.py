@@ -9,22 +9,30 @@ import numpy as np
 from hypothesis import strategies as st
 from scipy.optimize import brentq
 
-from priorcheck.empirical.catalogue.instances import decoder, weights
-from priorcheck.empirical.engine.comparisons import Comparison, at_most
-from priorcheck.empirical.measurements.models import full_model
-from priorcheck.empirical.priors import Decoder
-from priorcheck.empirical.runtime import Array
-from priorcheck.empirical.solvers.algorithms import printed
-from priorcheck.empirical.solvers.iterates import Iterate, iterates, signals
-from priorcheck.empirical.solvers.projection import has_exact_projection
-from priorcheck.empirical.solvers.projectors import Projection, Projector, projector
-from priorcheck.empirical.solvers.scaled import pose
+import priorcheck as pc
+
+from ..shared.instances import decoder, weights
+from ..shared.internals import (
+    Array,
+    Iterate,
+    Projection,
+    Projector,
+    full_model,
+    has_exact_projection,
+    iterates,
+    pose,
+    printed,
+    projector,
+    signals,
+)
 
 RECOVERED = 1e-10  # of ‖x*‖; nearer than this, rounding would enter the ratios of errors
 LINES = st.sampled_from([False, False, False, True])  # whether to take `slowest_start`
 
 
-def reduced_decoder(rng: np.random.Generator, latent_rows: int, width: int, pixels: int) -> Decoder:
+def reduced_decoder(
+    rng: np.random.Generator, latent_rows: int, width: int, pixels: int
+) -> pc.Decoder:
     """A decoder with k1 = 2, its images written in an orthonormal basis Q of the range of U.
 
     The projection discards whatever lies outside that range, so the iterates for A are those for
@@ -32,27 +40,31 @@ def reduced_decoder(rng: np.random.Generator, latent_rows: int, width: int, pixe
     """
     while True:
         full = decoder(rng, latent_rows, [2, width], pixels)
-        D = Decoder.plain(full.latent - 0.5, [width], [np.linalg.qr(full.upsamplers[0], "r")])
+        D = pc.Decoder.plain(full.latent - 0.5, [width], [np.linalg.qr(full.upsamplers[0], "r")])
         if has_exact_projection(D):
             return D
 
 
 def projectable_decoder(
     rng: np.random.Generator, latent_rows: int, width: int, pixels: int
-) -> Decoder:
+) -> pc.Decoder:
     """A decoder with k1 = 2. The rare Z that is too near degenerate to project on is drawn again."""
     while not has_exact_projection(D := decoder(rng, latent_rows, [2, width], pixels)):
         pass
     return D
 
 
-def two_lines(cosine: float, along: float) -> tuple[Decoder, Array, list[Array]]:
+def two_lines(cosine: float, along: float) -> tuple[pc.Decoder, Array, list[Array]]:
     """A decoder whose range is two lines, a unit x* on one, and a start this far along the other."""
     U = np.array([[1, cosine], [0, math.sqrt(1 - cosine**2)]])
-    return Decoder.plain([[1], [-1]], [1], [U]), U[:, 0], [np.array([[-1.0]]), np.array([[along]])]
+    return (
+        pc.Decoder.plain([[1], [-1]], [1], [U]),
+        U[:, 0],
+        [np.array([[-1.0]]), np.array([[along]])],
+    )
 
 
-def slowest_start(step: float) -> tuple[Decoder, Array, list[Array]]:
+def slowest_start(step: float) -> tuple[pc.Decoder, Array, list[Array]]:
     """Two lines on which, with ηAᵀA = step·I, the first step only just stays on the wrong one.
 
     As the step falls to 1/2 this attains the proved rates, which random decoders stay far from.
@@ -61,7 +73,9 @@ def slowest_start(step: float) -> tuple[Decoder, Array, list[Array]]:
     return two_lines(1 / odds, 1.001 * odds)
 
 
-def nearby(rng: np.random.Generator, D: Decoder, w_true: list[Array], radius: float) -> list[Array]:
+def nearby(
+    rng: np.random.Generator, D: pc.Decoder, w_true: list[Array], radius: float
+) -> list[Array]:
     """Weights whose image is radius·‖x*‖ from x*, on a random line through the true weights."""
     centre, truth = D.flatten(w_true), D(w_true)
     units = np.concatenate([np.full(part.size, np.linalg.norm(part)) for part in w_true])
@@ -79,7 +93,7 @@ def nearby(rng: np.random.Generator, D: Decoder, w_true: list[Array], radius: fl
 
 def trace(
     A: Array,
-    D: Decoder,
+    D: pc.Decoder,
     truth: Array,
     start: list[Array],
     *,
@@ -104,7 +118,7 @@ def trace(
 
 
 def exact_run(
-    A: Array, D: Decoder, truth: Array, start: list[Array], eta: float, steps: int
+    A: Array, D: pc.Decoder, truth: Array, start: list[Array], eta: float, steps: int
 ) -> list[Iterate]:
     """Algorithm 1 with an exact projection."""
     return trace(
@@ -128,9 +142,9 @@ def recovered(now: Iterate, truth: Array, model: str, tolerance: float = RECOVER
     return any(errors([now], sign * truth)[0] <= tolerance for sign in full_model(model).signs)
 
 
-def projected_well(run: list[Iterate], truth: Array) -> Comparison:
+def projected_well(run: list[Iterate], truth: Array) -> pc.Comparison:
     """All that either proof asks of the projection: ‖x⁺ − v‖ ≤ ‖x* − v‖ at every step."""
     size = np.linalg.norm(truth)
     ours = [np.linalg.norm(now.signal - now.target) / size for now in run]
     theirs = [np.linalg.norm(truth - now.target) / size for now in run]
-    return at_most(ours, np.add(theirs, 1e-12), "‖x⁺ − v‖")
+    return pc.at_most(ours, np.add(theirs, 1e-12), "‖x⁺ − v‖")

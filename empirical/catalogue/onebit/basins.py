@@ -4,21 +4,10 @@ import math
 
 import numpy as np
 
-from priorcheck import theory
-from priorcheck.empirical.catalogue.onebit.recovery import (
-    DITHER,
-    network,
-    problem,
-    seed_from,
-    unit_latent,
-)
-from priorcheck.empirical.engine.claims import Instance
-from priorcheck.empirical.landscapes.radii import stuck_set
-from priorcheck.empirical.landscapes.sectors import sectors
-from priorcheck.empirical.measurements.objectives import Objective
-from priorcheck.empirical.measurements.onebit import onebit
-from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime import Array
+import priorcheck as pc
+
+from ..shared.internals import Array, Instance, Objective, sectors, stuck_set
+from .recovery import DITHER, network, problem, seed_from, unit_latent
 
 LARGEST_C3 = 32 / math.pi  # the theorem says that c₃·2⁻⁵ < ρ₂ = 1/π
 
@@ -38,18 +27,18 @@ def faint(rng: np.random.Generator, precision: float) -> Instance:
     """ε = 1/precision, with x0 = 0, on case 2's boundary and between, all from the same bits."""
     G, error = network(rng, [2, 50, 200]), 1 / precision
     direction = unit_latent(rng, G)
-    x0 = theory.small_signal_radius(error, 2) * direction / np.linalg.norm(direction)
+    x0 = pc.theory.small_signal_radius(error, 2) * direction / np.linalg.norm(direction)
     m = math.ceil(2 * (DITHER / error) ** 2)
-    b = onebit(np.outer([0, 0.5, 1], G(x0)), m, dither=DITHER, seed=seed_from(rng)).b
+    b = pc.onebit(np.outer([0, 0.5, 1], G(x0)), m, dither=DITHER, seed=seed_from(rng)).b
     return {"G": G, "b": b, "error": error}
 
 
-def farthest_stuck(G: Generator, b: Array) -> float:
+def farthest_stuck(G: pc.Generator, b: Array) -> float:
     stuck = stuck_set(sectors(Objective(G, b)))
     return math.inf if np.isinf(stuck.flats[2]).any() else float(stuck.far.max(initial=0))
 
 
-def slope_at_origin(G: Generator, b: Array, **_: object) -> float:
+def slope_at_origin(G: pc.Generator, b: Array, **_: object) -> float:
     """The largest D_w L(0) = −2⟨b, G(w)⟩ over the kinks w. If it is negative, all others are."""
     plane = sectors(Objective(G, b))
     return float((-2 * plane.terms(plane.rays)[1] / np.linalg.norm(plane.rays, axis=1)).max())

@@ -8,12 +8,10 @@ import numpy as np
 from hypothesis import strategies as st
 from scipy.integrate import quad
 
-from priorcheck import theory
-from priorcheck.empirical.catalogue.onebit import dither_exhibits as exhibits
-from priorcheck.empirical.engine.claims import Instance, claim
-from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most, close_to
-from priorcheck.theory.onebit import Law, clipping_bias, dither_gain
-from priorcheck.theory.steps import Step, identity, tends_to
+import priorcheck as pc
+
+from ..shared.internals import Instance, Law, Step, clipping_bias, dither_gain, identity, tends_to
+from . import dither_exhibits as exhibits
 
 # ‖a‖_ψ1 = sup ‖a‖_p/p is reached at p = 1 for each of these.
 PSI_1: dict[Law, float] = {
@@ -23,7 +21,7 @@ PSI_1: dict[Law, float] = {
 }
 
 
-@claim(
+@pc.claim(
     "onebit.dither",
     title="The theorem's dither leaves b nearly unbiased",
     source="λ in Theorem 2.1",
@@ -46,7 +44,7 @@ def dither(
     *,
     factor: float = 4,
     share: float = 1,
-) -> Comparison:
+) -> pc.Comparison:
     r"""For sub-exponential $a$, $\|G(x_0)\| \leq R$, $C = \max(c_1 R\|a\|_{\psi_1}, 1)$ and
     $\lambda \geq 4C\log(64C/\varepsilon)$, $\|\mathbb{E}\,b - G(x_0)\| \leq \varepsilon$.
 
@@ -62,10 +60,10 @@ def dither(
         bias = math.exp(-(edge + overshoot) / math.e) / 4 * (edge + overshoot) * overshoot
     else:
         bias = clipping_bias(edge, law)
-    return at_most(radius * bias / accuracy, share, "bias / ε")
+    return pc.at_most(radius * bias / accuracy, share, "bias / ε")
 
 
-@claim(
+@pc.claim(
     "onebit.dither.gaussian",
     title="For Gaussian vectors, clipping only shrinks b",
     source="beside Theorem 2.1",
@@ -75,7 +73,7 @@ def dither(
     exhibit=exhibits.simulated,
     tightened={"scale": 1.001},
 )
-def gaussian(dither: float, noise: float, *, scale: float = 1) -> Comparison:
+def gaussian(dither: float, noise: float, *, scale: float = 1) -> pc.Comparison:
     r"""For Gaussian $a$ and independent $\xi \sim N(0, \sigma^2)$, $\mathbb{E}\,b = G(x_0)\,
     \mathrm{erf}(\lambda/\sqrt{2(\|G(x_0)\|^2 + \sigma^2)})$.
 
@@ -88,7 +86,7 @@ def gaussian(dither: float, noise: float, *, scale: float = 1) -> Comparison:
         return z * min(z, edge) * math.exp(-z * z / 2) * math.sqrt(2 / math.pi)
 
     mean = quad(integrand, 0, 30, points=[edge], epsabs=1e-13, epsrel=1e-12)[0]
-    return close_to(dither_gain(scale * dither, 1, noise), mean, "gain")
+    return pc.close_to(dither_gain(scale * dither, 1, noise), mean, "gain")
 
 
 def _limiting_error(accuracy: float, coupling: float, surplus: float) -> float:
@@ -97,7 +95,7 @@ def _limiting_error(accuracy: float, coupling: float, surplus: float) -> float:
     Then b is a multiple of G(x0), so it lies in the range of G and equals G(x̂).
     """
     tail = max(PSI_1["gaussian"] * (1 + coupling), 1)
-    dither = surplus * theory.least_dither(accuracy, tail)
+    dither = surplus * pc.theory.least_dither(accuracy, tail)
     return 1 - (1 - coupling) * dither_gain(dither, 1 - coupling)
 
 
@@ -124,7 +122,7 @@ def _no_constant_helps() -> list[Step]:
     ]
 
 
-@claim(
+@pc.claim(
     "onebit.theorem21.dependent-noise",
     title="Any sub-exponential noise will do",
     source="Assumption 2.1",
@@ -133,7 +131,7 @@ def _no_constant_helps() -> list[Step]:
     every_constant=_no_constant_helps,
     exhibit=lambda rng: exhibits.over_measurements(rng, coupled=True),
 )
-def dependent_noise(accuracy: float, coupling: float, surplus: float) -> Comparison:
+def dependent_noise(accuracy: float, coupling: float, surplus: float) -> pc.Comparison:
     r"""Theorem 2.1 holds whenever $a$ is centred, isotropic and sub-exponential and $\xi$ is
     sub-exponential: for large $m$ the error is at most $\varepsilon$.
 
@@ -141,11 +139,11 @@ def dependent_noise(accuracy: float, coupling: float, surplus: float) -> Compari
     $\xi = -\kappa\langle a, G(x_0)\rangle$ turns the data into those of $(1 - \kappa)G(x_0)$. The
     error compared is the limit as $m \to \infty$, for Gaussian $a$.
     """
-    assume(0 < accuracy < 1 and 0 <= coupling <= 1 and surplus >= 1)
-    return at_most(_limiting_error(accuracy, coupling, surplus), accuracy, "limiting error")
+    pc.assume(0 < accuracy < 1 and 0 <= coupling <= 1 and surplus >= 1)
+    return pc.at_most(_limiting_error(accuracy, coupling, surplus), accuracy, "limiting error")
 
 
-@claim(
+@pc.claim(
     "onebit.theorem21.dependent-noise.repaired",
     title="Noise that is independent of the vectors will",
     source="Assumption 2.1",
@@ -161,7 +159,7 @@ def dependent_noise(accuracy: float, coupling: float, surplus: float) -> Compari
 )
 def independent_noise(
     accuracy: float, noise: float, overshoot: float, *, share: float = 1
-) -> Comparison:
+) -> pc.Comparison:
     r"""If $\xi$ is also independent of $a$, the error tends to at most $\varepsilon$ as
     $m \to \infty$.
 
@@ -175,4 +173,4 @@ def independent_noise(
     chance = math.exp(-(dither + overshoot) / (math.e * noise))
     beyond = [math.erfc(gap / math.sqrt(2)) for gap in (-overshoot, 2 * dither + overshoot, dither)]
     error = chance * (beyond[0] + beyond[1]) / 2 + (1 - chance) * beyond[2]
-    return at_most(error / accuracy, share, "limiting error / ε")
+    return pc.at_most(error / accuracy, share, "limiting error / ε")

@@ -5,39 +5,33 @@ from typing import Any
 
 import numpy as np
 
-from priorcheck import theory
-from priorcheck.empirical.catalogue.onebit.recovery import (
-    DITHER,
-    network,
-    recovery_error,
-    rms,
-    seed_from,
-    unit_latent,
-)
-from priorcheck.empirical.measurements.onebit import ClippingWarning, onebit
-from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
-from priorcheck.theory.onebit import Law, clipping_bias, dither_gain
+import priorcheck as pc
+
+from ..shared.internals import ClippingWarning, Law, clipping_bias, dither_gain
+from .recovery import DITHER, network, recovery_error, rms, seed_from, unit_latent
 
 
 def _measured_gain(rng: np.random.Generator, dither: float, **sensing: Any) -> float:
     with warnings.catch_warnings(action="ignore", category=ClippingWarning):
-        return float(onebit([1.0], 200_000, dither=dither, seed=seed_from(rng), **sensing).b[0])
+        return float(pc.onebit([1.0], 200_000, dither=dither, seed=seed_from(rng), **sensing).b[0])
 
 
-def over_laws(rng: np.random.Generator) -> Exhibit:
+def over_laws(rng: np.random.Generator) -> pc.exhibits.Exhibit:
     laws: dict[Law, str] = {"gaussian": "Gaussian", "laplace": "Laplace", "student": "Student t₃"}
     dithers = np.geomspace(0.3, 50, 100)
     series = [
-        Series(name, dithers, [max(clipping_bias(t, law), 1e-8) for t in dithers])
+        pc.exhibits.Series(name, dithers, [max(clipping_bias(t, law), 1e-8) for t in dithers])
         for law, name in laws.items()
     ]
     allowed = np.geomspace(1e-3, 0.999, 20)
     series.append(
-        Series("ε at its least λ", [*map(theory.least_dither, allowed)], allowed, "limit")
+        pc.exhibits.Series(
+            "ε at its least λ", [*map(pc.theory.least_dither, allowed)], allowed, "limit"
+        )
     )
-    least = theory.least_dither(0.1)
+    least = pc.theory.least_dither(0.1)
     rows = [
-        Row(
+        pc.exhibits.Row(
             f"bias at ε = 0.1 and λ = {least:.1f}, {name} a",
             "≤ 0.1" if law != "student" else "not covered",
             f"{clipping_bias(least, law):.2g}",
@@ -46,32 +40,40 @@ def over_laws(rng: np.random.Generator) -> Exhibit:
         for law, name in laws.items()
     ]
     rows.append(
-        Row(
+        pc.exhibits.Row(
             "bias at λ = 1, Laplace a, from 200,000 bits",
             f"{clipping_bias(1, 'laplace'):.3f} by the formula",
             f"{1 - _measured_gain(rng, 1, vectors='laplace'):.3f}",
             "estimate",
         )
     )
-    return Exhibit(
+    return pc.exhibits.Exhibit(
         rows,
-        [Chart(r"$\lambda/\|G(x_0)\|$", "relative bias of $b$, down to $10^{-8}$", series, "xy")],
+        [
+            pc.exhibits.Chart(
+                r"$\lambda/\|G(x_0)\|$", "relative bias of $b$, down to $10^{-8}$", series, "xy"
+            )
+        ],
     )
 
 
-def simulated(rng: np.random.Generator) -> Exhibit:
+def simulated(rng: np.random.Generator) -> pc.exhibits.Exhibit:
     dithers, smooth = np.linspace(0.25, 4, 8), np.linspace(0.01, 4, 80)
     gains = [_measured_gain(rng, t, noise=0.5) for t in dithers]
     series = [
-        Series("200,000 bits", dithers, gains, "points"),
-        Series("formula", smooth, [dither_gain(t, 1, 0.5) for t in smooth], "limit"),
+        pc.exhibits.Series("200,000 bits", dithers, gains, "points"),
+        pc.exhibits.Series("formula", smooth, [dither_gain(t, 1, 0.5) for t in smooth], "limit"),
     ]
     formula = f"{dither_gain(dithers[1], 1, 0.5):.3f}"
-    row = Row(f"gain at λ = {dithers[1]:.2f}, σ = ½", formula, f"{gains[1]:.3f}", "estimate")
-    return Exhibit([row], [Chart(r"$\lambda/\|G(x_0)\|$", r"$\mathbb{E}\,b/G(x_0)$", series)])
+    row = pc.exhibits.Row(
+        f"gain at λ = {dithers[1]:.2f}, σ = ½", formula, f"{gains[1]:.3f}", "estimate"
+    )
+    return pc.exhibits.Exhibit(
+        [row], [pc.exhibits.Chart(r"$\lambda/\|G(x_0)\|$", r"$\mathbb{E}\,b/G(x_0)$", series)]
+    )
 
 
-def over_measurements(rng: np.random.Generator, coupled: bool) -> Exhibit:
+def over_measurements(rng: np.random.Generator, coupled: bool) -> pc.exhibits.Exhibit:
     G, sizes = network(rng, [2, 20, 60]), [100, 1000, 10_000, 100_000]
     x0 = unit_latent(rng, G)
     signal, noise = (G(x0) / 2, 0) if coupled else (G(x0), 0.5)
@@ -79,7 +81,7 @@ def over_measurements(rng: np.random.Generator, coupled: bool) -> Exhibit:
         rms(
             [
                 recovery_error(
-                    G, x0, onebit(signal, m, dither=DITHER, noise=noise, seed=seed_from(rng)).b
+                    G, x0, pc.onebit(signal, m, dither=DITHER, noise=noise, seed=seed_from(rng)).b
                 )
                 for _ in range(8)
             ]
@@ -90,8 +92,12 @@ def over_measurements(rng: np.random.Generator, coupled: bool) -> Exhibit:
         r"$\xi = -\langle a, G(x_0)\rangle/2$" if coupled else r"independent $\xi$, $\sigma = 1/2$"
     )
     series = [
-        Series(label, sizes, errors, "points"),
-        Series(r"$\lambda\sqrt{k/m}$", sizes, DITHER * np.sqrt(2 / np.array(sizes)), "limit"),
+        pc.exhibits.Series(label, sizes, errors, "points"),
+        pc.exhibits.Series(
+            r"$\lambda\sqrt{k/m}$", sizes, DITHER * np.sqrt(2 / np.array(sizes)), "limit"
+        ),
     ]
-    row = Row("RMS error of 8 runs at m = 10⁵", "→ 0", f"{errors[-1]:.3f}", "estimate")
-    return Exhibit([row], [Chart("measurements $m$", "error", series, "xy")])
+    row = pc.exhibits.Row("RMS error of 8 runs at m = 10⁵", "→ 0", f"{errors[-1]:.3f}", "estimate")
+    return pc.exhibits.Exhibit(
+        [row], [pc.exhibits.Chart("measurements $m$", "error", series, "xy")]
+    )

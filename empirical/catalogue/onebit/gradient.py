@@ -5,13 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from priorcheck.empirical.catalogue.instances import small_integers
-from priorcheck.empirical.engine.claims import Instance, claim
-from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most, close_to
-from priorcheck.empirical.measurements.risk import directional_derivative, risk, risk_gradient
-from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime import Array
-from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Series
+import priorcheck as pc
+
+from ..shared.instances import small_integers
+from ..shared.internals import Array, Instance
 
 _NETWORK = {
     "W1": small_integers(4, 2),
@@ -45,7 +42,7 @@ def _dense_networks(rng: np.random.Generator) -> Iterator[Instance]:
         yield {**instance, "x": rng.integers(-2, 3, size=2)}
 
 
-@claim(
+@pc.claim(
     "onebit.gradient",
     title="The gradient formula, away from kinks",
     source="Equation 5",
@@ -56,32 +53,34 @@ def _dense_networks(rng: np.random.Generator) -> Iterator[Instance]:
 )
 def gradient(
     W1: Array, W2: Array, b: Array, x: Array, v: Array, *, factor: float = 2
-) -> Comparison:
+) -> pc.Comparison:
     r"""Where no unit is on its kink, $\nabla L(x) = 2\Lambda^\top\Lambda x - 2\Lambda^\top b$, with
     $\Lambda = \prod_j W_{j,+,x}$ and $b = \frac{\lambda}{m}\sum_i y_i a_i$.
 
     It is compared with a difference quotient of $L$ in exact arithmetic.
     """
-    G = Generator([W1, W2])
-    assume(bool(v.any()) and _smooth_at(W1, W2, x))
-    printed = factor / 2 * risk_gradient(G, b, x) @ v / np.linalg.norm(v)
-    return close_to(printed, _quotient(W1, W2, b, x, v), "slope along v", atol=1e-10)
+    G = pc.Generator([W1, W2])
+    pc.assume(bool(v.any()) and _smooth_at(W1, W2, x))
+    printed = factor / 2 * pc.risk_gradient(G, b, x) @ v / np.linalg.norm(v)
+    return pc.close_to(printed, _quotient(W1, W2, b, x, v), "slope along v", atol=1e-10)
 
 
-def _valley(rng: np.random.Generator) -> Exhibit:
-    G, b = Generator([[[1, 0], [0, 1], [0, -1]]]), np.array([1, -1, -1])
+def _valley(rng: np.random.Generator) -> pc.exhibits.Exhibit:
+    G, b = pc.Generator([[[1, 0], [0, 1], [0, -1]]]), np.array([1, -1, -1])
     steps = np.linspace(-0.3, 0.3, 61)
-    slope = risk_gradient(G, b, [1, 1e-9])[1]
+    slope = pc.risk_gradient(G, b, [1, 1e-9])[1]
     series = [
-        Series("$L(1, t)$", steps, risk(G, b, np.c_[np.ones_like(steps), steps])),
-        Series(
-            "the printed slope, from $t > 0$", steps, risk(G, b, [1, 0]) + slope * steps, "limit"
+        pc.exhibits.Series("$L(1, t)$", steps, pc.risk(G, b, np.c_[np.ones_like(steps), steps])),
+        pc.exhibits.Series(
+            "the printed slope, from $t > 0$", steps, pc.risk(G, b, [1, 0]) + slope * steps, "limit"
         ),
     ]
-    return Exhibit(charts=[Chart("$t$, across a kink at the global minimum", "risk", series)])
+    return pc.exhibits.Exhibit(
+        charts=[pc.exhibits.Chart("$t$, across a kink at the global minimum", "risk", series)]
+    )
 
 
-@claim(
+@pc.claim(
     "onebit.gradient.kink",
     title="Any sequence will do in the definition of D_z L",
     source="definition of D_z L",
@@ -91,7 +90,7 @@ def _valley(rng: np.random.Generator) -> Exhibit:
     draws=100,
     exhibit=_valley,
 )
-def kink(W1: Array, W2: Array, b: Array, x: Array, v: Array) -> Comparison:
+def kink(W1: Array, W2: Array, b: Array, x: Array, v: Array) -> pc.Comparison:
     r"""Define $D_z L(x) = \lim_N \langle\nabla L(x_N), z/\|z\|\rangle$ along any smooth points
     $x_N \to x$, and $v_x = \lim_N \nabla L(x_N)$. Then $D_{-v_x}L(x) < 0$ means that $L$ falls
     along $-v_x$.
@@ -104,15 +103,15 @@ def kink(W1: Array, W2: Array, b: Array, x: Array, v: Array) -> Comparison:
     onebit.theorem22.measured tests its conclusion with the true derivative.
     """
     beside = 1024 * x + v  # integer weights this small have no other kink so near
-    assume(bool(x.any()) and _smooth_at(W1, W2, beside))
+    pc.assume(bool(x.any()) and _smooth_at(W1, W2, beside))
     first = (W1 @ beside > 0)[:, None] * W1
     jacobian = (W2 @ first @ beside > 0)[:, None] * (W2 @ first)
     limit = 2 * (_output(W1, W2, x) - b) @ jacobian
-    assume(bool(limit.any()))
-    return at_most(_quotient(W1, W2, b, x, -limit), 0, "true slope along −v_x")
+    pc.assume(bool(limit.any()))
+    return pc.at_most(_quotient(W1, W2, b, x, -limit), 0, "true slope along −v_x")
 
 
-@claim(
+@pc.claim(
     "onebit.gradient.kink.repaired",
     title="The one-sided derivative is right everywhere",
     source="definition of D_z L",
@@ -124,16 +123,16 @@ def kink(W1: Array, W2: Array, b: Array, x: Array, v: Array) -> Comparison:
 )
 def kink_repaired(
     W1: Array, W2: Array, b: Array, x: Array, v: Array, *, scale: float = 1
-) -> Comparison:
+) -> pc.Comparison:
     r"""$D_v L(x) = \lim_{t \downarrow 0}\,(L(x + tv) - L(x))/(t\|v\|)$ is found by carrying $v$
     through the network, each unit on its kink passing the positive part of the change.
 
     This is the printed definition with the sequence taken along $v$ itself.
     """
-    G = Generator([W1, W2])
-    assume(bool(v.any()))
-    return close_to(
-        scale * directional_derivative(G, b, x, v),
+    G = pc.Generator([W1, W2])
+    pc.assume(bool(v.any()))
+    return pc.close_to(
+        scale * pc.directional_derivative(G, b, x, v),
         _quotient(W1, W2, b, x, v),
         "slope along v",
         atol=1e-10,

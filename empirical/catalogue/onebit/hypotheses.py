@@ -7,14 +7,10 @@ import numpy as np
 from flint import arb
 from hypothesis import strategies as st
 
-from priorcheck import theory
-from priorcheck.empirical.catalogue.notation import ADDRESSABLE_BYTES, least_rows, storable
-from priorcheck.empirical.engine.claims import Instance, claim
-from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most, vacuous_unless
-from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
-from priorcheck.theory import proofs
-from priorcheck.theory.precision import ARB_LOCK
-from priorcheck.theory.steps import Step
+import priorcheck as pc
+
+from ..shared.internals import ARB_LOCK, Instance, Step, proofs
+from ..shared.notation import ADDRESSABLE_BYTES, least_rows, storable
 
 LARGE = 1e6  # a smaller C′ than this is not taken for "large enough"
 
@@ -29,30 +25,34 @@ def _simplified_shortfall(constant: float, log_u: float) -> arb:
     with ARB_LOCK:
         base = 4 * math.log(100 * math.e) + 2 * math.log(2) + arb(log_u).exp()
         m = constant * math.log(10) ** 4 * (base + 2 * math.log(10)) / 0.1**2
-        return _shortfall(m, theory.least_dither(0.1), 0.1, 2, base)
+        return _shortfall(m, pc.theory.least_dither(0.1), 0.1, 2, base)
 
 
 def _large_confidences(rng: np.random.Generator) -> Iterator[Instance]:
     return ({"constant": LARGE, "log_u": float(log_u)} for log_u in range(0, 501, 25))
 
 
-def _over_confidence(rng: np.random.Generator) -> Exhibit:
+def _over_confidence(rng: np.random.Generator) -> pc.exhibits.Exhibit:
     logs = np.linspace(0, 690, 100)
     series = [
-        Series(
+        pc.exhibits.Series(
             f"$C^\\prime = 10^{power}$",
             logs / math.log(10),
             [float(_simplified_shortfall(10**power, t)) for t in logs],
         )
         for power in (5, 6, 7)
     ]
-    series.append(Series("claimed limit", [0, 300], [1, 1], "limit"))
-    return Exhibit(
-        charts=[Chart(r"$\log_{10} u$", "Equation 4's right side / simplified $m$", series, "y")]
+    series.append(pc.exhibits.Series("claimed limit", [0, 300], [1, 1], "limit"))
+    return pc.exhibits.Exhibit(
+        charts=[
+            pc.exhibits.Chart(
+                r"$\log_{10} u$", "Equation 4's right side / simplified $m$", series, "y"
+            )
+        ]
     )
 
 
-@claim(
+@pc.claim(
     "onebit.remark21",
     title="The simplified sample size implies Equation 4",
     source="Remark 2.1",
@@ -61,7 +61,7 @@ def _over_confidence(rng: np.random.Generator) -> Exhibit:
     every_constant=proofs.simplified_sample_size_falls_short,
     exhibit=_over_confidence,
 )
-def remark21(constant: float, log_u: float) -> Comparison:
+def remark21(constant: float, log_u: float) -> pc.Comparison:
     r"""For a large enough absolute $C^\prime$, $m \geq C^\prime C^2 \log^4(C/\varepsilon)\,
     (kn\log(ed) + k\log(2R) + k\log(1/\varepsilon) + u)/\varepsilon^2$ implies Equation 4,
     $m \geq c_2\|a\|_{\psi_1}^2\lambda^2\log^2(\lambda m)\,
@@ -72,11 +72,11 @@ def remark21(constant: float, log_u: float) -> Comparison:
     where this bites only at absurd sizes. The rate as $\varepsilon \to 0$ is unaffected. The
     remark also needs $\varepsilon$ away from 1, where $\log(C/\varepsilon)$ can vanish.
     """
-    assume(constant >= LARGE and log_u >= 0)
-    return at_most(_simplified_shortfall(constant, log_u), 1, "required m / simplified m")
+    pc.assume(constant >= LARGE and log_u >= 0)
+    return pc.at_most(_simplified_shortfall(constant, log_u), 1, "required m / simplified m")
 
 
-@claim(
+@pc.claim(
     "onebit.remark21.repaired",
     title="It does with the logarithms kept",
     source="Remark 2.1",
@@ -99,49 +99,55 @@ def remark21_repaired(
     log_surplus: float,
     *,
     c: float = 10,
-) -> Comparison:
+) -> pc.Comparison:
     r"""Let $K = c_2\|a\|_{\psi_1}^2\lambda^2/\varepsilon^2$, $B = kn\log(ed) + k\log(2R) + u$ and
     $\ell = \log(\lambda K(B + k))$. Then $m \geq 10K\ell^2(B + k\ell)$ implies Equation 4.
 
     Attacked at $c_2\|a\|_{\psi_1}^2 = 1$, over $\varepsilon$, $k$, $B \geq k$, every allowed
     $\lambda$ up to $e^{50}$ times the least, and $m$ up to $e^{50}$ times the least.
     """
-    k, dither = math.exp(log_k), theory.least_dither(accuracy) * math.exp(log_dither)
+    k, dither = math.exp(log_k), pc.theory.least_dither(accuracy) * math.exp(log_dither)
     with ARB_LOCK:
         base, scale = k * arb(log_base).exp(), (dither / accuracy) ** 2
         ell = (dither * scale * (base + k)).log()
         m = c * scale * ell**2 * (base + k * ell) * math.exp(log_surplus)
-        return at_most(_shortfall(m, dither, accuracy, k, base), 1, "required m / given m")
+        return pc.at_most(_shortfall(m, dither, accuracy, k, base), 1, "required m / given m")
 
 
 def _least_width(depth: int) -> float:
     """The d at which the floor k/(d + 2k) meets Theorem 2.2's ε, for k = 2."""
-    return least_rows(theory.descent_wdc_limit(depth))
+    return least_rows(pc.theory.descent_wdc_limit(depth))
 
 
-def _over_depths(rng: np.random.Generator) -> Exhibit:
-    depths, error = list(range(2, 9)), theory.descent_wdc_limit(2)
-    near, far = theory.descent_radii(error, 2)
+def _over_depths(rng: np.random.Generator) -> pc.exhibits.Exhibit:
+    depths, error = list(range(2, 9)), pc.theory.descent_wdc_limit(2)
+    near, far = pc.theory.descent_radii(error, 2)
     rows = [
-        Row(
+        pc.exhibits.Row(
             "rows that this takes, by the floor", "", f"≥ {_least_width(2):.2g}", "certified bound"
         ),
-        Row(
+        pc.exhibits.Row(
             "radii around x₀ and −ρ₂x₀ at that ε, over ‖x₀‖",
             "small",
             f"{near:.4f}, {far:.0f}",
             "exact",
         ),
     ]
-    allowed = Row("WDC error allowed at n = 2", "88π·n⁸·ε^¼ ≤ 1", f"≤ {error:.3g}", "exact")
+    allowed = pc.exhibits.Row(
+        "WDC error allowed at n = 2", "88π·n⁸·ε^¼ ≤ 1", f"≤ {error:.3g}", "exact"
+    )
     series = [
-        Series("least width, by the floor", depths, [_least_width(n) for n in depths]),
-        Series("what $2^{64}$ bytes hold", depths, [ADDRESSABLE_BYTES / 16] * len(depths), "limit"),
+        pc.exhibits.Series("least width, by the floor", depths, [_least_width(n) for n in depths]),
+        pc.exhibits.Series(
+            "what $2^{64}$ bytes hold", depths, [ADDRESSABLE_BYTES / 16] * len(depths), "limit"
+        ),
     ]
-    return Exhibit([allowed, *rows], [Chart("layers $n$", "rows of one layer", series, "y")])
+    return pc.exhibits.Exhibit(
+        [allowed, *rows], [pc.exhibits.Chart("layers $n$", "rows of one layer", series, "y")]
+    )
 
 
-@claim(
+@pc.claim(
     "onebit.theorem22",
     title="Descent outside two small balls",
     source="Theorem 2.2",
@@ -157,6 +163,6 @@ def theorem22() -> Step:
     that a 64-bit computer can address, in float64. This says nothing against the theorem as a
     statement about the limit of wide networks.
     """
-    vacuous_unless(storable(theory.descent_wdc_limit(2)))
+    pc.vacuous_unless(storable(pc.theory.descent_wdc_limit(2)))
     # With no network to try it on, the conclusion can be neither supported nor refuted.
     return Step("descent outside the two balls", holds=False, tool="no tool")

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from priorcheck.empirical.engine.claims import Instance
-from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime import Array
+import priorcheck as pc
+
+from ..shared.internals import Array, Instance
 
 
 def star(rows: int) -> Array:
@@ -28,6 +28,6 @@ def golden_spiral(rows: int) -> Array:
     return np.c_[turn.real, turn.imag, height] * math.sqrt(3 / rows)
 
 
-def second_layer(width: int) -> tuple[Array, Generator]:
-    first, second = Generator.gaussian([2, width, width]).weights
-    return second, Generator([first])
+def second_layer(width: int) -> tuple[Array, pc.Generator]:
+    first, second = pc.Generator.gaussian([2, width, width]).weights
+    return second, pc.Generator([first])

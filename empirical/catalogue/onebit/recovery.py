@@ -6,15 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from priorcheck import theory
-from priorcheck.empirical.engine.claims import Instance
-from priorcheck.empirical.landscapes.sectors import sectors
-from priorcheck.empirical.landscapes.stationary import planar_points
-from priorcheck.empirical.measurements.objectives import Objective
-from priorcheck.empirical.measurements.onebit import onebit
-from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime import Array
-from priorcheck.empirical.solvers.solving import solve
+import priorcheck as pc
+
+from ..shared.internals import Array, Instance, Objective, planar_points, sectors
+from ..shared.networks import gaussian_network
 
 SMALL = [2, 20, 60]
 DITHER = 4.0  # for ‖G(x0)‖ = 1 and Gaussian a, the bias is 6e-5
@@ -25,11 +20,11 @@ def seed_from(rng: np.random.Generator) -> int:
     return int(rng.integers(2**32))
 
 
-def network(rng: np.random.Generator, widths: Sequence[int]) -> Generator:
-    return Generator.gaussian(widths, seed_from(rng))
+def network(rng: np.random.Generator, widths: Sequence[int]) -> pc.Generator:
+    return gaussian_network(rng, widths)
 
 
-def unit_latent(rng: np.random.Generator, G: Generator) -> Array:
+def unit_latent(rng: np.random.Generator, G: pc.Generator) -> Array:
     """A random x0 with ‖G(x0)‖ = 1."""
     while True:
         if norm := np.linalg.norm(G(x0 := G.start(rng))):
@@ -40,7 +35,7 @@ def problem(rng: np.random.Generator, widths: Sequence[int], m: int, **sensing: 
     """A Gaussian network, x0 with ‖G(x0)‖ = 1, and b from m bits."""
     G = network(rng, widths)
     x0 = unit_latent(rng, G)
-    data = onebit(G(x0), m, **{"dither": DITHER, **sensing}, seed=seed_from(rng))
+    data = pc.onebit(G(x0), m, **{"dither": DITHER, **sensing}, seed=seed_from(rng))
     return {"G": G, "x0": x0, "b": data.b, "m": m, "dither": data.dither}
 
 
@@ -54,11 +49,11 @@ def gaussian_bits(rng: np.random.Generator, signal: Array, m: int, dither: float
     near = int(rng.binomial(m, reach / dither))
     total = math.sqrt(m - near) * rng.normal(size=signal.shape[-1]) + np.zeros_like(signal)
     if near:
-        total += near / reach * onebit(signal, near, dither=reach, seed=seed_from(rng)).b
+        total += near / reach * pc.onebit(signal, near, dither=reach, seed=seed_from(rng)).b
     return dither / m * total
 
 
-def nearest_signals(G: Generator, targets: Array) -> Array:
+def nearest_signals(G: pc.Generator, targets: Array) -> Array:
     """G(x̂) for each row b, at the global minimiser x̂ of a planar network's risk.
 
     That is the point of the range nearest to b, so it lies on a kink or inside a sector's image.
@@ -79,7 +74,7 @@ def nearest_signals(G: Generator, targets: Array) -> Array:
     return along[chosen][:, None] * edges[best] + aside[chosen][:, None] * across[best]
 
 
-def planar_errors(G: Generator, x0: Array, b: Array) -> Array:
+def planar_errors(G: pc.Generator, x0: Array, b: Array) -> Array:
     """‖G(x̂) − G(x0)‖ for each row of b. x0 is one latent, or a row for each."""
     return np.linalg.norm(nearest_signals(G, b) - G(x0), axis=1)
 
@@ -99,7 +94,7 @@ def repeated(
     """
     G = network(rng, widths)
     x0 = radius * unit_latent(rng, G)
-    dither = surplus * theory.least_dither(accuracy, max(radius * math.sqrt(2 / math.pi), 1))
+    dither = surplus * pc.theory.least_dither(accuracy, max(radius * math.sqrt(2 / math.pi), 1))
     m, signal = math.ceil(widths[0] * (dither / (accuracy * radius)) ** 2), G(x0)
     b = np.array([gaussian_bits(rng, signal, m, dither) for _ in range(runs)])
     return {"G": G, "x0": x0, "b": b, "m": m, "dither": dither}
@@ -107,7 +102,7 @@ def repeated(
 
 def shared(rng: np.random.Generator, accuracy: float, targets: int = 24) -> Instance:
     """As `repeated`, but each row of b is for another x0, and they share one set of measurements."""
-    G, dither = network(rng, [2, 24, 48]), theory.least_dither(accuracy)
+    G, dither = network(rng, [2, 24, 48]), pc.theory.least_dither(accuracy)
     x0 = np.array([unit_latent(rng, G) for _ in range(targets)])
     m = math.ceil(2 * (dither / accuracy) ** 2)
     return {"G": G, "x0": x0, "b": gaussian_bits(rng, G(x0), m, dither), "m": m, "dither": dither}
@@ -118,27 +113,27 @@ def laplace_runs(rng: np.random.Generator, accuracy: float) -> Instance:
     G, dither = network(rng, [2, 12, 12]), math.log(64 / accuracy)
     x0, m = unit_latent(rng, G), math.ceil(2 * (dither / accuracy) ** 2)
     sensing: dict[str, Any] = heavy("laplace") | {"dither": dither}
-    b = np.array([onebit(G(x0), m, **sensing, seed=seed_from(rng)).b for _ in range(16)])
+    b = np.array([pc.onebit(G(x0), m, **sensing, seed=seed_from(rng)).b for _ in range(16)])
     return {"G": G, "x0": x0, "b": b, "m": m, "dither": dither}
 
 
 def loosely_bounded(rng: np.random.Generator) -> Instance:
     """One run with λ set for R = 1 and ε = 0.1, on a signal up to 100 times smaller."""
-    G, dither, m = network(rng, SMALL), theory.least_dither(0.1), 100_000
+    G, dither, m = network(rng, SMALL), pc.theory.least_dither(0.1), 100_000
     x0 = 10 ** rng.uniform(-2, 0) * unit_latent(rng, G)
     return {"G": G, "x0": x0, "b": gaussian_bits(rng, G(x0), m, dither), "m": m, "dither": dither}
 
 
-def estimate(G: Generator, b: Array) -> Array:
+def estimate(G: pc.Generator, b: Array) -> Array:
     """x̂: the global minimiser in the plane, and otherwise the end of a short descent."""
     if G.latent_dim == 2:
         return planar_points(Objective(G, b))[0][0].x
     # Small networks have spurious minima; large ones need steps, or stopping early flatters x̂.
     restarts, steps = (2, 40) if G.latent_dim <= 10 else (0, 120)
-    return solve(None, b, G, "onebit", method="descent", restarts=restarts, steps=steps).point
+    return pc.solve(None, b, G, "onebit", method="descent", restarts=restarts, steps=steps).point
 
 
-def recovery_error(G: Generator, x0: Array, b: Array, **_: Any) -> float:
+def recovery_error(G: pc.Generator, x0: Array, b: Array, **_: Any) -> float:
     return float(np.linalg.norm(G(estimate(G, b)) - G(x0)))
 
 

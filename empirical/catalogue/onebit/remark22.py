@@ -4,15 +4,14 @@ import math
 
 from hypothesis import strategies as st
 
-from priorcheck.empirical.catalogue.onebit import theorem21_exhibits as exhibits
-from priorcheck.empirical.catalogue.onebit.recovery import loosely_bounded, planar_errors, shared
-from priorcheck.empirical.engine.claims import claim
-from priorcheck.empirical.engine.comparisons import Comparison, at_most
-from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime import Array
+import priorcheck as pc
+
+from ..shared.internals import Array
+from . import theorem21_exhibits as exhibits
+from .recovery import loosely_bounded, planar_errors, shared
 
 
-@claim(
+@pc.claim(
     "onebit.theorem21.uniform",
     title="The rate holds for all targets at once",
     source="Remark 2.2",
@@ -23,18 +22,18 @@ from priorcheck.empirical.runtime import Array
     exhibit=exhibits.worst_target,
 )
 def uniform(
-    G: Generator, x0: Array, b: Array, m: int, dither: float, *, rate: float = 0.5
-) -> Comparison:
+    G: pc.Generator, x0: Array, b: Array, m: int, dither: float, *, rate: float = 0.5
+) -> pc.Comparison:
     r"""One set of measurements gives the rate $C\lambda\sqrt{k/m}$ for every $x_0$ with
     $\|G(x_0)\| \leq 1$.
 
     The error is the worst of 24 random targets that share $a$ and $\tau$, which is a lower estimate
     of the supremum over all targets. $\lambda$ is the least that Theorem 2.1 allows at $c_1 = 1$.
     """
-    return at_most(planar_errors(G, x0, b).max(), (2 * dither**2 / m) ** rate, "worst error")
+    return pc.at_most(planar_errors(G, x0, b).max(), (2 * dither**2 / m) ** rate, "worst error")
 
 
-@claim(
+@pc.claim(
     "onebit.remark22",
     title="The minimiser is found without knowing the bound R",
     source="Remark 2.2",
@@ -44,8 +43,8 @@ def uniform(
     tightened={"c": 1.2},
 )
 def remark22(
-    G: Generator, x0: Array, b: Array, m: int, dither: float, *, c: float = 2
-) -> Comparison:
+    G: pc.Generator, x0: Array, b: Array, m: int, dither: float, *, c: float = 2
+) -> pc.Comparison:
     r"""Given only the bits and $\lambda$, the unconstrained minimiser has
     $\|G(\hat x) - G(x_0)\| \leq 2\lambda\sqrt{k/m}$ with probability 0.9, however loose the bound
     $\|G(x_0)\| \leq R$ is.
@@ -53,10 +52,10 @@ def remark22(
     The constant 2 is ours. $\lambda$ is set for $R = 1$, and $\|G(x_0)\|$ is between 0.01 and 1.
     The remark is about the solver. Whoever sets $\lambda$ does need a bound: onebit.remark22.dither.
     """
-    return at_most(planar_errors(G, x0, b[None])[0], c * dither * (2 / m) ** 0.5, "error")
+    return pc.at_most(planar_errors(G, x0, b[None])[0], c * dither * (2 / m) ** 0.5, "error")
 
 
-@claim(
+@pc.claim(
     "onebit.remark22.dither",
     title="But the dither must be set from such a bound",
     source="beside Remark 2.2",
@@ -64,10 +63,10 @@ def remark22(
     forall={"ratio": st.floats(0, 100)},
     tightened={"c": 0.79},
 )
-def dither_needs_the_bound(ratio: float, *, c: float = 0.8) -> Comparison:
+def dither_needs_the_bound(ratio: float, *, c: float = 0.8) -> pc.Comparison:
     r"""For Gaussian $a$ and no noise, $\|\mathbb{E}\,b\| \leq 0.8\lambda$. So no number of bits
     brings the error under $\|G(x_0)\| - 0.8\lambda$.
 
     The ratio is $\lambda/\|G(x_0)\|$, and the mean of $b$ is that of onebit.dither.gaussian.
     """
-    return at_most(math.erf(ratio / math.sqrt(2)), c * ratio, "‖E b‖/‖G(x₀)‖")
+    return pc.at_most(math.erf(ratio / math.sqrt(2)), c * ratio, "‖E b‖/‖G(x₀)‖")

@@ -9,22 +9,14 @@ import math
 
 import numpy as np
 
-from priorcheck.empirical.catalogue.onebit import theorem21_exhibits as exhibits
-from priorcheck.empirical.catalogue.onebit.recovery import (
-    SMALL,
-    laplace_runs,
-    planar_errors,
-    recovery_error,
-    repeated,
-    rms,
-)
-from priorcheck.empirical.engine.claims import claim
-from priorcheck.empirical.engine.comparisons import Comparison, at_most
-from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime import Array
+import priorcheck as pc
+
+from ..shared.internals import Array
+from . import theorem21_exhibits as exhibits
+from .recovery import SMALL, laplace_runs, planar_errors, recovery_error, repeated, rms
 
 
-@claim(
+@pc.claim(
     "onebit.theorem21",
     title="The error falls like λ/√m",
     source="Theorem 2.1",
@@ -36,7 +28,7 @@ from priorcheck.empirical.runtime import Array
     sharp=exhibits.rate_constant,
 )
 def theorem21(
-    G: Generator,
+    G: pc.Generator,
     x0: Array,
     b: Array,
     m: int,
@@ -44,7 +36,7 @@ def theorem21(
     *,
     dither_power: float = 1,
     rate: float = 0.5,
-) -> Comparison:
+) -> pc.Comparison:
     r"""If $\lambda \geq 4C_{a,\xi,R}\log(64C_{a,\xi,R}/\varepsilon)$, any minimiser of the risk
     has $\|G(\hat x) - G(x_0)\| \leq C\lambda\sqrt{k/m}$.
 
@@ -53,10 +45,10 @@ def theorem21(
     and $m = k\lambda^2/\varepsilon^2$. Each draw is the mean error of 16 runs, at exact minimisers.
     """
     form = dither ** (dither_power - 1) * (G.latent_dim * dither**2 / m) ** rate
-    return at_most(planar_errors(G, x0, b).mean(), form, "error")
+    return pc.at_most(planar_errors(G, x0, b).mean(), form, "error")
 
 
-@claim(
+@pc.claim(
     "onebit.theorem21.latent",
     title="The error grows like √k",
     source="Theorem 2.1",
@@ -66,8 +58,8 @@ def theorem21(
     tightened={"power": 0.35},
 )
 def latent(
-    G: Generator, x0: Array, b: Array, m: int, dither: float, *, power: float = 0.5
-) -> Comparison:
+    G: pc.Generator, x0: Array, b: Array, m: int, dither: float, *, power: float = 0.5
+) -> pc.Comparison:
     r"""The constant $C$ in $C\lambda\sqrt{k/m}$ does not grow with $k$.
 
     The networks are $k \to 5k \to 10k$, and $m$ grows like $k$, as the theorem asks. The printed
@@ -75,10 +67,10 @@ def latent(
     with the negation step, whose end is not certified to be the global minimiser.
     """
     error = rms([recovery_error(G, x0, run) for run in b])
-    return at_most(error, dither * G.latent_dim**power / m**0.5, "error")
+    return pc.at_most(error, dither * G.latent_dim**power / m**0.5, "error")
 
 
-@claim(
+@pc.claim(
     "onebit.theorem21.depth",
     title="The error grows more slowly than √n",
     source="Theorem 2.1",
@@ -88,20 +80,20 @@ def latent(
     tightened={"power": -0.1},
 )
 def depth(
-    G: Generator, x0: Array, b: Array, m: int, dither: float, *, power: float = 0.2
-) -> Comparison:
+    G: pc.Generator, x0: Array, b: Array, m: int, dither: float, *, power: float = 0.2
+) -> pc.Comparison:
     r"""The constant $C$ in $C\lambda n^{1/5}\sqrt{k/m}$ does not grow with the depth $n$, for which
     the theorem allows $\sqrt{n}$.
 
     Remark 2.1 asks whether $n$ is needed at all. For one target of a random planar network the
     error grows by about a sixth from 2 layers to 16; other networks, or all targets, may need more.
     """
-    return at_most(
+    return pc.at_most(
         planar_errors(G, x0, b).mean(), dither * (2 / m) ** 0.5 * G.depth**power, "error"
     )
 
 
-@claim(
+@pc.claim(
     "onebit.theorem21.dimension",
     title="The error does not grow with d",
     source="Theorem 2.1",
@@ -111,18 +103,18 @@ def depth(
     tightened={"log_power": -0.5},
 )
 def dimension(
-    G: Generator, x0: Array, b: Array, m: int, dither: float, *, log_power: float = 0
-) -> Comparison:
+    G: pc.Generator, x0: Array, b: Array, m: int, dither: float, *, log_power: float = 0
+) -> pc.Comparison:
     r"""The constant $C$ in $C\lambda\sqrt{k/m}$ does not grow with the dimension $d$, for which the
     theorem allows $\sqrt{\log(ed)}$.
 
     That factor pays for a union over all linear pieces, and one target meets only those near it.
     """
     form = dither * (2 / m) ** 0.5 * math.log(G.output_dim) ** log_power
-    return at_most(planar_errors(G, x0, b).mean(), form, "error")
+    return pc.at_most(planar_errors(G, x0, b).mean(), form, "error")
 
 
-@claim(
+@pc.claim(
     "onebit.theorem21.radius",
     title="R enters only through λ",
     source="Theorem 2.1",
@@ -132,18 +124,18 @@ def dimension(
     tightened={"power": -0.15},
 )
 def radius(
-    G: Generator, x0: Array, b: Array, m: int, dither: float, *, power: float = 0
-) -> Comparison:
+    G: pc.Generator, x0: Array, b: Array, m: int, dither: float, *, power: float = 0
+) -> pc.Comparison:
     r"""For $\|G(x_0)\| = R$ and the least $\lambda$, which grows like $R\log R$, the constant $C$
     in $C\lambda\sqrt{k/m}$ does not grow with $R$.
 
     The printed $k\log(2R)$ is left out. Here $m$ is such that the error is about $R/5$.
     """
     form = dither * (2 / m) ** 0.5 * np.linalg.norm(G(x0)) ** power
-    return at_most(planar_errors(G, x0, b).mean(), form, "error")
+    return pc.at_most(planar_errors(G, x0, b).mean(), form, "error")
 
 
-@claim(
+@pc.claim(
     "onebit.theorem21.confidence",
     title="Failure probability e⁻ᵘ costs a factor √u",
     source="Theorem 2.1",
@@ -153,8 +145,8 @@ def radius(
     tightened={"power": 0},
 )
 def confidence(
-    G: Generator, x0: Array, b: Array, m: int, dither: float, *, power: float = 0.5
-) -> Comparison:
+    G: pc.Generator, x0: Array, b: Array, m: int, dither: float, *, power: float = 0.5
+) -> pc.Comparison:
     r"""For a fixed network and $u \geq 1$, the error is at most $C\lambda\sqrt{u/m}$ with
     probability $1 - c_3 e^{-u}$.
 
@@ -162,10 +154,10 @@ def confidence(
     logarithm of their number is growth as a power of $u$.
     """
     form = dither * math.log(len(b)) ** power / m**0.5
-    return at_most(planar_errors(G, x0, b).max(), form, "worst error")
+    return pc.at_most(planar_errors(G, x0, b).max(), form, "worst error")
 
 
-@claim(
+@pc.claim(
     "onebit.theorem21.heavy-tails",
     title="The rate holds for sub-exponential vectors and noise",
     source="Assumption 2.1",
@@ -176,12 +168,12 @@ def confidence(
     exhibit=exhibits.over_laws,
 )
 def heavy_tails(
-    G: Generator, x0: Array, b: Array, m: int, dither: float, *, rate: float = 0.5
-) -> Comparison:
+    G: pc.Generator, x0: Array, b: Array, m: int, dither: float, *, rate: float = 0.5
+) -> pc.Comparison:
     r"""The rate $C\lambda\sqrt{k/m}$ holds for Laplace $a$ and $\xi$.
 
     Here $\lambda = \log(64/\varepsilon)$, under a quarter of the theorem's, which only adds bias.
     Student's $t_3$ is outside the assumption. Its bias falls only like $1/\lambda$, so $\lambda$
     must grow like $m^{1/4}$ and the error falls like $m^{-1/4}$.
     """
-    return at_most(planar_errors(G, x0, b).mean(), (2 * dither**2 / m) ** rate, "error")
+    return pc.at_most(planar_errors(G, x0, b).mean(), (2 * dither**2 / m) ** rate, "error")

@@ -1,21 +1,14 @@
 """The conclusion of Theorem 2.2 of the one-bit paper, at widths that a computer can store."""
 
-from priorcheck.empirical.catalogue.onebit import theorem22_exhibits as exhibits
-from priorcheck.empirical.catalogue.onebit.basins import (
-    faint,
-    farthest_stuck,
-    slope_at_origin,
-    wide,
-)
-from priorcheck.empirical.catalogue.onebit.recovery import problem
-from priorcheck.empirical.engine.claims import claim
-from priorcheck.empirical.engine.comparisons import Comparison, at_most
-from priorcheck.empirical.landscapes.radii import stuck_radii
-from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime import Array
+import priorcheck as pc
+
+from ..shared.internals import Array
+from . import theorem22_exhibits as exhibits
+from .basins import faint, farthest_stuck, slope_at_origin, wide
+from .recovery import problem
 
 
-@claim(
+@pc.claim(
     "onebit.theorem22.measured",
     title="At real widths, descent fails only in two shrinking balls",
     source="Theorem 2.2, case 1",
@@ -27,7 +20,7 @@ from priorcheck.empirical.runtime import Array
     sharp=exhibits.radii,
     exhibit=exhibits.over_widths,
 )
-def measured(G: Generator, x0: Array, b: Array, *, power: float = 0.75) -> Comparison:
+def measured(G: pc.Generator, x0: Array, b: Array, *, power: float = 0.75) -> pc.Comparison:
     r"""$L$ falls along $-v_x$, for the gradient $v_x$ of every cell that touches $x$, at all
     $x \neq 0$ outside balls of radius $C\varepsilon^{3/4}\|x_0\|$ around $x_0$ and $-\rho_n x_0$.
 
@@ -37,12 +30,12 @@ def measured(G: Generator, x0: Array, b: Array, *, power: float = 0.75) -> Compa
     without descent are found exactly, kinks included. The printed exponent, 1/4, is loose here: the
     measured one is near 0.9.
     """
-    return at_most(
-        max(stuck_radii(G, b, x0)), (2 / len(G.weights[0])) ** (power / 2), "larger radius"
+    return pc.at_most(
+        max(pc.stuck_radii(G, b, x0)), (2 / len(G.weights[0])) ** (power / 2), "larger radius"
     )
 
 
-@claim(
+@pc.claim(
     "onebit.theorem22.measured.small",
     title="For a faint signal, descent fails only near the origin",
     source="Theorem 2.2, case 2",
@@ -53,7 +46,7 @@ def measured(G: Generator, x0: Array, b: Array, *, power: float = 0.75) -> Compa
     tightened={"power": 0.7},
     exhibit=exhibits.without_a_signal,
 )
-def measured_small(G: Generator, b: Array, error: float, *, power: float = 0.5) -> Comparison:
+def measured_small(G: pc.Generator, b: Array, error: float, *, power: float = 0.5) -> pc.Comparison:
     r"""If $\|x_0\|^2 \leq 2^n\varepsilon$, then $L$ falls along $-v_x$ at every $x$ outside
     $\mathcal{B}(0, C\sqrt{2^n\varepsilon})$, a ball that holds all three of the theorem's.
 
@@ -62,10 +55,10 @@ def measured_small(G: Generator, b: Array, error: float, *, power: float = 0.5) 
     half of it.
     """
     farthest = max(farthest_stuck(G, target) for target in b)
-    return at_most(farthest, (2**G.depth * error) ** power, "farthest point without descent")
+    return pc.at_most(farthest, (2**G.depth * error) ** power, "farthest point without descent")
 
 
-@claim(
+@pc.claim(
     "onebit.theorem22.origin",
     title="The origin is a local maximum",
     source="Theorem 2.2, case 1",
@@ -76,11 +69,11 @@ def measured_small(G: Generator, b: Array, error: float, *, power: float = 0.5) 
     exhibit=exhibits.over_measurements,
     tightened={"m": 200},
 )
-def origin(G: Generator, x0: Array, b: Array, m: int, dither: float) -> Comparison:
+def origin(G: pc.Generator, x0: Array, b: Array, m: int, dither: float) -> pc.Comparison:
     r"""With probability 0.95, a Gaussian $2 \to 40 \to 160$ network with $m = 4000$ and
     $\lambda = 4\|G(x_0)\|$ has $D_w L(0) < 0$ for every $w \neq 0$.
 
     The derivative is one-sided. It is linear on each sector, so its sign on the kinks settles it.
     """
     # The small limit makes the inequality strict, so that a dead sector counts as a failure.
-    return at_most(slope_at_origin(G, b), -1e-9, "largest slope at 0")
+    return pc.at_most(slope_at_origin(G, b), -1e-9, "largest slope at 0")

@@ -2,40 +2,35 @@
 
 import numpy as np
 
-from priorcheck import theory
-from priorcheck.empirical.catalogue.onebit.basins import (
-    faint,
-    farthest_stuck,
-    slope_at_origin,
-    wide,
-)
-from priorcheck.empirical.catalogue.onebit.recovery import log_slope, problem
-from priorcheck.empirical.landscapes.radii import stuck_radii
-from priorcheck.empirical.landscapes.stationary import planar_points
-from priorcheck.empirical.measurements.objectives import Objective
-from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
+import priorcheck as pc
+
+from ..shared.internals import Objective, planar_points
+from .basins import faint, farthest_stuck, slope_at_origin, wide
+from .recovery import log_slope, problem
 
 
-def radii(rng: np.random.Generator) -> list[Row]:
+def radii(rng: np.random.Generator) -> list[pc.exhibits.Row]:
     drawn = [wide(rng, 200) for _ in range(15)]
-    found = np.median([stuck_radii(one["G"], one["b"], one["x0"]) for one in drawn], axis=0)
+    found = np.median([pc.stuck_radii(one["G"], one["b"], one["x0"]) for one in drawn], axis=0)
     return [
-        Row(
+        pc.exhibits.Row(
             f"radius around {centre} over ‖x₀‖, at ε = 0.1 (width 200, median of 15)",
             f"{limit:.2g}",
             f"{radius:.3f}",
             "estimate",
         )
         for centre, limit, radius in zip(
-            ("x₀", "−ρ₂x₀"), theory.descent_radii(0.1, 2), found, strict=True
+            ("x₀", "−ρ₂x₀"), pc.theory.descent_radii(0.1, 2), found, strict=True
         )
     ]
 
 
-def over_widths(rng: np.random.Generator) -> Exhibit:
+def over_widths(rng: np.random.Generator) -> pc.exhibits.Exhibit:
     widths = [25, 50, 100, 200]
     drawn = [[wide(rng, width) for _ in range(15)] for width in widths]
-    radii = np.array([[stuck_radii(one["G"], one["b"], one["x0"]) for one in row] for row in drawn])
+    radii = np.array(
+        [[pc.stuck_radii(one["G"], one["b"], one["x0"]) for one in row] for row in drawn]
+    )
     near, far = np.median(radii, axis=1).T
     spurious = sum(
         any(
@@ -45,13 +40,13 @@ def over_widths(rng: np.random.Generator) -> Exhibit:
         for one in drawn[2]
     )
     rows = [
-        Row(
+        pc.exhibits.Row(
             "exponent of the radius around −ρ₂x₀ in the width",
             "−⅛",
             f"{log_slope(widths, far):.2f}",
             "estimate",
         ),
-        Row(
+        pc.exhibits.Row(
             "networks of width 100 with a spurious minimum",
             "allowed",
             f"{spurious} of 15",
@@ -59,40 +54,42 @@ def over_widths(rng: np.random.Generator) -> Exhibit:
         ),
     ]
     series = [
-        Series(r"around $-\rho_2 x_0$", widths, far, "points"),
-        Series("around $x_0$", widths, near, "points"),
+        pc.exhibits.Series(r"around $-\rho_2 x_0$", widths, far, "points"),
+        pc.exhibits.Series("around $x_0$", widths, near, "points"),
     ]
-    return Exhibit(
-        rows, [Chart("width of the first layer", r"median radius / $\|x_0\|$", series, "xy")]
+    return pc.exhibits.Exhibit(
+        rows,
+        [pc.exhibits.Chart("width of the first layer", r"median radius / $\|x_0\|$", series, "xy")],
     )
 
 
-def without_a_signal(rng: np.random.Generator) -> Exhibit:
+def without_a_signal(rng: np.random.Generator) -> pc.exhibits.Exhibit:
     drawn = [faint(rng, 40) for _ in range(9)]
     ratios = np.median([[farthest_stuck(one["G"], b) for b in one["b"]] for one in drawn], axis=0)
-    ratios /= theory.small_signal_radius(1 / 40, 2)
-    row = Row(
+    ratios /= pc.theory.small_signal_radius(1 / 40, 2)
+    row = pc.exhibits.Row(
         "farthest point without descent at x₀ = 0, ε = 1/40, over √(2ⁿε)",
         "≤ 1",
         f"{ratios[0]:.2f}",
         "estimate",
     )
-    return Exhibit([row])
+    return pc.exhibits.Exhibit([row])
 
 
-def over_measurements(rng: np.random.Generator) -> Exhibit:
+def over_measurements(rng: np.random.Generator) -> pc.exhibits.Exhibit:
     sizes = [10, 30, 100, 300, 1000, 3000]
     shares = [
         np.mean([slope_at_origin(**problem(rng, [2, 40, 160], m)) < 0 for _ in range(25)])
         for m in sizes
     ]
-    row = Row(
+    row = pc.exhibits.Row(
         "networks with a local maximum at 0, m = 100",
         "with high probability, for large m",
         f"{shares[2]:.0%} of 25",
         "estimate",
     )
-    series = [Series("25 networks each", sizes, shares, "points")]
-    return Exhibit(
-        [row], [Chart("measurements $m$", "share with a local maximum at 0", series, "x")]
+    series = [pc.exhibits.Series("25 networks each", sizes, shares, "points")]
+    return pc.exhibits.Exhibit(
+        [row],
+        [pc.exhibits.Chart("measurements $m$", "share with a local maximum at 0", series, "x")],
     )

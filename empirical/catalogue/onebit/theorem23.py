@@ -3,19 +3,15 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from priorcheck import theory
-from priorcheck.empirical.catalogue.notation import storable
-from priorcheck.empirical.catalogue.onebit import theorem23_exhibits as exhibits
-from priorcheck.empirical.catalogue.onebit.basins import LARGEST_C3, deep
-from priorcheck.empirical.engine.claims import claim
-from priorcheck.empirical.engine.comparisons import Comparison, at_least, at_most, vacuous_unless
-from priorcheck.empirical.landscapes.radii import expected_separating_radius, separating_radius
-from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime import Array
-from priorcheck.theory.steps import Step
+import priorcheck as pc
+
+from ..shared.internals import Array, Step, expected_separating_radius, separating_radius
+from ..shared.notation import storable
+from . import theorem23_exhibits as exhibits
+from .basins import LARGEST_C3, deep
 
 
-@claim(
+@pc.claim(
     "onebit.theorem23",
     title="The risk is lower near x₀ than near its negative, at infinite width",
     source="Theorem 2.3",
@@ -26,7 +22,7 @@ from priorcheck.theory.steps import Step
     exhibit=exhibits.over_depths,
     sharp=exhibits.largest_radii,
 )
-def theorem23(n: int, *, power: float = 1) -> Comparison:
+def theorem23(n: int, *, power: float = 1) -> pc.Comparison:
     r"""For all $\phi, \zeta \in [\rho_n, 1]$, $L$ is lower everywhere on $\mathcal{B}(\phi x_0, r)$
     than anywhere on $\mathcal{B}(-\zeta x_0, r)$, where $r = c_3\|x_0\|/n$.
 
@@ -34,10 +30,10 @@ def theorem23(n: int, *, power: float = 1) -> Comparison:
     first, and then falls like $3\pi/n$. It is measured in the limit $\varepsilon \to 0$ and
     $m \to \infty$, on 2,048 rays of the plane. onebit.theorem23.measured has real widths.
     """
-    return at_least(expected_separating_radius(n), n**-power, "radius")
+    return pc.at_least(expected_separating_radius(n), n**-power, "radius")
 
 
-@claim(
+@pc.claim(
     "onebit.theorem23.measured",
     title="The two basins separate at real widths too",
     source="Theorem 2.3",
@@ -47,17 +43,17 @@ def theorem23(n: int, *, power: float = 1) -> Comparison:
     draws=150,
     tightened={"radius": 0.28},
 )
-def measured(G: Generator, x0: Array, b: Array, *, radius: float = 0.1) -> Comparison:
+def measured(G: pc.Generator, x0: Array, b: Array, *, radius: float = 0.1) -> pc.Comparison:
     r"""With probability 0.9, a planar Gaussian network of width 100 and 2 to 4 layers, with
     $m = 40{,}000$, has the conclusion of Theorem 2.3 for $r = 0.1\|x_0\|$.
 
     These networks are far from meeting $c_1 n^3\varepsilon^{1/4} \leq 1$, and $\lambda = 4$ is
     below the theorem's.
     """
-    return at_least(separating_radius(G, b, x0), radius, "radius")
+    return pc.at_least(separating_radius(G, b, x0), radius, "radius")
 
 
-@claim(
+@pc.claim(
     "onebit.remark23",
     title="The global minimiser lies near a multiple of x₀",
     source="Remark 2.3",
@@ -71,11 +67,11 @@ def remark23() -> Step:
     scalar in $[\rho_n, 1]$, not any, as it is in Theorem 2.3: at infinite width the minimiser is
     $x_0$. The chart shows it at real widths.
     """
-    vacuous_unless(storable(theory.descent_wdc_limit(2)))
+    pc.vacuous_unless(storable(pc.theory.descent_wdc_limit(2)))
     return Step("the minimiser lies in the ball", holds=False, tool="no tool")
 
 
-@claim(
+@pc.claim(
     "onebit.remark23.repaired",
     title="With φ = 1, the remark follows from the two theorems",
     source="Remark 2.3",
@@ -90,7 +86,7 @@ def remark23() -> Step:
 )
 def remark23_repaired(
     depth: int, c3: float, share: float, *, c: float = 5500, power: float = 76
-) -> list[Comparison]:
+) -> list[pc.Comparison]:
     r"""If $\varepsilon_{\mathrm{wdc}} \leq (c_3/5500)^4 n^{-76}$, Theorem 2.2 applies and both its
     balls fit inside those of Theorem 2.3. If $\|x_0\|^2 > 2^n\varepsilon_{\mathrm{wdc}}$ and
     Theorem 2.3's other hypotheses hold, the two theorems then put the global minimiser in
@@ -99,8 +95,8 @@ def remark23_repaired(
     What is checked is this arithmetic, in which $76 = 4(14 + 5)$.
     """
     error = share * (c3 / c) ** 4 * float(depth) ** -power
-    radii = np.divide(theory.descent_radii(error, depth), theory.separation_radius(depth, c3))
+    radii = np.divide(pc.theory.descent_radii(error, depth), pc.theory.separation_radius(depth, c3))
     return [
-        at_most(radii, 1, "Theorem 2.2's radius / Theorem 2.3's"),
-        at_most(error / theory.descent_wdc_limit(depth), 1, "ε / the largest allowed"),
+        pc.at_most(radii, 1, "Theorem 2.2's radius / Theorem 2.3's"),
+        pc.at_most(error / pc.theory.descent_wdc_limit(depth), 1, "ε / the largest allowed"),
     ]

@@ -2,20 +2,18 @@
 
 import numpy as np
 
-from priorcheck import theory
-from priorcheck.empirical.catalogue.onebit.basins import LARGEST_C3, deep
-from priorcheck.empirical.catalogue.onebit.recovery import estimate, problem
-from priorcheck.empirical.landscapes.radii import expected_separating_radius, separating_radius
-from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime import Array
-from priorcheck.empirical.runtime.exhibits import Chart, Exhibit, Row, Series
+import priorcheck as pc
+
+from ..shared.internals import Array, expected_separating_radius, separating_radius
+from .basins import LARGEST_C3, deep
+from .recovery import estimate, problem
 
 
-def largest_radii(rng: np.random.Generator) -> list[Row]:
+def largest_radii(rng: np.random.Generator) -> list[pc.exhibits.Row]:
     return [
-        Row(
+        pc.exhibits.Row(
             f"largest separating radius over ‖x₀‖, n = {n}, infinite width",
-            f"c₃n⁻⁵ < {theory.separation_radius(n, LARGEST_C3):.3g}",
+            f"c₃n⁻⁵ < {pc.theory.separation_radius(n, LARGEST_C3):.3g}",
             f"{expected_separating_radius(n):.3f}",
             "estimate",
         )
@@ -23,7 +21,7 @@ def largest_radii(rng: np.random.Generator) -> list[Row]:
     ]
 
 
-def over_depths(rng: np.random.Generator) -> Exhibit:
+def over_depths(rng: np.random.Generator) -> pc.exhibits.Exhibit:
     depths = [2, 3, 4, 5, 6]
     expected = [expected_separating_radius(n) for n in depths]
     drawn = [[deep(rng, n) for _ in range(5)] for n in depths]
@@ -31,35 +29,43 @@ def over_depths(rng: np.random.Generator) -> Exhibit:
         np.median([separating_radius(one["G"], one["b"], one["x0"]) for one in row])
         for row in drawn
     ]
-    printed = [theory.separation_radius(n, LARGEST_C3) for n in depths]
-    gap = f"{theory.expected_gap(2):.4f}"
-    rows = [Row("least gap in L at n = 2 and infinite width, over ‖x₀‖²", "> 0", gap, "exact")]
-    series = [
-        Series("infinite width", depths, expected),
-        Series("width 100, median of 5", depths, real, "points"),
-        Series(r"$c_3 n^{-5}$ at $c_3 = 32/\pi$", depths, printed, "limit"),
+    printed = [pc.theory.separation_radius(n, LARGEST_C3) for n in depths]
+    gap = f"{pc.theory.expected_gap(2):.4f}"
+    rows = [
+        pc.exhibits.Row(
+            "least gap in L at n = 2 and infinite width, over ‖x₀‖²", "> 0", gap, "exact"
+        )
     ]
-    return Exhibit(rows, [Chart("layers $n$", r"largest radius / $\|x_0\|$", series, "y")])
+    series = [
+        pc.exhibits.Series("infinite width", depths, expected),
+        pc.exhibits.Series("width 100, median of 5", depths, real, "points"),
+        pc.exhibits.Series(r"$c_3 n^{-5}$ at $c_3 = 32/\pi$", depths, printed, "limit"),
+    ]
+    return pc.exhibits.Exhibit(
+        rows, [pc.exhibits.Chart("layers $n$", r"largest radius / $\|x_0\|$", series, "y")]
+    )
 
 
-def where_the_minimiser_is(rng: np.random.Generator) -> Exhibit:
+def where_the_minimiser_is(rng: np.random.Generator) -> pc.exhibits.Exhibit:
     sizes = [300, 3000, 30_000, 300_000]
 
-    def distance(G: Generator, x0: Array, b: Array, **_: object) -> float:
+    def distance(G: pc.Generator, x0: Array, b: Array, **_: object) -> float:
         return float(np.linalg.norm(estimate(G, b) - x0) / np.linalg.norm(x0))
 
     medians = [
         np.median([distance(**problem(rng, [2, 40, 160], m)) for _ in range(7)]) for m in sizes
     ]
-    radius = theory.separation_radius(2, LARGEST_C3)
+    radius = pc.theory.separation_radius(2, LARGEST_C3)
     series = [
-        Series(r"$2 \to 40 \to 160$, median of 7", sizes, medians, "points"),
-        Series(r"the largest $c_3 n^{-5}$", sizes, [radius] * len(sizes), "limit"),
+        pc.exhibits.Series(r"$2 \to 40 \to 160$, median of 7", sizes, medians, "points"),
+        pc.exhibits.Series(r"the largest $c_3 n^{-5}$", sizes, [radius] * len(sizes), "limit"),
     ]
-    row = Row(
+    row = pc.exhibits.Row(
         "‖x̂ − x₀‖/‖x₀‖ at n = 2, m = 300,000",
         f"< {radius:.3f}",
         f"{medians[-1]:.3f}",
         "estimate",
     )
-    return Exhibit([row], [Chart("measurements $m$", "distance from x̂ to x₀", series, "x")])
+    return pc.exhibits.Exhibit(
+        [row], [pc.exhibits.Chart("measurements $m$", "distance from x̂ to x₀", series, "x")]
+    )

@@ -5,21 +5,15 @@ import math
 import numpy as np
 from hypothesis import strategies as st
 
-from priorcheck import theory
-from priorcheck.empirical.catalogue.instances import floats
-from priorcheck.empirical.catalogue.onebit import wdc_exhibits as exhibits
-from priorcheck.empirical.catalogue.onebit.layers import golden_spiral, second_layer, stars
-from priorcheck.empirical.constants.wdc.quantity import wdc
-from priorcheck.empirical.engine.claims import claim
-from priorcheck.empirical.engine.comparisons import Comparison, assume, at_least, at_most
-from priorcheck.empirical.measurements.operators import gaussian_matrix
-from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime import Array
-from priorcheck.theory import proofs
-from priorcheck.theory.steps import Step
+import priorcheck as pc
+
+from ..shared.instances import floats
+from ..shared.internals import Array, Step, gaussian_matrix, proofs
+from . import wdc_exhibits as exhibits
+from .layers import golden_spiral, second_layer, stars
 
 
-@claim(
+@pc.claim(
     "onebit.wdc.expectation",
     title="Q is the mean for a Gaussian layer",
     source="Definition 2.1",
@@ -31,7 +25,7 @@ def expectation() -> list[Step]:
     return proofs.wdc_expectation()
 
 
-@claim(
+@pc.claim(
     "onebit.wdc.lipschitz",
     title="Q is 1/π-Lipschitz",
     source="beside Definition 2.1",
@@ -40,14 +34,16 @@ def expectation() -> list[Step]:
     draws=200,
     tightened={"share": 0.99},
 )
-def lipschitz(x: Array, y: Array, z: Array, *, share: float = 1) -> Comparison:
+def lipschitz(x: Array, y: Array, z: Array, *, share: float = 1) -> pc.Comparison:
     r"""$\|Q_{x,z} - Q_{y,z}\| \leq \angle(x, y)/\pi$ for nonzero $x$, $y$ and $z$."""
-    assume(bool(x.any() and y.any() and z.any()))
-    change = np.linalg.norm(theory.wdc_matrix(x, z) - theory.wdc_matrix(y, z), 2)
-    return at_most(change, share * theory.WDC_LIPSCHITZ * theory.angle_between(x, y), "change in Q")
+    pc.assume(bool(x.any() and y.any() and z.any()))
+    change = np.linalg.norm(pc.theory.wdc_matrix(x, z) - pc.theory.wdc_matrix(y, z), 2)
+    return pc.at_most(
+        change, share * pc.theory.WDC_LIPSCHITZ * pc.theory.angle_between(x, y), "change in Q"
+    )
 
 
-@claim(
+@pc.claim(
     "onebit.wdc.gaussian",
     title="A Gaussian layer's WDC error falls like 1/√d",
     source="beside Definition 2.1",
@@ -58,17 +54,17 @@ def lipschitz(x: Array, y: Array, z: Array, *, share: float = 1) -> Comparison:
     tightened={"rate": 0.6},
     sharp=exhibits.over_inputs,
 )
-def gaussian(W: Array, *, rate: float = 0.5) -> Comparison:
+def gaussian(W: Array, *, rate: float = 0.5) -> pc.Comparison:
     r"""A $d \times k$ layer with $N(0, 1/d)$ entries has
     $\varepsilon_{\mathrm{wdc}} \leq C\sqrt{k/d}$.
 
     The verdict is on the rate in $d$ at $k = 2$, where the error is computed exactly. The constant
     is larger for larger $k$; whether it levels off is onebit.wdc.gaussian.inputs.
     """
-    return at_most(wdc(W), (W.shape[1] / len(W)) ** rate, "WDC error")
+    return pc.at_most(pc.wdc(W), (W.shape[1] / len(W)) ** rate, "WDC error")
 
 
-@claim(
+@pc.claim(
     "onebit.wdc.gaussian.inputs",
     title="And it grows no faster than √k",
     source="beside Definition 2.1",
@@ -78,16 +74,16 @@ def gaussian(W: Array, *, rate: float = 0.5) -> Comparison:
     draws=14,
     tightened={"power": 0.25},
 )
-def gaussian_inputs(W: Array, *, power: float = 0.5) -> Comparison:
+def gaussian_inputs(W: Array, *, power: float = 0.5) -> pc.Comparison:
     r"""The constant $C$ in $\varepsilon_{\mathrm{wdc}} \leq C\sqrt{k/d}$ does not grow with $k$.
 
     Here $d = 25k$. The constant rises at small $k$, so the verdict is on whether it levels off. For
     $k > 2$ the error is the largest that the search finds, which may miss more as $k$ grows.
     """
-    return at_most(wdc(W, effort="quick"), W.shape[1] ** power / len(W) ** 0.5, "WDC error")
+    return pc.at_most(pc.wdc(W, effort="quick"), W.shape[1] ** power / len(W) ** 0.5, "WDC error")
 
 
-@claim(
+@pc.claim(
     "onebit.wdc.floor",
     title="No layer gets under k/(d + 2k)",
     source="beside Definition 2.1",
@@ -98,7 +94,7 @@ def gaussian_inputs(W: Array, *, power: float = 0.5) -> Comparison:
     tightened=[{"factor": 2}, {"factor": 1.45}],
     exhibit=exhibits.best_layers,
 )
-def floor(W: Array, d: int, *, factor: float = 1) -> Comparison:
+def floor(W: Array, d: int, *, factor: float = 1) -> pc.Comparison:
     r"""Every $d \times k$ matrix with $k \geq 2$ has
     $\varepsilon_{\mathrm{wdc}} \geq \frac{k}{d+2k}$, and at least $\frac{1}{2}$ if $d < 2k$.
 
@@ -106,34 +102,36 @@ def floor(W: Array, d: int, *, factor: float = 1) -> Comparison:
     $\|w\|^2 \leq \varepsilon$. The traces at $x = z$ and at its negative give
     $\sum\|w\|^2 \geq k(1 - 2\varepsilon)$. The attack is at $k = 2$.
     """
-    return at_least(wdc(W[:d]), (1 if d < 4 else factor) * theory.wdc_floor(d, 2), "WDC error")
+    return pc.at_least(
+        pc.wdc(W[:d]), (1 if d < 4 else factor) * pc.theory.wdc_floor(d, 2), "WDC error"
+    )
 
 
-@claim(
+@pc.claim(
     "onebit.wdc.spiral",
     title="One given layer has WDC error under √(k/d)",
     source="beside Definition 2.1",
     role="addition",
     exhibit=exhibits.spirals,
 )
-def spiral() -> Comparison:
+def spiral() -> pc.Comparison:
     r"""The $64 \times 3$ layer whose rows have length $\sqrt{3/64}$ and lie on the golden spiral has
     $\varepsilon_{\mathrm{wdc}} \leq \sqrt{k/d}$.
 
     The layer is that matrix as computed in float64. The bound covers every pair $x$, $z$, by
     branch and bound.
     """
-    return at_most(wdc(golden_spiral(64)), math.sqrt(3 / 64), "WDC error")
+    return pc.at_most(pc.wdc(golden_spiral(64)), math.sqrt(3 / 64), "WDC error")
 
 
-@claim(
+@pc.claim(
     "onebit.wdc.range",
     title="A layer far from the WDC can have a small error on the range",
     source="beside Definition 2.1",
     role="addition",
     exhibit=exhibits.plain_and_restricted,
 )
-def on_the_range() -> list[Comparison]:
+def on_the_range() -> list[pc.Comparison]:
     r"""The second layer of one Gaussian $2 \to 256 \to 256$ network has
     $\varepsilon_{\mathrm{wdc}} \geq 1$, yet
     $\|P_s^\top(W_{+,x}^\top W_{+,z} - Q_{x,z})P_t\| \leq \frac{1}{4}$ for all nonzero
@@ -145,12 +143,12 @@ def on_the_range() -> list[Comparison]:
     """
     W, G = second_layer(256)
     return [
-        at_least(wdc(W, effort="quick"), 1, "plain error"),
-        at_most(wdc(W, after=G), 0.25, "error on the range"),
+        pc.at_least(pc.wdc(W, effort="quick"), 1, "plain error"),
+        pc.at_most(pc.wdc(W, after=G), 0.25, "error on the range"),
     ]
 
 
-@claim(
+@pc.claim(
     "onebit.norm",
     title="A bounded latent gives a bounded signal",
     source="hypothesis of Theorem 2.2",
@@ -160,12 +158,12 @@ def on_the_range() -> list[Comparison]:
     aimed=lambda rng: [{"W1": np.full((2, 2), 2.0), "W2": np.full((4, 2), 2.0), "angle": 0.785}],
     tightened={"stretch": 1.05},
 )
-def norm(W1: Array, W2: Array, angle: float, *, stretch: float = 1) -> Comparison:
+def norm(W1: Array, W2: Array, angle: float, *, stretch: float = 1) -> pc.Comparison:
     r"""If every layer has WDC error at most $\varepsilon$ and
     $\|x_0\| \leq R(\frac{1}{2} + \varepsilon)^{-n/2}$, then $\|G(x_0)\| \leq R$.
 
     The attack is at $n = 2$ and $R = 1$, on layers with two inputs, whose errors are exact.
     """
-    error = max(wdc(W1).upper, wdc(W2).upper)
-    x0 = theory.latent_radius(stretch, error, 2) * np.array([math.cos(angle), math.sin(angle)])
-    return at_most(np.linalg.norm(Generator([W1, W2])(x0)), 1, "‖G(x₀)‖")
+    error = max(pc.wdc(W1).upper, pc.wdc(W2).upper)
+    x0 = pc.theory.latent_radius(stretch, error, 2) * np.array([math.cos(angle), math.sin(angle)])
+    return pc.at_most(np.linalg.norm(pc.Generator([W1, W2])(x0)), 1, "‖G(x₀)‖")

@@ -4,22 +4,21 @@ import math
 
 import numpy as np
 
-from priorcheck.empirical.catalogue.phase.formulas import phi
-from priorcheck.empirical.catalogue.phase.steps import phi_is_lipschitz
-from priorcheck.empirical.engine.claims import claim
-from priorcheck.empirical.engine.comparisons import Comparison, at_most
-from priorcheck.empirical.runtime.exhibits import Row
-from priorcheck.theory.steps import Step, tends_to
+import priorcheck as pc
+
+from ..shared.internals import Step, tends_to
+from ..shared.steps import phi_is_lipschitz
+from .formulas import phi
 
 
-@claim(
+@pc.claim(
     "phase.lemma5",
     title="Φ is Lipschitz",
     source="Lemma 5",
     role="hypothesis",
     cases=[{"length": length} for length in (10, 1, 0.1)],
 )
-def lemma5(length: float, *, c: float = 2) -> Comparison:
+def lemma5(length: float, *, c: float = 2) -> pc.Comparison:
     r"""For any $z$ and $w$, $\|\Phi_{z + \delta z, w + \delta w} - \Phi_{z,w}\| \leq
     2(\|\delta z\| + \|\delta w\|)$.
 
@@ -28,7 +27,7 @@ def lemma5(length: float, *, c: float = 2) -> Comparison:
     """
     z, w, moved = length * np.array([[1, 0], [3, 1], [0, 1]])
     change = np.linalg.norm(phi(moved, w) - phi(z, w), 2)
-    return at_most(change, c * np.linalg.norm(moved - z), "change in Φ")
+    return pc.at_most(change, c * np.linalg.norm(moved - z), "change in Φ")
 
 
 def _attained(moving: int) -> Step:
@@ -40,12 +39,14 @@ def _attained(moving: int) -> Step:
     return tends_to(f"{4 * moving}/π is approached near z = w", ratio, t, 0, 4 * moving / pi)
 
 
-@claim(
+@pc.claim(
     "phase.lemma5.repaired",
     title="It is on unit vectors",
     source="Lemma 5",
     role="repair",
-    sharp=lambda rng: [Row("Lipschitz constant of Φ", "2", f"4/π = {4 / math.pi:.4f}", "exact")],
+    sharp=lambda rng: [
+        pc.exhibits.Row("Lipschitz constant of Φ", "2", f"4/π = {4 / math.pi:.4f}", "exact")
+    ],
 )
 def lemma5_repaired() -> list[Step]:
     r"""If $z$, $w$, $z + \delta z$ and $w + \delta w$ are unit vectors, then
@@ -58,12 +59,12 @@ def lemma5_repaired() -> list[Step]:
     return [*phi_is_lipschitz(), _attained(1)]
 
 
-@claim(
+@pc.claim(
     "phase.long.lemma27",
     title="Φ is continuous on the sphere",
     source="long version, Lemma 27",
     sharp=lambda rng: [
-        Row("change in Φ, over ε", "88/π = 28.01", f"8/π = {8 / math.pi:.4f}", "exact")
+        pc.exhibits.Row("change in Φ, over ε", "88/π = 28.01", f"8/π = {8 / math.pi:.4f}", "exact")
     ],
 )
 def lemma27() -> list[Step]:

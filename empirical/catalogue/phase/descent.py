@@ -2,12 +2,9 @@
 
 import numpy as np
 
-from priorcheck.empirical.engine.claims import Instance, claim
-from priorcheck.empirical.engine.comparisons import Comparison, at_least
-from priorcheck.empirical.measurements.operators import gaussian_matrix
-from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime.exhibits import Row
-from priorcheck.empirical.solvers.subgradient import subgradient_descent
+import priorcheck as pc
+
+from ..shared.internals import Instance, gaussian_matrix
 
 STEPS = 100
 
@@ -19,23 +16,23 @@ def _draw(rng: np.random.Generator) -> Instance:
 
 def _speed(seed: int) -> float:
     """The c for which the error falls by 1 − cα/2ᵈ a step, on average over one whole run."""
-    G, rng = Generator.gaussian([4, 100, 300], seed=seed), np.random.default_rng(seed)
+    G, rng = pc.Generator.gaussian([4, 100, 300], seed=seed), np.random.default_rng(seed)
     A, x0, start = gaussian_matrix(rng, 150, 300), G.start(rng), G.start(rng)
     step = 2**G.depth / G.depth**2
-    path = subgradient_descent(
+    path = pc.subgradient_descent(
         G, np.abs(A @ G(x0)), A, start=start, step=step, steps=STEPS, model="magnitude"
     )
     rate = (np.linalg.norm(path.x - x0) / np.linalg.norm(start - x0)) ** (1 / STEPS)
     return (1 - rate) * 2**G.depth / step
 
 
-def _typical(rng: np.random.Generator) -> list[Row]:
+def _typical(rng: np.random.Generator) -> list[pc.exhibits.Row]:
     median = np.median([_speed(**_draw(rng)) for _ in range(41)])
     name = "c in the rate 1 − cα/2ᵈ, median at 4 → 100 → 300"
-    return [Row(name, "7/8, for wide networks", f"{median:.2f}", "estimate")]
+    return [pc.exhibits.Row(name, "7/8, for wide networks", f"{median:.2f}", "estimate")]
 
 
-@claim(
+@pc.claim(
     "phase.long.theorem3.measured",
     title="In our runs at real widths, descent mostly converges, and 1 in 20 stalls",
     source="beside Theorem 3 of the long version, with its Algorithm 1",
@@ -46,7 +43,7 @@ def _typical(rng: np.random.Generator) -> list[Row]:
     tightened={"c": 0.55},
     sharp=_typical,
 )
-def measured(seed: int, *, c: float = 0.25) -> Comparison:
+def measured(seed: int, *, c: float = 0.25) -> pc.Comparison:
     r"""With probability 0.75, for a Gaussian $4 \to 100 \to 300$ network, $m = 150$, no noise and a
     Gaussian start, Algorithm 1 with $\alpha = 2^d/d^2$ has $\|x_t - x_*\| \leq (1 - \frac14\alpha/2^d)^t
     \|x_0 - x_*\|$ at $t = 100$.
@@ -58,4 +55,4 @@ def measured(seed: int, *, c: float = 0.25) -> Comparison:
     Of 1,000 further runs, 7% missed this rate, and 5% stalled: they were still more than
     $\|x_*\|/2$ from $x_*$ after 1,000 steps. The probability leaves room to be shown by 150 draws.
     """
-    return at_least(_speed(seed), c, "c in the rate")
+    return pc.at_least(_speed(seed), c, "c in the rate")

@@ -4,14 +4,15 @@ import math
 
 import numpy as np
 
-from priorcheck import theory
-from priorcheck.empirical.catalogue.notation import xi_and_zeta
-from priorcheck.empirical.runtime import Array
+import priorcheck as pc
+
+from ..shared.internals import Array
+from ..shared.notation import xi_and_zeta
 
 
 def phi(z: Array, w: Array) -> Array:
     """Φ = (π − 2θ)/π·I + 2·sin θ/π·M, the mean of A_zᵀA_w."""
-    return 2 * (theory.wdc_matrix(z, w) - theory.wdc_matrix(z, -w))
+    return 2 * (pc.theory.wdc_matrix(z, w) - pc.theory.wdc_matrix(z, -w))
 
 
 def c_and_s(theta: float) -> tuple[float, float]:
@@ -27,7 +28,7 @@ def correlation(theta: float) -> float:
 
 def rho(d: int) -> float:
     """s + cζ at θ = π, as the long version has it."""
-    return theory.rho(d, "magnitude")
+    return pc.theory.rho(d, "magnitude")
 
 
 def h(x: Array, x0: Array, d: int, first: int = -1, second: int = 1) -> Array:
@@ -35,15 +36,15 @@ def h(x: Array, x0: Array, d: int, first: int = -1, second: int = 1) -> Array:
 
     `first` and `second` are the signs of cξ and cζ. Each version misprints one of them.
     """
-    theta = theory.angle_between(x, x0)
-    (xi, zeta), (c, s) = xi_and_zeta(theta, d), c_and_s(theory.angle_after(d, theta))
+    theta = pc.theory.angle_between(x, x0)
+    (xi, zeta), (c, s) = xi_and_zeta(theta, d), c_and_s(pc.theory.angle_after(d, theta))
     length = 1 - np.linalg.norm(x0) / np.linalg.norm(x) * (s + second * c * zeta)
     return (first * c * xi * x0 + length * x) / 2**d
 
 
 def polar_h(theta: float, d: int) -> tuple[float, float]:
     """The p and q for which 2ᵈh has the part r − p along x, and q across it."""
-    last = theory.angle_after(d, theta)
+    last = pc.theory.angle_after(d, theta)
     return correlation(last), c_and_s(last)[0] * xi_and_zeta(theta, d)[0] * math.sin(theta)
 
 
@@ -56,4 +57,4 @@ def sign_patterns(m: int, dim: int) -> int:
     """The values of sgn(Av), zeros included, for m rows in general position in dimension `dim`."""
     if m <= dim:
         return int(3**m)
-    return 1 + sum(math.comb(m, j) * theory.region_count(m - j, dim - j) for j in range(dim))
+    return 1 + sum(math.comb(m, j) * pc.theory.region_count(m - j, dim - j) for j in range(dim))

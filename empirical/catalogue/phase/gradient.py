@@ -6,17 +6,14 @@ from collections.abc import Iterator
 import numpy as np
 from hypothesis import strategies as st
 
-from priorcheck.empirical.catalogue.instances import floats
-from priorcheck.empirical.catalogue.notation import epsilon_0
-from priorcheck.empirical.catalogue.phase.formulas import c_and_s, correlation, h
-from priorcheck.empirical.catalogue.phase.networks import EPSILON, latent_pairs, lopsided_network
-from priorcheck.empirical.catalogue.phase.steps import cosine_after_layers
-from priorcheck.empirical.engine.claims import Instance, claim
-from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most
-from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime import Array
-from priorcheck.empirical.runtime.exhibits import Row
-from priorcheck.theory.steps import Step, identity
+import priorcheck as pc
+
+from ..shared.instances import floats
+from ..shared.internals import Array, Instance, Step, identity
+from ..shared.networks import EPSILON, latent_pairs, lopsided_network
+from ..shared.notation import epsilon_0
+from ..shared.steps import cosine_after_layers
+from .formulas import c_and_s, correlation, h
 
 
 def _most_along_x(epsilon: float) -> float:
@@ -30,14 +27,14 @@ def _most_along_x(epsilon: float) -> float:
     return high - low * correlation(math.acos((1 / math.pi - 2 * epsilon) / high))
 
 
-@claim(
+@pc.claim(
     "phase.lemma2",
     title="The gradient stays near the printed h",
     source="Lemma 2",
     role="detail",
     cases=[{"epsilon": 1e-8}],
 )
-def lemma2(epsilon: float) -> Comparison:
+def lemma2(epsilon: float) -> pc.Comparison:
     r"""If $d \geq 2$ layers have the WDC with $\varepsilon < 1/(16\pi d^2)^2$, then
     $\|\bar v_{x,y} - h_{x,y}\| \leq 78d^3 2^{-d}\sqrt\varepsilon\max(\|x\|, \|y\|)$, where
     $h = 2^{-d}(-c\xi y + (\|x\| - \|y\|(s - c\zeta))\hat x)$, $c = (\pi - 2\bar\theta_d)/\pi$ and
@@ -49,12 +46,12 @@ def lemma2(epsilon: float) -> Comparison:
     None is stored: the WDC alone gives the least error, which is what is compared.
     """
     d, y = 2, np.array([1.0])
-    assume(epsilon < epsilon_0(d))
+    pc.assume(epsilon < epsilon_0(d))
     least = 2**d * h(-y, y, d, second=-1) @ -y - _most_along_x(epsilon)
-    return at_most(least, 78 * d**3 * math.sqrt(epsilon), "least 2ᵈ‖v̄ − h‖")
+    return pc.at_most(least, 78 * d**3 * math.sqrt(epsilon), "least 2ᵈ‖v̄ − h‖")
 
 
-def _error(G: Generator, x: Array, y: Array) -> float:
+def _error(G: pc.Generator, x: Array, y: Array) -> float:
     """‖v̄ − h‖ over d³·2⁻ᵈ·√ε·max(‖x‖, ‖y‖). Φ sends w to c·w + s·‖w‖·ẑ."""
     z, w, d = G(x), G(y), G.depth
     lengths = np.linalg.norm(z), np.linalg.norm(w)
@@ -64,13 +61,15 @@ def _error(G: Generator, x: Array, y: Array) -> float:
     return np.linalg.norm(v - h(x, y, d)) / scale
 
 
-def _largest_error(rng: np.random.Generator) -> list[Row]:
+def _largest_error(rng: np.random.Generator) -> list[pc.exhibits.Row]:
     G = lopsided_network()
     largest = max(_error(G, x, y) for x, y in latent_pairs())
-    return [Row("constant in ‖v̄ − h‖, on one network", "78", f"≥ {largest:.2g}", "witness")]
+    return [
+        pc.exhibits.Row("constant in ‖v̄ − h‖, on one network", "78", f"≥ {largest:.2g}", "witness")
+    ]
 
 
-@claim(
+@pc.claim(
     "phase.lemma2.repaired",
     title="With s + cζ, the gradient stays near h",
     source="Lemma 2; Lemma 19 of the long version, with 90",
@@ -78,7 +77,7 @@ def _largest_error(rng: np.random.Generator) -> list[Row]:
     tightened={"c": 0.0011},
     sharp=_largest_error,
 )
-def lemma2_repaired(*, c: float = 78) -> list[Comparison]:
+def lemma2_repaired(*, c: float = 78) -> list[pc.Comparison]:
     r"""If $d \geq 2$ layers have the WDC with $\varepsilon < 1/(16\pi d^2)^2$, then
     $\|\bar v_{x,y} - h_{x,y}\| \leq 78d^3 2^{-d}\sqrt\varepsilon\max(\|x\|, \|y\|)$, where $h$ has
     $s + c\zeta$, and $\bar\theta_j$ in the product inside $\zeta$.
@@ -87,17 +86,17 @@ def lemma2_repaired(*, c: float = 78) -> list[Comparison]:
     sees only the angles 0 and $\pi$.
     """
     G = lopsided_network()
-    return [at_most(_error(G, x, y), c, "constant") for x, y in latent_pairs()]
+    return [pc.at_most(_error(G, x, y), c, "constant") for x, y in latent_pairs()]
 
 
-@claim(
+@pc.claim(
     "phase.long.h",
     title="The printed h vanishes at the truth",
     source="long version, Section 2.2 and Lemma 19",
     role="detail",
     cases=[{"epsilon": 1e-6}],
 )
-def long_h(epsilon: float) -> Comparison:
+def long_h(epsilon: float) -> pc.Comparison:
     r"""At $x = x_*$, $h_x = 2^{-d}(c\xi x_* + (\|x\| - \|x_*\|(s + c\zeta))\hat x)$ has a norm of at
     most $90d^3 2^{-d}\sqrt\varepsilon\|x_*\|$, for every $\varepsilon < 1/(16\pi d^2)^2$.
 
@@ -106,12 +105,12 @@ def long_h(epsilon: float) -> Comparison:
     Proposition 2 and in the conference version. The claims on the long version's lemmas read it so.
     """
     d, x = 2, np.array([1.0, 0.0])
-    assume(epsilon < epsilon_0(d))
+    pc.assume(epsilon < epsilon_0(d))
     limit = 90 * d**3 / 2**d * math.sqrt(epsilon)
-    return at_most(np.linalg.norm(h(x, x, d, first=1)), limit, "‖h‖ at the truth")
+    return pc.at_most(np.linalg.norm(h(x, x, d, first=1)), limit, "‖h‖ at the truth")
 
 
-@claim(
+@pc.claim(
     "phase.long.h.repaired",
     title="With −cξ, h is the gradient of the ideal loss",
     source="long version, Section 2.2",
@@ -147,17 +146,21 @@ def _near_the_origin(rng: np.random.Generator) -> Iterator[Instance]:
         yield {"x": x, "y": y, "d": 2}
 
 
-def _steepest(rng: np.random.Generator) -> list[Row]:
+def _steepest(rng: np.random.Generator) -> list[pc.exhibits.Row]:
     x0 = np.array([1.0, 0, 0])
     slopes = [
         np.linalg.norm(4 * (h(x, x0, d) - h(y, x0, d))) / np.linalg.norm(x - y)
         for x, y, d in (pair.values() for pair in _near_the_origin(rng))
     ]
     factor = (max(slopes) - 1) * 1e-3
-    return [Row("K in h's slope, d = 2", f"{_printed_factor(2):.1f}", f"≥ {factor:.2f}", "witness")]
+    return [
+        pc.exhibits.Row(
+            "K in h's slope, d = 2", f"{_printed_factor(2):.1f}", f"≥ {factor:.2f}", "witness"
+        )
+    ]
 
 
-@claim(
+@pc.claim(
     "phase.long.lemma4",
     title="h is Lipschitz away from the origin",
     source="long version, Lemma 4",
@@ -167,11 +170,11 @@ def _steepest(rng: np.random.Generator) -> list[Row]:
     tightened={"share": 0.06},
     sharp=_steepest,
 )
-def lemma4(x: Array, y: Array, d: int, *, share: float = 1) -> Comparison:
+def lemma4(x: Array, y: Array, d: int, *, share: float = 1) -> pc.Comparison:
     r"""$\|h_x - h_y\| \leq 2^{-d}(1 + K\|x_*\|\max(1/\|x\|, 1/\|y\|))\|x - y\|$ for nonzero $x$ and
     $y$, where $K = (2d^2 + (10\pi + 8)d + 20\pi)/\pi^2$ and $h$ is that of phase.long.h.repaired."""
     x0, shortest = np.array([1.0, 0, 0]), min(np.linalg.norm(x), np.linalg.norm(y))
-    assume(shortest >= 1e-6)
+    pc.assume(shortest >= 1e-6)
     slope = (1 + share * _printed_factor(d) / shortest) / 2**d
     change = np.linalg.norm(h(x, x0, d) - h(y, x0, d))
-    return at_most(change, slope * np.linalg.norm(x - y), "change in h")
+    return pc.at_most(change, slope * np.linalg.norm(x - y), "change in h")

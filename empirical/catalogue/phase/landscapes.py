@@ -4,31 +4,28 @@ import math
 
 import numpy as np
 
-from priorcheck.empirical.engine.claims import Instance, claim
-from priorcheck.empirical.engine.comparisons import Comparison, at_most
-from priorcheck.empirical.landscapes.radii import stuck_radii
-from priorcheck.empirical.measurements.operators import gaussian_matrix
-from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime import Array
-from priorcheck.empirical.runtime.exhibits import Row
+import priorcheck as pc
+
+from ..shared.internals import Array, Instance, gaussian_matrix
+from ..shared.networks import gaussian_network
 
 
 def _draw(rng: np.random.Generator, width: int) -> Instance:
-    G = Generator.gaussian([2, width, 2 * width], seed=int(rng.integers(2**32)))
+    G = gaussian_network(rng, [2, width, 2 * width])
     return {"G": G, "A": gaussian_matrix(rng, 4 * width, 2 * width), "x0": G.start(rng)}
 
 
-def _radius(G: Generator, A: Array, x0: Array) -> float:
-    return max(stuck_radii(G, np.abs(A @ G(x0)), x0, matrix=A, model="magnitude"))
+def _radius(G: pc.Generator, A: Array, x0: Array) -> float:
+    return max(pc.stuck_radii(G, np.abs(A @ G(x0)), x0, matrix=A, model="magnitude"))
 
 
-def _typical(rng: np.random.Generator) -> list[Row]:
+def _typical(rng: np.random.Generator) -> list[pc.exhibits.Row]:
     median = np.median([_radius(**_draw(rng, 100)) for _ in range(15)])
     name = "larger radius over ‖x₀‖, median at 2 → 100 → 200"
-    return [Row(name, "K₂d¹⁴ε^¼", f"{median:.2f}", "estimate")]
+    return [pc.exhibits.Row(name, "K₂d¹⁴ε^¼", f"{median:.2f}", "estimate")]
 
 
-@claim(
+@pc.claim(
     "phase.theorem2.measured",
     title="At real widths, descent fails only in two slowly shrinking balls",
     source="Theorem 2",
@@ -39,7 +36,7 @@ def _typical(rng: np.random.Generator) -> list[Row]:
     tightened={"power": 1.25},
     sharp=_typical,
 )
-def measured(G: Generator, A: Array, x0: Array, *, power: float = 0.25) -> Comparison:
+def measured(G: pc.Generator, A: Array, x0: Array, *, power: float = 0.25) -> pc.Comparison:
     r"""$f$ falls along $-v_x$, for the gradient $v_x$ of every cell that touches $x$, at all
     $x \neq 0$ outside balls of radius $C\varepsilon^{1/4}\|x_0\|$ around $x_0$ and $-\rho_d x_0$.
 
@@ -49,4 +46,4 @@ def measured(G: Generator, A: Array, x0: Array, *, power: float = 0.25) -> Compa
     long version's. The second ball is large at these widths, as the ideal loss is very flat there.
     """
     epsilon = math.sqrt(2 / len(G.weights[0]))
-    return at_most(_radius(G, A, x0), epsilon**power, "larger radius")
+    return pc.at_most(_radius(G, A, x0), epsilon**power, "larger radius")

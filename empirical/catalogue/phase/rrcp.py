@@ -5,17 +5,15 @@ import math
 import numpy as np
 from hypothesis import strategies as st
 
-from priorcheck.empirical.catalogue.phase.formulas import phi, sign_patterns
-from priorcheck.empirical.constants.wdc.quantity import wdc
-from priorcheck.empirical.engine.claims import Instance, claim
-from priorcheck.empirical.engine.comparisons import Comparison, at_most
-from priorcheck.empirical.measurements.operators import gaussian_matrix
-from priorcheck.empirical.runtime import Array
-from priorcheck.empirical.runtime.exhibits import Row
-from priorcheck.theory.steps import Step, identity
+import priorcheck as pc
+
+from ..shared.internals import Array, Instance, Step, gaussian_matrix, identity
+from .formulas import phi, sign_patterns
 
 
-@claim("phase.rrcp", title="Φ is the mean for Gaussian measurements", source="Section 3, the RRCP")
+@pc.claim(
+    "phase.rrcp", title="Φ is the mean for Gaussian measurements", source="Section 3, the RRCP"
+)
 def expectation() -> list[Step]:
     r"""For $A$ with $N(0, 1/m)$ entries and $A_z = \mathrm{diag}(\mathrm{sgn}(Az))A$,
     $\mathbb{E}\,A_z^\top A_w = \Phi_{z,w} = \frac{\pi - 2\theta}{\pi}I +
@@ -25,7 +23,7 @@ def expectation() -> list[Step]:
     """
     from sympy import pi, sin, symbols
 
-    from priorcheck.theory import proofs
+    from ..shared.internals import proofs
 
     theta, unit, swap = symbols("theta I M")
     same, opposite = (
@@ -39,11 +37,11 @@ def expectation() -> list[Step]:
     ]
 
 
-@claim(
+@pc.claim(
     "phase.proposition3",
     title="A quadratic bound gives a bilinear one",
     source="Proposition 3",
-    sharp=lambda rng: [Row("bilinear bound, over ε", "3", "1", "exact")],
+    sharp=lambda rng: [pc.exhibits.Row("bilinear bound, over ε", "3", "1", "exact")],
 )
 def proposition3() -> list[Step]:
     r"""Let $S = A_z^\top A_w - \Phi_{z,w}$. If $|\langle Sx, x\rangle| \leq \varepsilon\|x\|^2$ on a
@@ -71,20 +69,22 @@ def _from_the_net(epsilon: float) -> float:
     return 3 / 8 / (1 - epsilon**2 / 196 - 3 * epsilon / 7)
 
 
-@claim(
+@pc.claim(
     "phase.proposition4.net",
     title="The net's error is absorbed",
     source="proof of Proposition 4",
     role="proof step",
     forall={"epsilon": st.floats(0, 1)},
     tightened={"c": 0.66},
-    sharp=lambda rng: [Row("error after the net, over ε", "1", f"{_from_the_net(1):.4f}", "exact")],
+    sharp=lambda rng: [
+        pc.exhibits.Row("error after the net, over ε", "1", f"{_from_the_net(1):.4f}", "exact")
+    ],
 )
-def net(epsilon: float, *, c: float = 1) -> Comparison:
+def net(epsilon: float, *, c: float = 1) -> pc.Comparison:
     r"""$\frac{3\varepsilon}{8}\big/\big(1 - \frac{\varepsilon^2}{196} - \frac{3\varepsilon}{7}\big)
     \leq \varepsilon$ for $0 < \varepsilon < 1$, so an error of $\varepsilon/8$ on an
     $\varepsilon/14$-net gives $\varepsilon$ on the sphere."""
-    return at_most(_from_the_net(epsilon), c, "error over ε")
+    return pc.at_most(_from_the_net(epsilon), c, "error over ε")
 
 
 def _fixed_pair(rng: np.random.Generator, k: int, oversampling: int) -> Instance:
@@ -92,7 +92,7 @@ def _fixed_pair(rng: np.random.Generator, k: int, oversampling: int) -> Instance
     return {"A": gaussian_matrix(rng, oversampling * k, k), "z": z, "w": w}
 
 
-@claim(
+@pc.claim(
     "phase.proposition4.measured",
     title="At a fixed pair the error falls like √(k/m)",
     source="Proposition 4",
@@ -104,7 +104,7 @@ def _fixed_pair(rng: np.random.Generator, k: int, oversampling: int) -> Instance
 )
 def proposition4(
     A: Array, z: Array, w: Array, *, power: float = 0.5, power_of_k: float = 0.5
-) -> Comparison:
+) -> pc.Comparison:
     r"""On a $k$-dimensional subspace that holds $z$ and $w$, the mean of
     $\|A_z^\top A_w - \Phi_{z,w}\|$ is at most $C\sqrt{k/m}$.
 
@@ -113,10 +113,10 @@ def proposition4(
     """
     m, k = A.shape
     product = A.T @ (np.sign((A @ z) * (A @ w))[:, None] * A)
-    return at_most(np.linalg.norm(product - phi(z, w), 2), k**power_of_k / m**power, "error")
+    return pc.at_most(np.linalg.norm(product - phi(z, w), 2), k**power_of_k / m**power, "error")
 
 
-@claim(
+@pc.claim(
     "phase.proposition5.measured",
     title="In a plane, ε⁻² measurements do for all pairs at once",
     source="Proposition 5",
@@ -126,30 +126,30 @@ def proposition4(
     draw=lambda rng, m: {"A": gaussian_matrix(rng, m, 2)},
     tightened={"power": 0.65},
 )
-def proposition5(A: Array, *, power: float = 0.5) -> Comparison:
+def proposition5(A: Array, *, power: float = 0.5) -> pc.Comparison:
     r"""For $k = 2$, the mean of $\sup_{z,w}\|A_z^\top A_w - \Phi_{z,w}\|$ is at most $C\sqrt{k/m}$.
     The proposition asks for $m \geq k(c/\varepsilon)^5$.
 
     All three subspaces are one plane. The difference is a signed sum of four that the WDC bounds,
     so the supremum is at most four times the WDC error of $A$, which is computed exactly.
     """
-    return at_most(4 * wdc(A).upper, math.pow(2 / len(A), power), "bound on the error")
+    return pc.at_most(4 * pc.wdc(A).upper, math.pow(2 / len(A), power), "bound on the error")
 
 
-@claim(
+@pc.claim(
     "phase.lemma6",
     title="A subspace has few sign patterns",
     source="Lemma 6",
     forall={"m": st.integers(1, 200), "dim": st.integers(1, 12)},
     tightened={"c": 2.9},
     sharp=lambda rng: [
-        Row("sign patterns, over m^(2ℓ)", "10", f"{sign_patterns(1, 1)}", "witness")
+        pc.exhibits.Row("sign patterns, over m^(2ℓ)", "10", f"{sign_patterns(1, 1)}", "witness")
     ],
 )
-def lemma6(m: int, dim: int, *, c: float = 10) -> Comparison:
+def lemma6(m: int, dim: int, *, c: float = 10) -> pc.Comparison:
     r"""Almost surely, $\mathrm{sgn}(Av)$ takes at most $10m^{2\ell}$ values on a subspace of
     dimension $\ell$.
 
     Gaussian rows are in general position, so the count is that of all faces of their arrangement.
     """
-    return at_most(sign_patterns(m, dim), c * m ** (2 * dim), "sign patterns")
+    return pc.at_most(sign_patterns(m, dim), c * m ** (2 * dim), "sign patterns")

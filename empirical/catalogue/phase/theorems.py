@@ -2,19 +2,14 @@
 
 import math
 
-from priorcheck.empirical.catalogue.notation import epsilon_0, storable
-from priorcheck.empirical.catalogue.phase.networks import (
-    EPSILON,
-    lopsided_network,
-)
-from priorcheck.empirical.constants.wdc.quantity import wdc
-from priorcheck.empirical.engine.claims import claim
-from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most, vacuous_unless
-from priorcheck.empirical.runtime import Array
-from priorcheck.theory.steps import Step
+import priorcheck as pc
+
+from ..shared.internals import Array, Step
+from ..shared.networks import EPSILON, lopsided_network
+from ..shared.notation import epsilon_0, storable
 
 
-@claim(
+@pc.claim(
     "phase.theorem3",
     title="Descent outside two small balls, at the K₁ that its proof needs",
     source="Theorem 3",
@@ -33,11 +28,11 @@ def theorem3() -> Step:
     """
     d = 2
     epsilon = (24 * math.pi * d**6 * math.sqrt(4 * 78 * d**3)) ** -4
-    vacuous_unless(storable(epsilon))
+    pc.vacuous_unless(storable(epsilon))
     return Step("descent outside the two balls", holds=False, tool="no tool")
 
 
-@claim(
+@pc.claim(
     "phase.long.theorem3",
     title="Subgradient descent with negation converges, for a c₁ of at most 1",
     source="long version, Theorem 3",
@@ -52,23 +47,23 @@ def long_theorem3() -> Step:
     bound on the number of steps is printed with $f(x_*)$, which is 0 without noise; its proof has
     $f(x_0)$, the loss at the start. This says nothing against the theorem for wide networks.
     """
-    vacuous_unless(storable(2.0**-102))
+    pc.vacuous_unless(storable(2.0**-102))
     return Step("convergence", holds=False, tool="no tool")
 
 
-@claim(
+@pc.claim(
     "phase.network",
     title="A stored network meets the lemmas' hypothesis",
     source="hypothesis of Lemmas 2 and 3",
     role="addition",
     cases=[{"W": W} for W in lopsided_network().weights],
 )
-def network(W: Array, *, epsilon: float = EPSILON) -> Comparison:
+def network(W: Array, *, epsilon: float = EPSILON) -> pc.Comparison:
     r"""Both layers of one $1 \to 2 \to 100{,}000$ network have the WDC with $\varepsilon = 2.4 \cdot
     10^{-5}$, which is below $1/(16\pi d^2)^2$ at $d = 2$.
 
     The rows of the second layer are evenly spaced. The first uses nearly all of $\varepsilon$, to
     stretch one half-line and shrink the other. The layers are those matrices as computed in float64.
     """
-    assume(epsilon < epsilon_0(2))
-    return at_most(wdc(W), epsilon, "WDC error")
+    pc.assume(epsilon < epsilon_0(2))
+    return pc.at_most(pc.wdc(W), epsilon, "WDC error")

@@ -4,23 +4,21 @@ import math
 
 import numpy as np
 
-from priorcheck import theory
-from priorcheck.empirical.catalogue.notation import xi_and_zeta
-from priorcheck.empirical.catalogue.phase.formulas import c_and_s, distance, polar_h, rho
-from priorcheck.empirical.catalogue.phase.small_gradients import POINTS, angle, near_the_edge
-from priorcheck.empirical.engine.claims import claim
-from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most
-from priorcheck.empirical.runtime.exhibits import Row
+import priorcheck as pc
+
+from ..shared.notation import xi_and_zeta
+from ..shared.small_gradients import POINTS, angle, near_the_edge
+from .formulas import c_and_s, distance, polar_h, rho
 
 
-@claim(
+@pc.claim(
     "phase.proposition1",
     title="The printed h is small only near x₀ and −ρ_d·x₀",
     source="Proposition 1",
     role="detail",
     cases=[{"epsilon": 1e-24}],
 )
-def proposition1(epsilon: float) -> Comparison:
+def proposition1(epsilon: float) -> pc.Comparison:
     r"""If $24\pi d^6\sqrt\varepsilon \leq 1$ and $\|h_{x,x_0}\| \leq 2^{-d}\varepsilon\max(\|x\|,
     \|x_0\|)$, then $x$ lies in $\mathcal{B}(x_0, 89d\sqrt\varepsilon\|x_0\|)$ or in
     $\mathcal{B}(-\rho_d x_0, 836831d^{12}\sqrt\varepsilon\|x_0\|)$, where $h$ has $s - c\zeta$ and
@@ -32,30 +30,30 @@ def proposition1(epsilon: float) -> Comparison:
     d = 2  # from θ = π, the layers give π/2 and then arccos(1/π); ξ = 0 and ζ = 1/π
     (c, s), zeta = c_and_s(math.acos(1 / math.pi)), 1 / math.pi
     x, printed_rho = -(s - c * zeta), -s + c * zeta
-    assume(24 * math.pi * d**6 * math.sqrt(epsilon) <= 1)
-    assume(abs(abs(x) - (s - c * zeta)) <= epsilon)  # 2ᵈ‖h‖, since ξ = 0
+    pc.assume(24 * math.pi * d**6 * math.sqrt(epsilon) <= 1)
+    pc.assume(abs(abs(x) - (s - c * zeta)) <= epsilon)  # 2ᵈ‖h‖, since ξ = 0
     nearest = min(abs(x - 1) / (89 * d), abs(x + printed_rho) / (836831 * d**12))
-    return at_most(nearest / math.sqrt(epsilon), 1, "distance over radius")
+    return pc.at_most(nearest / math.sqrt(epsilon), 1, "distance over radius")
 
 
 def _norm_in_s(theta: float, radial: float, beta: float, d: int) -> float:
     """The ‖x‖ at which 2ᵈh has the part β·radial along x. It assumes that x lies in S_β."""
     along, across = polar_h(theta, d)
     r = along + beta * radial
-    assume(math.hypot(radial, across / beta) <= max(r, 1))
+    pc.assume(math.hypot(radial, across / beta) <= max(r, 1))
     return r
 
 
 def _far_radius(d: int) -> float:
     """Over √β, as β → 0. At the angle π − δ, h's part across x is c·ξ·δ, and ξ ∝ δ."""
     slope = xi_and_zeta(math.pi / 2, d - 1)[0] / math.pi
-    return rho(d) / math.sqrt(c_and_s(theory.angle_after(d))[0] * slope)
+    return rho(d) / math.sqrt(c_and_s(pc.theory.angle_after(d))[0] * slope)
 
 
-def _radii(rng: np.random.Generator) -> list[Row]:
+def _radii(rng: np.random.Generator) -> list[pc.exhibits.Row]:
     return [
-        Row("radius around x₀ at d = 2, as ε → 0", "178√ε", "ε", "estimate"),
-        Row(
+        pc.exhibits.Row("radius around x₀ at d = 2, as ε → 0", "178√ε", "ε", "estimate"),
+        pc.exhibits.Row(
             "radius around −ρ₂x₀, as ε → 0",
             f"{836831 * 2**12:.2g}√ε",
             f"{_far_radius(2):.2f}√ε",
@@ -64,7 +62,7 @@ def _radii(rng: np.random.Generator) -> list[Row]:
     ]
 
 
-@claim(
+@pc.claim(
     "phase.proposition1.repaired",
     title="It is with s + cζ",
     source="Proposition 1",
@@ -84,7 +82,7 @@ def proposition1_repaired(
     *,
     near: float = 89,
     far: float = 836831,
-) -> list[Comparison]:
+) -> list[pc.Comparison]:
     r"""With $s + c\zeta$ in $h$ and $\rho_d$, $d \geq 2$ and $\|x_0\| = 1$: if
     $24\pi d^6\sqrt\varepsilon \leq 1$ and $x \in S_\varepsilon$, then either
     $\theta \leq 2\sqrt\varepsilon$, $|\|x\| - 1| \leq 29d\sqrt\varepsilon$ and $\|x - x_0\| \leq
@@ -97,18 +95,18 @@ def proposition1_repaired(
     r = _norm_in_s(theta, radial, root**2, d)
     if opposite:
         return [
-            at_most(math.pi - theta, 24 * math.pi**2 * d**4 * root, "angle"),
-            at_most(abs(r - rho(d)), 3517 * d**8 * root, "error in the norm"),
-            at_most(distance(r, math.pi - theta, rho(d)), far * d**12 * root, "distance"),
+            pc.at_most(math.pi - theta, 24 * math.pi**2 * d**4 * root, "angle"),
+            pc.at_most(abs(r - rho(d)), 3517 * d**8 * root, "error in the norm"),
+            pc.at_most(distance(r, math.pi - theta, rho(d)), far * d**12 * root, "distance"),
         ]
     return [
-        at_most(theta, 2 * root, "angle"),
-        at_most(abs(r - 1), 29 * d * root, "error in the norm"),
-        at_most(distance(r, theta, 1), near * d * root, "distance"),
+        pc.at_most(theta, 2 * root, "angle"),
+        pc.at_most(abs(r - 1), 29 * d * root, "error in the norm"),
+        pc.at_most(distance(r, theta, 1), near * d * root, "distance"),
     ]
 
 
-@claim(
+@pc.claim(
     "phase.long.lemma8",
     title="The ball around the truth shrinks like β",
     source="long version, Lemma 8",
@@ -117,7 +115,7 @@ def proposition1_repaired(
     draws=150,
     tightened=[{"near": 1.8e-4}, {"far": 8e-5}],
     sharp=lambda rng: [
-        Row(
+        pc.exhibits.Row(
             "radii at d = 2, as β → 0",
             f"{70000 * math.pi**2 * 2**9:.2g}β and {77422 * math.pi**2 * 2**12:.2g}√β",
             f"β and {_far_radius(2):.2f}√β",
@@ -134,7 +132,7 @@ def lemma8(
     *,
     near: float = 70000,
     far: float = 77422,
-) -> Comparison:
+) -> pc.Comparison:
     r"""If $d \geq 2$ and $24\pi^2 d^6\sqrt\beta \leq 1$, then $S_\beta \subset \mathcal{B}(x_*,
     70000\pi^2 d^9\beta\|x_*\|) \cup \mathcal{B}(-\rho_d x_*, 77422\pi^2 d^{12}\sqrt\beta\|x_*\|)$.
 
@@ -145,5 +143,5 @@ def lemma8(
     r = _norm_in_s(theta, radial, root**2, d)
     if opposite:
         radius = far * math.pi**2 * d**12 * root
-        return at_most(distance(r, math.pi - theta, rho(d)), radius, "distance")
-    return at_most(distance(r, theta, 1), near * math.pi**2 * d**9 * root**2, "distance")
+        return pc.at_most(distance(r, math.pi - theta, rho(d)), radius, "distance")
+    return pc.at_most(distance(r, theta, 1), near * math.pi**2 * d**9 * root**2, "distance")

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from priorcheck import theory
-from priorcheck.empirical.catalogue.notation import h_tilde, xi_and_zeta
-from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime import Array
+import priorcheck as pc
+
+from ..shared.internals import Array
+from ..shared.notation import h_tilde, xi_and_zeta
 
 
 def h(x: Array, x0: Array, d: int) -> Array:
@@ -18,7 +18,7 @@ def h(x: Array, x0: Array, d: int) -> Array:
 
 def polar_h(theta: float, d: int) -> tuple[float, float]:
     """The p and q for which 4ᵈh/r has the part r² − p along x, and q across it."""
-    alpha = math.cos(theory.angle_after(d, theta))
+    alpha = math.cos(pc.theory.angle_after(d, theta))
     return alpha**2, alpha * xi_and_zeta(theta, d)[0] * math.sin(theta)
 
 
@@ -27,7 +27,7 @@ def expected_loss(x: Array, x0: Array, d: int) -> float:
     return (((x @ x) ** 2 + (x0 @ x0) ** 2) / 4**d - 2 * (x @ h_tilde(x, x0, d)) ** 2) / 4
 
 
-def complexity(G: Generator) -> float:
+def complexity(G: pc.Generator) -> float:
     """ℓ = k·log(3·n₁ᵈ·n₂ᵈ⁻¹ ⋯ n_d)."""
     logs = [(G.depth - i) * math.log(len(W)) for i, W in enumerate(G.weights)]
     return G.latent_dim * (math.log(3) + sum(logs))

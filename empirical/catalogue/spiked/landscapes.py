@@ -4,15 +4,11 @@ import math
 
 import numpy as np
 
-from priorcheck.empirical.catalogue.spiked.formulas import goe
-from priorcheck.empirical.catalogue.spiked.noise import network_and_truth, wishart_noise
-from priorcheck.empirical.engine.claims import Instance, claim
-from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most
-from priorcheck.empirical.landscapes.radii import stuck_radii
-from priorcheck.empirical.landscapes.stationary import planar_points
-from priorcheck.empirical.measurements.models import objective
-from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime import Array
+import priorcheck as pc
+
+from ..shared.internals import Array, Instance, objective, planar_points
+from .formulas import goe
+from .noise import network_and_truth, wishart_noise
 
 
 def _wigner(rng: np.random.Generator, widths: list[int], nu: float) -> Instance:
@@ -20,7 +16,7 @@ def _wigner(rng: np.random.Generator, widths: list[int], nu: float) -> Instance:
     return {"G": G, "x0": x0, "M": np.outer(G(x0), G(x0)) + nu * goe(rng, G.output_dim)}
 
 
-@claim(
+@pc.claim(
     "spiked.theorem2.measured",
     title="At real widths, descent fails only in two shrinking balls",
     source="Theorem 2, Wigner model",
@@ -30,7 +26,7 @@ def _wigner(rng: np.random.Generator, widths: list[int], nu: float) -> Instance:
     draws=200,
     tightened={"power": 1.75},
 )
-def measured(G: Generator, x0: Array, M: Array, *, power: float = 0.25) -> Comparison:
+def measured(G: pc.Generator, x0: Array, M: Array, *, power: float = 0.25) -> pc.Comparison:
     r"""$f$ falls along $-v_x$, for the gradient $v_x$ of every cell that touches $x$, at all
     $x \neq 0$ outside balls of radius $C\varepsilon^{1/4}\|x_\star\|$ around $x_\star$ and
     $-\rho_d x_\star$.
@@ -40,17 +36,19 @@ def measured(G: Generator, x0: Array, M: Array, *, power: float = 0.25) -> Compa
     that of the second does not fall with $w$. The points without descent are found exactly.
     """
     epsilon = math.sqrt(2 / len(G.weights[0]))
-    return at_most(max(stuck_radii(G, M, x0, model="spiked")), epsilon**power, "larger radius")
+    return pc.at_most(
+        max(pc.stuck_radii(G, M, x0, model="spiked")), epsilon**power, "larger radius"
+    )
 
 
-def _error(G: Generator, x0: Array, M: Array) -> float:
+def _error(G: pc.Generator, x0: Array, M: Array) -> float:
     """Of the lowest among all stationary points, which is the global minimum."""
     points, _, settled = planar_points(objective(G, M, None, "spiked"))
-    assume(settled != "doubtful")
+    pc.assume(settled != "doubtful")
     return float(np.linalg.norm(G(points[0].x) - G(x0)))
 
 
-@claim(
+@pc.claim(
     "spiked.theorem1.wigner.measured",
     title="In Wigner noise, the best fit has error ν√(k·log n/n)",
     source="Theorem 1 and Proposition 1",
@@ -61,15 +59,21 @@ def _error(G: Generator, x0: Array, M: Array) -> float:
     tightened=[{"power_of_n": 0.85}, {"power_of_nu": 1.15}],
 )
 def wigner(
-    G: Generator, x0: Array, M: Array, nu: float, *, power_of_n: float = 0.5, power_of_nu: float = 1
-) -> Comparison:
+    G: pc.Generator,
+    x0: Array,
+    M: Array,
+    nu: float,
+    *,
+    power_of_n: float = 0.5,
+    power_of_nu: float = 1,
+) -> pc.Comparison:
     r"""The global minimiser $x$ of $f$ has a mean error $\|G(x) - y_\star\| \leq C\nu\sqrt{k\log n/n}$.
 
     The networks are Gaussian, $2 \to 20 \to n$, with $\|y_\star\| = 1$. The rate in $k$ is not tested.
     """
     n = G.output_dim
     form = nu**power_of_nu * math.sqrt(G.latent_dim * math.log(n)) / n**power_of_n
-    return at_most(_error(G, x0, M), form, "error")
+    return pc.at_most(_error(G, x0, M), form, "error")
 
 
 def _wishart(rng: np.random.Generator, samples: int) -> Instance:
@@ -78,7 +82,7 @@ def _wishart(rng: np.random.Generator, samples: int) -> Instance:
     return {"G": G, "x0": x0, "M": M, "samples": samples}
 
 
-@claim(
+@pc.claim(
     "spiked.theorem1.wishart.measured",
     title="From N samples, the best fit has error √(k·log n/N)",
     source="Theorem 1 and Proposition 1",
@@ -88,11 +92,13 @@ def _wishart(rng: np.random.Generator, samples: int) -> Instance:
     draws=300,
     tightened={"power": 0.62},
 )
-def wishart(G: Generator, x0: Array, M: Array, samples: int, *, power: float = 0.5) -> Comparison:
+def wishart(
+    G: pc.Generator, x0: Array, M: Array, samples: int, *, power: float = 0.5
+) -> pc.Comparison:
     r"""The global minimiser $x$ of $f$ has a mean error $\|G(x) - y_\star\| \leq C\sqrt{k\log n/N}$.
 
     The networks are Gaussian, $2 \to 20 \to 30$, with $\|y_\star\| = \sigma = 1$. The verdict is on
     the rate in $N$.
     """
     form = math.sqrt(G.latent_dim * math.log(G.output_dim)) / samples**power
-    return at_most(_error(G, x0, M), form, "error")
+    return pc.at_most(_error(G, x0, M), form, "error")

@@ -4,14 +4,13 @@ import math
 
 from hypothesis import strategies as st
 
-from priorcheck.empirical.catalogue.notation import storable
-from priorcheck.empirical.engine.claims import claim
-from priorcheck.empirical.engine.comparisons import Comparison, at_most, vacuous_unless
-from priorcheck.empirical.runtime.exhibits import Row
-from priorcheck.theory.steps import Step
+import priorcheck as pc
+
+from ..shared.internals import Step
+from ..shared.notation import storable
 
 
-@claim(
+@pc.claim(
     "spiked.theorem3",
     title="Descent outside two small balls, at the K₁ that its proof needs",
     source="Theorem 3",
@@ -29,17 +28,19 @@ def theorem3() -> Step:
     """
     d = 2
     epsilon = (430 * d**4 * (8 * math.pi * d**6) ** 2) ** -2
-    vacuous_unless(storable(epsilon))
+    pc.vacuous_unless(storable(epsilon))
     return Step("descent outside the two balls", holds=False, tool="no tool")
 
 
-def _largest_radius(rng: object) -> list[Row]:
+def _largest_radius(rng: object) -> list[pc.exhibits.Row]:
     radius = 12 / 13 * math.sqrt(1 / (16 * math.pi**2) - 2**-12)
     printed = f"1/16π = {1 / (16 * math.pi):.4f}"
-    return [Row("radius that the proof's bounds give", printed, f"{radius:.4f}", "exact")]
+    return [
+        pc.exhibits.Row("radius that the proof's bounds give", printed, f"{radius:.4f}", "exact")
+    ]
 
 
-@claim(
+@pc.claim(
     "spiked.theorem3.origin",
     title="Near the origin, the loss falls outwards",
     source="proof of Theorem 3",
@@ -48,7 +49,7 @@ def _largest_radius(rng: object) -> list[Row]:
     tightened={"c": 4.4},
     sharp=_largest_radius,
 )
-def origin(share: float, noise: float, *, c: float = 16) -> Comparison:
+def origin(share: float, noise: float, *, c: float = 16) -> pc.Comparison:
     r"""If $\|x\| \leq \|x_\star\|/16\pi$ and $2^d d^{12}\omega \leq \|x_\star\|^2$ with $d \geq 2$, then
     $(\frac{13}{12})^2\|x\|^2 + 2^d\omega < \|x_\star\|^2/16\pi^2$. With Lemma 1, this gives
     $\langle x, v_x\rangle < 0$.
@@ -57,4 +58,4 @@ def origin(share: float, noise: float, *, c: float = 16) -> Comparison:
     of $10^{-9}$, so the inequality is strict.
     """
     outwards = (13 / 12 * share / (c * math.pi)) ** 2 + noise / 2**12
-    return at_most(outwards + 1e-9, 1 / (16 * math.pi**2))
+    return pc.at_most(outwards + 1e-9, 1 / (16 * math.pi**2))

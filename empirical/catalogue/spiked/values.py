@@ -5,21 +5,21 @@ import math
 import numpy as np
 from hypothesis import strategies as st
 
-from priorcheck import theory
-from priorcheck.empirical.catalogue.spiked.formulas import expected_loss
-from priorcheck.empirical.engine.claims import claim
-from priorcheck.empirical.engine.comparisons import Comparison, at_least, at_most
-from priorcheck.empirical.runtime.exhibits import Row
+import priorcheck as pc
+
+from .formulas import expected_loss
 
 
-def _first_order(rng: np.random.Generator) -> list[Row]:
+def _first_order(rng: np.random.Generator) -> list[pc.exhibits.Row]:
     """At x = (φ − a)x⋆ the upper bound needs (4φ − 8φ³)·a, which is largest at φ = 1/√6."""
     phi = 6**-0.5
     needed = (4 * phi - 8 * phi**3) / (2 * math.pi)
-    return [Row("c in the upper bound's cπda, as a → 0", "2", f"≥ {needed:.3f}", "witness")]
+    return [
+        pc.exhibits.Row("c in the upper bound's cπda, as a → 0", "2", f"≥ {needed:.3f}", "witness")
+    ]
 
 
-@claim(
+@pc.claim(
     "spiked.lemma6",
     title="The ideal loss is bounded above near x⋆, and below near −ρ_d·x⋆",
     source="Lemma 6",
@@ -43,16 +43,18 @@ def lemma6(
     *,
     above: float = 2,
     below: float = 40,
-) -> list[Comparison]:
+) -> list[pc.Comparison]:
     r"""Let $0 < a \leq 1/(2\pi^3 d^3)$, $\phi \in [\rho_d, 1]$, $\|x_\star\| = 1$ and
     $F = 2^{2d+2}f_E - 1$. Then $F \leq (a + \phi)^4 - 2\phi^2 + 2\pi da$ on
     $\mathcal{B}(\phi x_\star, a)$, and $F \geq (a - \phi)^4 - 2\rho_d^2\phi^2 - 40\pi d^3 a$ on
     $\mathcal{B}(-\phi x_\star, a)$."""
-    rho, x0 = theory.rho(d), np.array([1.0, 0.0])
+    rho, x0 = pc.theory.rho(d), np.array([1.0, 0.0])
     a, phi = size / (2 * math.pi**3 * d**3), rho + place * (1 - rho)
     shift = a * reach * np.array([math.cos(turn), math.sin(turn)])
     near, far = (4 ** (d + 1) * expected_loss(c * x0 + shift, x0, d) - 1 for c in (phi, -phi))
     return [
-        at_most((near - (a + phi) ** 4 + 2 * phi**2) / (math.pi * d * a), above, "constant above"),
-        at_least((far - (a - phi) ** 4 + 2 * (rho * phi) ** 2) / (math.pi * d**3 * a), -below),
+        pc.at_most(
+            (near - (a + phi) ** 4 + 2 * phi**2) / (math.pi * d * a), above, "constant above"
+        ),
+        pc.at_least((far - (a - phi) ** 4 + 2 * (rho * phi) ** 2) / (math.pi * d**3 * a), -below),
     ]

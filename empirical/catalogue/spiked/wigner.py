@@ -5,28 +5,21 @@ import math
 import numpy as np
 from hypothesis import strategies as st
 
-from priorcheck.empirical.catalogue.spiked.formulas import complexity, goe
-from priorcheck.empirical.catalogue.spiked.noise import (
-    least_constant,
-    network_and_truth,
-    noise_level,
-)
-from priorcheck.empirical.engine.claims import Instance, claim
-from priorcheck.empirical.engine.comparisons import Comparison, at_least, at_most, close_to
-from priorcheck.empirical.engine.proving import lemma
-from priorcheck.empirical.priors import Generator
-from priorcheck.empirical.runtime import Array
-from priorcheck.theory.steps import Step
+import priorcheck as pc
+
+from ..shared.internals import Array, Instance, Step, lemma
+from .formulas import complexity, goe
+from .noise import least_constant, network_and_truth, noise_level
 
 
-@claim(
+@pc.claim(
     "spiked.wigner.variance",
     title="The variance of a quadratic form in GOE noise",
     source="Section 6.1",
     role="proof step",
     cases=[{"vector": [1, 2, 2]}],
 )
-def variance(vector: list[int], *, c: float = 1) -> Comparison:
+def variance(vector: list[int], *, c: float = 1) -> pc.Comparison:
     r"""At $\nu = 1$, $\ell^\top\mathcal{H}\ell \sim N(0, \|\ell\|^4/n)$, where $\mathcal{H}$ is
     symmetric with variance $2/n$ on the diagonal and $1/n$ off it.
 
@@ -37,10 +30,10 @@ def variance(vector: list[int], *, c: float = 1) -> Comparison:
     n = len(vector)
     diagonal = sum(2 / n * a**4 for a in vector)
     others = sum((2 * a * b) ** 2 / n for i, a in enumerate(vector) for b in vector[:i])
-    return close_to(diagonal + others, c * sum(a**2 for a in vector) ** 2 / n, "variance")
+    return pc.close_to(diagonal + others, c * sum(a**2 for a in vector) ** 2 / n, "variance")
 
 
-@claim(
+@pc.claim(
     "spiked.wigner.variance.repaired",
     title="With twice the variance, the constant 30 still does",
     source="Section 6.1",
@@ -58,7 +51,7 @@ def variance_repaired() -> list[Step]:
     return [
         lemma(
             "t ≥ √(12kL) for L ≥ 2",
-            lambda L: at_least(12 / 13 * math.sqrt(30) - 2 / math.sqrt(L), math.sqrt(12)),
+            lambda L: pc.at_least(12 / 13 * math.sqrt(30) - 2 / math.sqrt(L), math.sqrt(12)),
             L=st.floats(2),
         )
     ]
@@ -68,11 +61,11 @@ def _draw(rng: np.random.Generator) -> Instance:
     return {"G": network_and_truth(rng, [2, 20, 60])[0], "H": goe(rng, 60)}
 
 
-def _needed(G: Generator, H: Array) -> float:
+def _needed(G: pc.Generator, H: Array) -> float:
     return noise_level(G, H) ** 2 * len(H) / complexity(G)
 
 
-@claim(
+@pc.claim(
     "spiked.wigner.measured",
     title="At real widths, Wigner noise stays within ω",
     source="Theorem 2, and Section 6.1",
@@ -83,10 +76,10 @@ def _needed(G: Generator, H: Array) -> float:
     tightened={"c": 2.3},
     sharp=lambda rng: least_constant("Wigner constant", 30, lambda: _needed(**_draw(rng))),
 )
-def measured(G: Generator, H: Array, *, c: float = 30) -> Comparison:
+def measured(G: pc.Generator, H: Array, *, c: float = 30) -> pc.Comparison:
     r"""With probability 0.95, a Gaussian $2 \to 20 \to 60$ network has $2^d\|\Lambda_x^\top\mathcal{H}
     \Lambda_x\| \leq \sqrt{30k\log(3n_1^2 n)/n}$ for all $x$.
 
     Every sector is evaluated. These networks are far from the paper's Assumption 1.
     """
-    return at_most(_needed(G, H), c, "constant needed")
+    return pc.at_most(_needed(G, H), c, "constant needed")

@@ -4,25 +4,23 @@ import math
 
 import numpy as np
 
-from priorcheck import theory
-from priorcheck.empirical.catalogue.notation import xi_and_zeta
-from priorcheck.empirical.catalogue.phase.small_gradients import POINTS, angle, near_the_edge
-from priorcheck.empirical.catalogue.phase.steps import zeta_is_small
-from priorcheck.empirical.catalogue.spiked.formulas import polar_h
-from priorcheck.empirical.engine.claims import claim
-from priorcheck.empirical.engine.comparisons import Comparison, assume, at_most
-from priorcheck.empirical.runtime.exhibits import Row
-from priorcheck.theory.steps import Step
+import priorcheck as pc
+
+from ..shared.internals import Step
+from ..shared.notation import xi_and_zeta
+from ..shared.small_gradients import POINTS, angle, near_the_edge
+from ..shared.steps import zeta_is_small
+from .formulas import polar_h
 
 
-@claim(
+@pc.claim(
     "spiked.lemma4",
     title="Where h is small, the norm is nearly right",
     source="Lemma 4",
     role="detail",
     cases=[{"length": length, "excess": 1e-8} for length in (1, 1000, 1_000_000)],
 )
-def lemma4(length: float, excess: float, *, beta: float = 1e-7, c: float = 258) -> Comparison:
+def lemma4(length: float, excess: float, *, beta: float = 1e-7, c: float = 258) -> pc.Comparison:
     r"""If $8\pi d^6\sqrt\beta \leq 1$, and $x \in \mathcal{S}_\beta$ is at a small angle to $x_\star$,
     then $|\|x\|^2 - \|x_\star\|^2| \leq 258\pi\beta d^6\|x_\star\|$.
 
@@ -30,21 +28,25 @@ def lemma4(length: float, excess: float, *, beta: float = 1e-7, c: float = 258) 
     and the lemma's balls scale as they should. The witness is a multiple of a long $x_\star$.
     """
     d, r = 2, (1 + excess) * length
-    assume(8 * math.pi * d**6 * math.sqrt(beta) <= 1)
-    assume(abs(r**2 - length**2) <= beta * max(r, length) ** 2)  # 4ᵈ‖h‖/‖x‖ at θ = 0
-    return at_most(abs(r**2 - length**2), c * math.pi * beta * d**6 * length, "error in ‖x‖²")
+    pc.assume(8 * math.pi * d**6 * math.sqrt(beta) <= 1)
+    pc.assume(abs(r**2 - length**2) <= beta * max(r, length) ** 2)  # 4ᵈ‖h‖/‖x‖ at θ = 0
+    return pc.at_most(abs(r**2 - length**2), c * math.pi * beta * d**6 * length, "error in ‖x‖²")
 
 
-def _limits(rng: np.random.Generator) -> list[Row]:
+def _limits(rng: np.random.Generator) -> list[pc.exhibits.Row]:
     """At the angle δ from 0, h's part across x is δ. At δ from π it is ρ·ξ·δ, and ξ = δ/2π."""
-    far = math.sqrt(2 * math.pi / theory.rho(2))
+    far = math.sqrt(2 * math.pi / pc.theory.rho(2))
     return [
-        Row("angle from x⋆ at d = 2, as β → 0", f"{32 * math.pi * 2**4:.0f}β", "β", "estimate"),
-        Row("angle from −x⋆", f"{8 * math.pi * 2**4:.0f}√β", f"{far:.2f}√β", "estimate"),
+        pc.exhibits.Row(
+            "angle from x⋆ at d = 2, as β → 0", f"{32 * math.pi * 2**4:.0f}β", "β", "estimate"
+        ),
+        pc.exhibits.Row(
+            "angle from −x⋆", f"{8 * math.pi * 2**4:.0f}√β", f"{far:.2f}√β", "estimate"
+        ),
     ]
 
 
-@claim(
+@pc.claim(
     "spiked.lemma4.repaired",
     title="It is with ‖x⋆‖²",
     source="Lemma 4",
@@ -64,7 +66,7 @@ def lemma4_repaired(
     *,
     norm: float = 258,
     far: float = 8,
-) -> list[Comparison]:
+) -> list[pc.Comparison]:
     r"""For $d \geq 2$, $8\pi d^6\sqrt\beta \leq 1$ and $0 \neq x \in \mathcal{S}_\beta$, either $\theta \leq
     32\pi d^4\beta$ and $|\|x\|^2 - \|x_\star\|^2| \leq 258\pi\beta d^6\|x_\star\|^2$, or $\pi - \theta
     \leq 8\pi d^4\sqrt\beta$ and $|\|x\|^2 - \rho_d^2\|x_\star\|^2| \leq 281\pi^2\sqrt\beta d^{10}
@@ -76,35 +78,37 @@ def lemma4_repaired(
     root, theta = 10 ** (-smaller / 2) / (8 * math.pi * d**6), angle(opposite, digits)
     beta, (along, across) = root**2, polar_h(theta, d)
     square = along + beta * radial
-    assume(math.hypot(radial, across / beta) <= max(square, 1))
+    pc.assume(math.hypot(radial, across / beta) <= max(square, 1))
     if opposite:
         return [
-            at_most(math.pi - theta, far * math.pi * d**4 * root, "angle"),
-            at_most(abs(square - theory.rho(d) ** 2), 281 * math.pi**2 * root * d**10, "error"),
+            pc.at_most(math.pi - theta, far * math.pi * d**4 * root, "angle"),
+            pc.at_most(
+                abs(square - pc.theory.rho(d) ** 2), 281 * math.pi**2 * root * d**10, "error"
+            ),
         ]
     return [
-        at_most(theta, 32 * math.pi * d**4 * beta, "angle"),
-        at_most(abs(square - 1), norm * math.pi * beta * d**6, "error in ‖x‖²"),
+        pc.at_most(theta, 32 * math.pi * d**4 * beta, "angle"),
+        pc.at_most(abs(square - 1), norm * math.pi * beta * d**6, "error in ‖x‖²"),
     ]
 
 
-@claim(
+@pc.claim(
     "spiked.lemma4.zeta",
     title="ζ is at most (d/π)·sin θ",
     source="proof of Lemma 4",
     role="proof step",
     cases=[{"theta": theta, "d": 2} for theta in (1.0, 2.0, 3.0)],
 )
-def zeta(theta: float, d: int) -> Comparison:
+def zeta(theta: float, d: int) -> pc.Comparison:
     r"""$|\zeta| \leq \frac{d}{\pi}\sin\bar\theta_0$.
 
     At $\bar\theta_0 = \pi$ the right side is 0, and $\zeta = \rho_d$. The bound is quoted from
     earlier work, and the proof uses only what the repair gives.
     """
-    return at_most(xi_and_zeta(theta, d)[1], d / math.pi * math.sin(theta), "ζ")
+    return pc.at_most(xi_and_zeta(theta, d)[1], d / math.pi * math.sin(theta), "ζ")
 
 
-@claim(
+@pc.claim(
     "spiked.lemma4.zeta.repaired",
     title="That holds up to θ = π/2, and ζ ≤ d/π beyond",
     source="proof of Lemma 4",

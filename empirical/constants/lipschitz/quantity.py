@@ -9,7 +9,7 @@ from scipy.linalg import norm
 
 from priorcheck.empirical.constants.bracket import Bracket
 from priorcheck.empirical.constants.branching import branch
-from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, measuring
+from priorcheck.empirical.constants.driver import Proof, Supremum, Witness, measuring
 from priorcheck.empirical.constants.lipschitz import boxes, ellipsoids, norms
 from priorcheck.empirical.constants.lipschitz.search import pairs_at, search
 from priorcheck.empirical.constants.lipschitz.slopes import slopes
@@ -33,7 +33,7 @@ def _witness(pair: Array) -> Witness:
 
 
 @dataclass
-class Lipschitz(Quantity):
+class Lipschitz(Supremum):
     generator: Generator
     radius: float | None
     nested = True

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import norm  # unlike NumPy's, it neither overflows nor underflows
 
 from priorcheck.empirical.constants.bracket import Bracket
-from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, measuring
+from priorcheck.empirical.constants.driver import Proof, Supremum, Witness, measuring
 from priorcheck.empirical.constants.liveness import vanishes
 from priorcheck.empirical.constants.phase_error import on_cones, scattered, smoothed, turning
 from priorcheck.empirical.constants.phase_error.bound import (
@@ -31,7 +31,7 @@ from priorcheck.kernels.exact import rounding_unit
 CLOSED = 1e-4  # a gap this small is the proof's allowance for rounding, which no search closes
 
 
-class PhaseError(Quantity):
+class PhaseError(Supremum):
     def __init__(
         self, matrix: Array, prior: Prior, centre: Array, radius: float, adjoint: bool
     ) -> None:

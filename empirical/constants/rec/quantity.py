@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import norm
 
 from priorcheck.empirical.constants.bracket import Bracket, certified
-from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, measuring
+from priorcheck.empirical.constants.driver import Proof, Supremum, Witness, measuring
 from priorcheck.empirical.constants.liveness import live_pairs, why_none
 from priorcheck.empirical.constants.rec import faces, on_ball
 from priorcheck.empirical.constants.rec.search import Ratio, search
@@ -53,7 +53,7 @@ def _signal(prior: Prior, points: list[Array]) -> tuple[Array, float]:
 
 
 @dataclass
-class Gain(Quantity):
+class Gain(Supremum):
     """−γ or β. They share their `proofs`, since one gives both."""
 
     ratio: Ratio

@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import pdist, squareform
 
 from priorcheck.empirical.constants.bracket import Bracket
-from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, measuring
+from priorcheck.empirical.constants.driver import Proof, Supremum, Witness, measuring
 from priorcheck.empirical.constants.rec.on_ball import MOST_AXES, OnBall, tightened
 from priorcheck.empirical.geometry import balls
 from priorcheck.empirical.geometry.span import span_of
@@ -70,7 +70,7 @@ class _Pairs(OnBall):
         return max(_shortfall(self.matrix, self.gamma, signal), 0), {"x": x, "other": other}
 
 
-class Slack(Quantity):
+class Slack(Supremum):
     def __init__(self, matrix: Array, generator: Generator, gamma: float, radius: float) -> None:
         self.matrix, self.generator, self.gamma, self.radius = matrix, generator, gamma, radius
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from priorcheck.empirical.constants.bracket import Bracket
-from priorcheck.empirical.constants.driver import Proof, Quantity, Witness, measuring
+from priorcheck.empirical.constants.driver import Proof, Supremum, Witness, measuring
 from priorcheck.empirical.constants.liveness import live_pairs, why_none
 from priorcheck.empirical.constants.wdc import (
     boxes,
@@ -35,7 +35,7 @@ def _pairs(pairs: Iterable[Any], names: str = "xz") -> list[Witness]:
 
 
 @dataclass
-class Wdc(Quantity):
+class Wdc(Supremum):
     matrix: Array
     nested = True
 
@@ -154,7 +154,7 @@ class WdcOnRange(Wdc):
         latents = [] if best > -np.inf else on_range.search(self.network, work, rng)
         return _pairs([latents] if latents else [], "st")
 
-    tighten = Quantity.tighten
+    tighten = Supremum.tighten
 
 
 def _quantity(weights: Any, after: Generator | None) -> Wdc:

@@ -7,9 +7,10 @@ import pytest
 from scipy import stats
 
 import priorcheck as pc
-from priorcheck.empirical.catalogue import catalogue, notation, select
-from priorcheck.empirical.catalogue.hand import isometry, networks, ramps, zeros
+from priorcheck.empirical.catalogue import catalogue, select
+from priorcheck.empirical.catalogue.hand import isometry, ramps
 from priorcheck.empirical.catalogue.huang import losses
+from priorcheck.empirical.catalogue.shared import networks, notation, zeros
 
 E1 = np.array([1.0, 0])
 

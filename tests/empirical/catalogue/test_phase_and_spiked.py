@@ -8,10 +8,10 @@ import pytest
 from scipy.optimize import brentq, linprog
 
 import priorcheck as pc
-from priorcheck.empirical.catalogue.notation import line_network
 from priorcheck.empirical.catalogue.phase import formulas as phase
 from priorcheck.empirical.catalogue.phase.gradient import _most_along_x
 from priorcheck.empirical.catalogue.phase.zeros import _far_radius
+from priorcheck.empirical.catalogue.shared.notation import line_network
 from priorcheck.empirical.catalogue.spiked import formulas as spiked
 from priorcheck.empirical.catalogue.spiked.noise import noise_level, wishart_noise
 

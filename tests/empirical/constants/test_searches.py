@@ -3,7 +3,7 @@ import pytest
 from oracles import gain, phase_ratio, wdc_deviation
 
 import priorcheck as pc
-from priorcheck.empirical.constants.driver import Proof, Quantity, measuring
+from priorcheck.empirical.constants.driver import Proof, Supremum, measuring
 from priorcheck.empirical.constants.rec import quantity as rec
 from priorcheck.empirical.measurements.operators import gaussian_matrix
 
@@ -16,7 +16,7 @@ def assert_nested(brackets):
     assert list(uppers) == sorted(uppers, reverse=True)
 
 
-class Erratic(Quantity):
+class Erratic(Supremum):
     """Its witnesses and both its proofs are random, whatever the effort."""
 
     def value(self, witness):

@@ -6,7 +6,7 @@ import pytest
 from awkward_networks import KINDS, awkward_generator
 
 import priorcheck as pc
-from priorcheck.empirical.catalogue.notation import even_layer
+from priorcheck.empirical.catalogue.shared.notation import even_layer
 from priorcheck.empirical.landscapes.surface import surface
 
 

@@ -7,9 +7,7 @@ import math
 
 import numpy as np
 
-from priorcheck import theory
-from priorcheck.empirical.engine.comparisons import Comparison, at_most
-from priorcheck.empirical.priors import Generator
+import priorcheck as pc
 from priorcheck.empirical.runtime import Array
 
 ADDRESSABLE_BYTES = 2**64
@@ -17,7 +15,7 @@ ADDRESSABLE_BYTES = 2**64
 
 def angles(theta: float, d: int) -> list[float]:
     """θ₀ = θ, and θᵢ = g(θᵢ₋₁) up to i = d."""
-    return [theta, *(theory.angle_after(i, theta) for i in range(1, d + 1))]
+    return [theta, *(pc.theory.angle_after(i, theta) for i in range(1, d + 1))]
 
 
 def xi_and_zeta(theta: float, d: int) -> tuple[float, float]:
@@ -31,7 +29,7 @@ def xi_and_zeta(theta: float, d: int) -> tuple[float, float]:
 
 def h_tilde(x: Array, x0: Array, d: int) -> Array:
     """2⁻ᵈ(ξ·x₀ + ζ‖x₀‖x̂): what Λₓᵀ·G(x₀) is at infinite width."""
-    xi, zeta = xi_and_zeta(theory.angle_between(x, x0), d)
+    xi, zeta = xi_and_zeta(pc.theory.angle_between(x, x0), d)
     return (xi * x0 + zeta * np.linalg.norm(x0) * x / np.linalg.norm(x)) / 2**d
 
 
@@ -52,13 +50,13 @@ def even_layer(rows: int) -> Array:
     return math.sqrt(2 / rows) * np.column_stack([np.cos(turns), np.sin(turns)])
 
 
-def line_network(rows: int) -> Generator:
+def line_network(rows: int) -> pc.Generator:
     """1 → 2 → rows: a first layer with no WDC error, and then an even one.
 
     With more inputs or more layers, some layer has at least four columns, and small errors take
     far more rows.
     """
-    return Generator([math.sqrt(0.5) * np.array([[1.0], [-1.0]]), even_layer(rows)])
+    return pc.Generator([math.sqrt(0.5) * np.array([[1.0], [-1.0]]), even_layer(rows)])
 
 
 def least_rows(epsilon: float) -> float:
@@ -66,10 +64,10 @@ def least_rows(epsilon: float) -> float:
     return 2 / epsilon - 4
 
 
-def storable(epsilon: float) -> Comparison:
+def storable(epsilon: float) -> pc.Comparison:
     """Whether a network of two or more layers with this WDC error could fit in any memory.
 
     Even with one input, the first layer needs two rows for an error under ½. So the second has at
     least two columns, here in float64.
     """
-    return at_most(2 * 8 * least_rows(epsilon), ADDRESSABLE_BYTES, "bytes in one layer")
+    return pc.at_most(2 * 8 * least_rows(epsilon), ADDRESSABLE_BYTES, "bytes in one layer")

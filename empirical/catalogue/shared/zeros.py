@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from hypothesis import strategies as st
 
-from priorcheck import theory
-from priorcheck.empirical.catalogue.notation import angles, xi_and_zeta
+import priorcheck as pc
 from priorcheck.empirical.engine.claims import Instance
+
+from .notation import angles, xi_and_zeta
 
 POINTS = {"d": st.integers(2, 4), "theta": st.floats(0, math.pi), "r": st.floats(1e-3, 4)}
 
@@ -41,6 +42,6 @@ def near_the_zeros(limit: Callable[[int], float]) -> Callable[..., Iterator[Inst
                 beta = share * limit(d)
                 yield {"d": d, "theta": 0.6 * beta, "r": 1 - 0.8 * beta}
                 theta = math.pi - widest_angle(d) * math.sqrt(beta)
-                yield {"d": d, "theta": theta, "r": math.cos(theory.angle_after(d, theta))}
+                yield {"d": d, "theta": theta, "r": math.cos(pc.theory.angle_after(d, theta))}
 
     return aimed

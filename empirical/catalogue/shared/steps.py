@@ -4,8 +4,7 @@ import math
 
 from hypothesis import strategies as st
 
-from priorcheck import theory
-from priorcheck.empirical.engine.comparisons import at_least, at_most
+import priorcheck as pc
 from priorcheck.empirical.engine.proving import lemma
 from priorcheck.theory.steps import Step, identity
 
@@ -28,10 +27,10 @@ def zeta_is_small() -> list[Step]:
     """ζ has d terms, each sin θᵢ/π times factors in [0, 1], and θᵢ ≤ θ₀."""
     acute = st.floats(0, math.pi / 2)
     return [
-        lemma("g(θ) ≥ 0", lambda t: at_least(theory.angle_map(t), 0), t=ANGLES),
-        lemma("g(θ) ≤ θ", lambda t: at_most(theory.angle_map(t), t), t=ANGLES),
-        lemma("sin θ ≥ 0", lambda t: at_least(math.sin(t), 0), t=ANGLES),
-        lemma("cos θ ≥ 0, so sin rises up to π/2", lambda t: at_least(math.cos(t), 0), t=acute),
+        lemma("g(θ) ≥ 0", lambda t: pc.at_least(pc.theory.angle_map(t), 0), t=ANGLES),
+        lemma("g(θ) ≤ θ", lambda t: pc.at_most(pc.theory.angle_map(t), t), t=ANGLES),
+        lemma("sin θ ≥ 0", lambda t: pc.at_least(math.sin(t), 0), t=ANGLES),
+        lemma("cos θ ≥ 0, so sin rises up to π/2", lambda t: pc.at_least(math.cos(t), 0), t=acute),
     ]
 
 
@@ -54,7 +53,7 @@ def phi_is_lipschitz() -> list[Step]:
         ),
         lemma(
             "2(t + sin t)/π ≤ 4/π times the chord 2·sin(t/2)",
-            lambda t: at_most(t + math.sin(t), 4 * math.sin(t / 2)),
+            lambda t: pc.at_most(t + math.sin(t), 4 * math.sin(t / 2)),
             t=ANGLES,
         ),
     ]

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from priorcheck.empirical.priors import Decoder
+import priorcheck as pc
 from priorcheck.empirical.runtime import Array
 
 
@@ -19,11 +19,11 @@ def small_integers(*shape: int, bound: int = 3) -> st.SearchStrategy[Array]:
 
 def decoder(
     rng: np.random.Generator, latent_rows: int, channels: list[int], pixels: int
-) -> Decoder:
-    return Decoder.random(latent_rows, channels, pixels, seed=int(rng.integers(2**32)))
+) -> pc.Decoder:
+    return pc.Decoder.random(latent_rows, channels, pixels, seed=int(rng.integers(2**32)))
 
 
-def weights(rng: np.random.Generator, prior: Decoder) -> list[Array]:
+def weights(rng: np.random.Generator, prior: pc.Decoder) -> list[Array]:
     """Random weights whose image is not zero."""
     while True:
         if prior(drawn := prior.unflatten(prior.start(rng))).any():

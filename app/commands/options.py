@@ -18,7 +18,9 @@ Effort = Annotated[Literal["quick", "normal", "thorough"], Option(help="How much
 Device = Annotated[Literal["cpu", "cuda"], Option(help="Where batched work runs.")]
 Key = Annotated[str | None, Option(help="Which matrix, if the file holds several.")]
 Out = Annotated[Path, Option(help="Folder for the results.")]
-Hidden = Annotated[str | None, Option(help="Hidden activation, such as relu or leaky_relu:0.2.")]
+Hidden = Annotated[
+    str | None, Option(help="Hidden activation, such as relu, leaky_relu:0.2 or FILE.py:NAME.")
+]
 Layers = Annotated[str | None, Option(help="The file's layers to use, in order, or their group.")]
 
 
@@ -98,12 +100,23 @@ class Workers:
     )
 
 
+def activations(text: str | None) -> str | None:
+    """With each FILE.py:NAME run, and replaced by the name of that activation."""
+    from priorcheck.empirical.runtime.scripts import defined_in
+    from priorcheck.kernels.activations import activation
+
+    parts = (text or "").split(",")
+    return text and ",".join(str(activation(defined_in(x))) if ".py:" in x else x for x in parts)
+
+
 @dataclass
 class Stored:
     """How to read a network from a file."""
 
     layers: Layers = None
-    output: Annotated[str | None, option("Last activation: relu, linear, sigmoid or tanh.")] = None
+    output: Annotated[
+        str | None, option("Last activation, such as relu, linear, sigmoid or FILE.py:NAME.")
+    ] = None
     hidden: Hidden = None
     widths: Annotated[
         str | None, option("k2,…: a stored decoder's widths, if it has no weights.")
@@ -114,7 +127,9 @@ class Stored:
         from priorcheck.empirical.readers import load_prior
 
         widths = sizes("--widths", self.widths) if self.widths else None
-        return load_prior(path, widths, self.output, self.layers, self.hidden)
+        return load_prior(
+            path, widths, activations(self.output), self.layers, activations(self.hidden)
+        )
 
 
 def with_groups(command: Callable[..., Any]) -> Callable[..., Any]:

@@ -61,7 +61,9 @@ def check_gradient(model: FullModel, y: Array, samples: Array) -> None:
         up, down = (model.loss(samples[rows[who]] + side * moves, y) for side in (1, -1))
         with np.errstate(all="ignore"):  # a step out of the domain says nothing, and passes
             found, rounding = (up - down) / (2 * lengths), 8 * EPS * np.abs(up) / lengths
-            allowed = TOLERANCE * np.abs(found) + rounding
+            # At a minimum the slope is 0, and the curvature sets the error of a difference.
+            bend = np.abs(up + down - 2 * model.loss(samples[rows[who]], y)) / lengths
+            allowed = TOLERANCE * (np.abs(found) + bend) + rounding
             agrees = ~np.isfinite(found) | (np.abs(found - claimed[who]) <= allowed)
         if step == STEPS[0]:
             level, slopes = up == down, found

@@ -16,7 +16,7 @@ from priorcheck.empirical.readers.onnx import read_onnx
 from priorcheck.empirical.readers.weights import choose_layers, find_layers, generator
 from priorcheck.empirical.runtime import Array, real_array
 from priorcheck.empirical.runtime.progress import shown
-from priorcheck.kernels.activations import LeakyRelu, activation
+from priorcheck.kernels.activations import LeakyRelu, Named, activation
 
 _MODELS = (".onnx", ".h5", ".hdf5", ".keras")
 
@@ -46,6 +46,10 @@ def _recorded(found: Chain, output: str | None, hidden: str | None) -> Generator
     return network
 
 
+def _name(given: Named | None) -> str | None:
+    return given if given is None or isinstance(given, str) else str(activation(given))
+
+
 def _slope(*said: str | None) -> float | None:
     """That of the leaky ReLUs among these activations, if they have one and the same."""
     named = [activation(x.strip()) for x in ",".join(filter(None, said)).split(",") if x]
@@ -57,8 +61,8 @@ def _slope(*said: str | None) -> float | None:
 def load_generator(
     path: FilePath,
     layers: str | Sequence[str] | None = None,
-    output: str | None = None,
-    hidden: str | None = None,
+    output: Named | None = None,
+    hidden: Named | None = None,
 ) -> Generator:
     """The network in an ONNX, Keras, PyTorch, .safetensors, .npz or .mat file.
 
@@ -71,6 +75,7 @@ def load_generator(
     >>> pc.load_generator("network.npz", output="sigmoid")
     Generator(2 → 5 → 9, output='sigmoid')
     """
+    output, hidden = map(_name, (output, hidden))
     path, wanted = Path(path), layers.split(",") if isinstance(layers, str) else layers
     with reading(path):
         try:

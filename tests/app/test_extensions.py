@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import shutil
 from pathlib import Path
 
@@ -165,3 +166,11 @@ def test_a_paper_without_claims_is_refused(cli):
     status, _, error = cli("check", "mine.py")
     assert status == 2
     assert "starts with its paper's key other" in error
+
+
+@pytest.mark.usefixtures("snake")
+def test_the_manuals_page_runs(capsys):
+    page, names = (EXAMPLE.parents[1] / "docs/extending.md").read_text(), {"__name__": "page"}
+    for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+        exec(block, names)
+    assert 0 < names["found"].lower < names["found"].upper == 1

@@ -7,7 +7,8 @@ import numpy as np
 import priorcheck as pc
 
 from ..shared.internals import Array, Instance, Objective, sectors, stuck_set
-from .recovery import DITHER, network, problem, seed_from, unit_latent
+from ..shared.networks import gaussian_network
+from .recovery import DITHER, problem, seed_from, unit_latent
 
 LARGEST_C3 = 32 / math.pi  # the theorem says that c₃·2⁻⁵ < ρ₂ = 1/π
 
@@ -25,7 +26,7 @@ def wide(rng: np.random.Generator, width: int) -> Instance:
 
 def faint(rng: np.random.Generator, precision: float) -> Instance:
     """ε = 1/precision, with x0 = 0, on case 2's boundary and between, all from the same bits."""
-    G, error = network(rng, [2, 50, 200]), 1 / precision
+    G, error = gaussian_network(rng, [2, 50, 200]), 1 / precision
     direction = unit_latent(rng, G)
     x0 = pc.theory.small_signal_radius(error, 2) * direction / np.linalg.norm(direction)
     m = math.ceil(2 * (DITHER / error) ** 2)

@@ -8,7 +8,8 @@ import numpy as np
 import priorcheck as pc
 
 from ..shared.internals import ClippingWarning, Law, clipping_bias, dither_gain
-from .recovery import DITHER, network, recovery_error, rms, seed_from, unit_latent
+from ..shared.networks import gaussian_network
+from .recovery import DITHER, recovery_error, rms, seed_from, unit_latent
 
 
 def _measured_gain(rng: np.random.Generator, dither: float, **sensing: Any) -> float:
@@ -74,7 +75,7 @@ def simulated(rng: np.random.Generator) -> pc.exhibits.Exhibit:
 
 
 def over_measurements(rng: np.random.Generator, coupled: bool) -> pc.exhibits.Exhibit:
-    G, sizes = network(rng, [2, 20, 60]), [100, 1000, 10_000, 100_000]
+    G, sizes = gaussian_network(rng, [2, 20, 60]), [100, 1000, 10_000, 100_000]
     x0 = unit_latent(rng, G)
     signal, noise = (G(x0) / 2, 0) if coupled else (G(x0), 0.5)
     errors = [

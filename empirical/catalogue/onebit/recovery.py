@@ -20,10 +20,6 @@ def seed_from(rng: np.random.Generator) -> int:
     return int(rng.integers(2**32))
 
 
-def network(rng: np.random.Generator, widths: Sequence[int]) -> pc.Generator:
-    return gaussian_network(rng, widths)
-
-
 def unit_latent(rng: np.random.Generator, G: pc.Generator) -> Array:
     """A random x0 with ‖G(x0)‖ = 1."""
     while True:
@@ -33,7 +29,7 @@ def unit_latent(rng: np.random.Generator, G: pc.Generator) -> Array:
 
 def problem(rng: np.random.Generator, widths: Sequence[int], m: int, **sensing: Any) -> Instance:
     """A Gaussian network, x0 with ‖G(x0)‖ = 1, and b from m bits."""
-    G = network(rng, widths)
+    G = gaussian_network(rng, widths)
     x0 = unit_latent(rng, G)
     data = pc.onebit(G(x0), m, **{"dither": DITHER, **sensing}, seed=seed_from(rng))
     return {"G": G, "x0": x0, "b": data.b, "m": m, "dither": data.dither}
@@ -92,7 +88,7 @@ def repeated(
 
     λ is `surplus` times the least that Theorem 2.1 allows at c₁ = 1, and m = kλ²/(εR)².
     """
-    G = network(rng, widths)
+    G = gaussian_network(rng, widths)
     x0 = radius * unit_latent(rng, G)
     dither = surplus * pc.theory.least_dither(accuracy, max(radius * math.sqrt(2 / math.pi), 1))
     m, signal = math.ceil(widths[0] * (dither / (accuracy * radius)) ** 2), G(x0)
@@ -102,7 +98,7 @@ def repeated(
 
 def shared(rng: np.random.Generator, accuracy: float, targets: int = 24) -> Instance:
     """As `repeated`, but each row of b is for another x0, and they share one set of measurements."""
-    G, dither = network(rng, [2, 24, 48]), pc.theory.least_dither(accuracy)
+    G, dither = gaussian_network(rng, [2, 24, 48]), pc.theory.least_dither(accuracy)
     x0 = np.array([unit_latent(rng, G) for _ in range(targets)])
     m = math.ceil(2 * (dither / accuracy) ** 2)
     return {"G": G, "x0": x0, "b": gaussian_bits(rng, G(x0), m, dither), "m": m, "dither": dither}
@@ -110,7 +106,7 @@ def shared(rng: np.random.Generator, accuracy: float, targets: int = 24) -> Inst
 
 def laplace_runs(rng: np.random.Generator, accuracy: float) -> Instance:
     """As `repeated`, for Laplace vectors and noise, and λ = log(64/ε)."""
-    G, dither = network(rng, [2, 12, 12]), math.log(64 / accuracy)
+    G, dither = gaussian_network(rng, [2, 12, 12]), math.log(64 / accuracy)
     x0, m = unit_latent(rng, G), math.ceil(2 * (dither / accuracy) ** 2)
     sensing: dict[str, Any] = heavy("laplace") | {"dither": dither}
     b = np.array([pc.onebit(G(x0), m, **sensing, seed=seed_from(rng)).b for _ in range(16)])
@@ -119,7 +115,7 @@ def laplace_runs(rng: np.random.Generator, accuracy: float) -> Instance:
 
 def loosely_bounded(rng: np.random.Generator) -> Instance:
     """One run with λ set for R = 1 and ε = 0.1, on a signal up to 100 times smaller."""
-    G, dither, m = network(rng, SMALL), pc.theory.least_dither(0.1), 100_000
+    G, dither, m = gaussian_network(rng, SMALL), pc.theory.least_dither(0.1), 100_000
     x0 = 10 ** rng.uniform(-2, 0) * unit_latent(rng, G)
     return {"G": G, "x0": x0, "b": gaussian_bits(rng, G(x0), m, dither), "m": m, "dither": dither}
 

@@ -247,7 +247,7 @@ def test_bad_input_names_its_cause(change, cause):
 
 def test_the_command_takes_your_model_and_solver_and_sees_an_edit(cli):
     command = (
-        "compare --generator 2,8,16 --latent 2,3 --rows 2,24 --model mine.py:Saturated --trials 1"
+        "compare --generator 2,8,16 --latent 1,2 --rows 2,24 --model mine.py:Saturated --trials 1"
     )
     command += " --method latent --method slow=mine.py:pgd,step=0.4,steps=9 --effort quick --jobs 1"
     status, out, error = cli(*command.split())

@@ -110,7 +110,7 @@ def iterate(
         raise ValueError(f"the printed algorithms do not cover the model '{full}'")
     if not (method is None or callable(method)):
         raise ValueError(f"method must be a function of a pc.Problem, got {method!r}")
-    options = {} if step is None else {"step": positive("step", step)}
+    options: dict[str, Any] = {} if step is None else {"step": positive("step", step)}
     posed = pose(A, [y], prior, full)
     if init is not None:
         flat = flat_init(posed, init)

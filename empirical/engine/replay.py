@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -83,14 +83,29 @@ def _why_foreign(claim: Claim, witness: Witness, case: Case) -> str:
     return ""
 
 
+def _own(claim: Claim, witness: Witness, case: Case) -> Case:
+    """With the claim's own objects: its models and functions, and floats whose origin is known."""
+    if claim.kind == "cases":
+        candidates = claim.cases or []
+    elif not any(isinstance(x, witnesses.Code) for x in case.instance.values()):
+        return case
+    elif claim.forall and case.choices is not None:
+        candidates = [redraw(claim.forall, case.choices)]
+    else:
+        candidates = [nth_draw(claim, witness.seed, case.draw or 0)] if claim.draw else []
+    stored = {name: witnesses.stand_in(x) for name, x in case.instance.items()}
+    for own in candidates:
+        if _same(stored, {name: witnesses.stand_in(x) for name, x in own.items()}):
+            return replace(case, instance=own)
+    return case
+
+
 def _evaluate(claim: Claim, witness: Witness, case: Case, notes: set[str]) -> tuple[bool, str]:
     try:
-        if reason := _why_foreign(claim, witness, case):
+        if reason := _why_foreign(claim, witness, case := _own(claim, witness, case)):
             return False, reason
         searches = tape.Tape([*case.brackets], notes=notes)
-        # A listed case is the claim's own object, of which it may be known that it is exact.
-        listed = (x for x in claim.cases or () if _same(case.instance, x))
-        trial = run_in_floats(claim, next(listed, case.instance), searches, watch=True)
+        trial = run_in_floats(claim, case.instance, searches, watch=True)
         trial.choices, trial.stream = case.choices, nth_stream(claim, witness.seed, case.draw or 0)
         trial = Recheck(claim)(trial)
     except (Exception, SystemExit) as error:  # the claim's code, on an altered instance perhaps

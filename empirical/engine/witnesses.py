@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from fractions import Fraction
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from priorcheck.empirical.engine.claims import Claim, Instance
 from priorcheck.empirical.engine.rechecking import run_in_floats
 from priorcheck.empirical.engine.trials import Trial
 from priorcheck.empirical.measurements.masks import CodedDiffraction, FourierMask, Masked, PixelMask
+from priorcheck.empirical.measurements.model import Model
 from priorcheck.empirical.priors import Decoder, Generator, ImageDecoder, Prior
 from priorcheck.empirical.runtime.files import write_atomically
 from priorcheck.empirical.runtime.tape import Entry, Tape
@@ -52,6 +54,21 @@ class Case:
     draw: int | None = None
     choices: Any = None
     built: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Code:
+    """Stands for a user's model or function, since a file holds no code. The claim supplies it."""
+
+    name: str
+
+
+def stand_in(value: Any) -> Any:
+    """What a file holds of an argument."""
+    if isinstance(value, Model):
+        plain = {k: x for k, x in vars(value).items() if isinstance(x, int | float | str)}
+        return Code(f"{type(value).__qualname__}({describe(plain, 17)})")
+    return Code(value.__qualname__) if isinstance(value, FunctionType) else value
 
 
 def _is_matrix(value: Any) -> bool:
@@ -117,6 +134,8 @@ def describe(instance: Instance, digits: int = 6) -> str:
     """The arguments in a line, large arrays by their shapes."""
 
     def brief(value: Any) -> str:
+        if isinstance(value := stand_in(value), Code):
+            return value.name
         if isinstance(value, np.ndarray):
             shape = f"⟨{' × '.join(map(str, value.shape))}⟩"
             return brief(value.tolist()) if value.size <= 6 else shape
@@ -131,7 +150,9 @@ def describe(instance: Instance, digits: int = 6) -> str:
 
 def _encode(value: Any) -> Any:
     """JSON's own types stand for themselves; any other is an object with a "$" tag."""
-    match value:
+    match value := stand_in(value):
+        case Code():
+            return {"$": "code", "value": value.name}
         case None | bool() | int() | str():
             return value
         case float():
@@ -186,6 +207,8 @@ def _decode(record: dict[str, Any]) -> Any:
             return tuple(record["value"])
         case "fraction":
             return Fraction(*record["value"])
+        case "code":
+            return Code(record["value"])
         case "activation":
             return activation(record["value"])
         case "network":

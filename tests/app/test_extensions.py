@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import strategies as st
 
 import priorcheck as pc
 from priorcheck.empirical.engine import witnesses
@@ -174,3 +175,45 @@ def test_the_manuals_page_runs(capsys):
     for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
         exec(block, names)
     assert 0 < names["found"].lower < names["found"].upper == 1
+
+
+class Saturated(pc.Model):
+    def __init__(self, gain):
+        self.gain = gain
+
+    def measure(self, t):
+        return np.tanh(self.gain * t)
+
+    def loss(self, t, y):
+        return ((self.measure(t) - y) ** 2).sum(-1) / 2
+
+    def gradient(self, t, y):
+        return self.gain * (self.measure(t) - y) * (1 - self.measure(t) ** 2)
+
+
+def standing_still(problem):
+    yield problem.start
+
+
+MODELS = [Saturated(0.001), Saturated(1)]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"cases": [{"model": model, "method": standing_still} for model in MODELS]},
+        {"forall": {"model": st.sampled_from(MODELS), "method": st.just(standing_still)}},
+    ],
+)
+def test_a_model_and_a_solver_can_be_a_claims_arguments(options):
+    G = pc.Generator.gaussian([2, 9, 5])
+
+    @pc.claim("fits", **options)
+    def fits(model, method):
+        found = pc.solve(A, model.measure(A @ G([1, 2])), G, model, method=method, init=[-9, 3])
+        return pc.at_most(found.statistics["loss"], 1e-3)
+
+    finding = pc.check(fits)
+    assert "model = Saturated(gain = 1), method = standing_still" in finding.summary
+    assert finding.witness, finding.summary
+    assert pc.replay(witnesses.loads(finding.witness.dumps()), fits)

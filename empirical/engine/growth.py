@@ -108,10 +108,10 @@ def _far_apart(start: float, end: float) -> bool:
     return max(start / end, end / start) >= SPAN * (1 - 1e-9)
 
 
-def _stretch(start: float, end: float) -> float:
-    """The rise of log log(e + size), where an accuracy counts as the size 1/accuracy."""
+def _stretch(start: float, end: float, shift: float = math.e) -> float:
+    """The rise of log log(shift + size), where an accuracy counts as the size 1/accuracy."""
     sign = 1 if start < end else -1
-    return math.log(math.log(math.e + end**sign) / math.log(math.e + start**sign))
+    return math.log(math.log(shift + end**sign) / math.log(shift + start**sign))
 
 
 def _power(line: Mapping[float, Constant], start: float, end: float) -> Estimate:
@@ -132,13 +132,19 @@ def _power(line: Mapping[float, Constant], start: float, end: float) -> Estimate
     return Estimate(*(x / _stretch(start, end) for x in (rise, low, high)))
 
 
+def _plain_stretch(line: Mapping[float, Constant], start: float, end: float) -> float:
+    """Without the shift where the sizes allow, since it makes log log n seem to slow down."""
+    easiest = min(line) if start < end else 1 / max(line)
+    return _stretch(start, end, 0 if easiest >= 2 else math.e)
+
+
 def _slope(line: Mapping[float, Constant], start: float, end: float) -> Estimate:
     """The rise of C itself on the same scale, which an added constant does not change."""
     old, new = line[start], line[end]
     rise = new.value - old.value
     low = rise - math.hypot(new.value - new.low, old.high - old.value)
     high = rise + math.hypot(new.high - new.value, old.value - old.low)
-    return Estimate(*(x / _stretch(start, end) for x in (rise, low, high)))
+    return Estimate(*(x / _plain_stretch(line, start, end) for x in (rise, low, high)))
 
 
 def _behind_a_constant(
@@ -146,13 +152,18 @@ def _behind_a_constant(
 ) -> Status:
     """10 + √log n has a small power. But it rises by much beside its noise, and does not slow."""
     end, slope = line[sizes[-1]], _slope(line, start, sizes[-1])
-    marked = max(MARKED * end.spread, 1e-9 * end.value) / _stretch(start, sizes[-1])
+    marked = max(MARKED * end.spread, 1e-9 * end.value) / _plain_stretch(line, start, sizes[-1])
     # While more draws can be had, a marked rise must be ruled out, and not merely unproved.
-    if slope.high <= marked or (last_look and (slope.low <= 0 or slope.value <= marked)):
-        return "levels off"
+    small = slope.high <= marked or (last_look and (slope.low <= 0 or slope.value <= marked))
     if start == sizes[0]:
-        return "undecided"
+        if small or len(sizes) < 3:
+            return "levels off" if small else "undecided"
+        slope = _slope(line, start := sizes[len(sizes) // 2], sizes[-1])
     before = _slope(line, (_well_before(sizes, start) or sizes[:1])[-1], start)
+    if small:  # but small steps add up, if they do not shrink
+        total = end.low - line[sizes[0]].high > max(MARKED * end.spread, 1e-9 * end.value)
+        keeps_on = min(slope.low, before.low) > 0 and slope.value > SLOWING * before.value
+        return "undecided" if total and keeps_on else "levels off"
     error = math.hypot(slope.high - slope.value, before.value - before.low)
     if slope.value + error < SLOWING * before.value:
         return "levels off"

@@ -16,7 +16,8 @@ from hypothesis.errors import UnsatisfiedAssumption
 from priorcheck.empirical.engine.claims import Instance
 from priorcheck.empirical.engine.comparisons import Unmet
 from priorcheck.empirical.engine.reals import Undecided, Unsupported, foreign, lift, origins
-from priorcheck.empirical.engine.reals.arrays import Reals, largest
+from priorcheck.empirical.engine.reals.arrays import LARGE, Reals, largest
+from priorcheck.empirical.engine.reals.ends import expressions_of_end
 from priorcheck.empirical.engine.reals.lifting import meaning
 from priorcheck.empirical.engine.reals.numbers import ROUNDING, Real, from_float, value_of
 from priorcheck.empirical.engine.reals.state import current
@@ -33,7 +34,7 @@ def real_end(end: Any, function: Any) -> Real:
     """An end of an interval, as it was given to a strategy for an argument of the function."""
     if not isinstance(end, float | np.floating):
         return Real(value_of(end))
-    known = meaning(end, origins.expressions_of_end(end, function))
+    known = meaning(end, expressions_of_end(end, function))
     return Real(from_float(float(end), "outside")) if known is None else known
 
 
@@ -83,6 +84,11 @@ class _Recorder(Stored):
         finally:
             self.parts = siblings
         return value
+
+
+def _scalars(parts: list[_Drawn]) -> Iterator[_Drawn]:
+    """The floats that an array's strategy drew for its entries."""
+    return (part for part in parts if isinstance(part.value, float))
 
 
 def _floats(value: Any) -> Iterator[Any]:
@@ -148,7 +154,11 @@ class _Reader:
             return type(value)(self._assembled(item, parts) for item in value)
         if type(value) is dict:
             return {key: self._assembled(item, parts) for key, item in value.items()}
-        return lift(value, "computed")
+        lifted = lift(value, "computed")
+        if isinstance(lifted, Reals) and value.dtype == float and value.size <= LARGE:
+            for part in reversed(list(_scalars(parts))):
+                lifted[value == part.value] = self.real(part)
+        return lifted
 
     def _filtered(self, node: nodes.Filtered, drawn: _Drawn) -> Any:
         """Rounding may be what let the value through."""
@@ -235,10 +245,16 @@ def drawn_instance(
     return {name: real(name, x) for name, x in instance.items()}
 
 
-def random_instance(instance: Instance, draw: Callable[[], Instance] | None) -> Instance:
-    """`draw` makes it again in the real numbers. That is slow, so it waits for a suspect value."""
-    if draw and _may_have_cancelled(instance):
-        if (again := _attempt(draw)) is None:
+def random_instance(
+    instance: Instance, draw: Callable[[], Instance] | None, slight: bool
+) -> Instance:
+    """`draw` makes it again in the real numbers.
+
+    That is slow, so it waits for a suspect value, or for a `slight` violation.
+    """
+    if draw and ((suspect := _may_have_cancelled(instance)) or slight):
+        if (again := _attempt(draw)) is not None:
+            return again
+        if suspect:
             raise Undecided
-        return again
     return {name: lift(x, "computed") for name, x in instance.items()}

@@ -20,7 +20,7 @@ from priorcheck.empirical.engine.reals import (
     lift,
     origins,
 )
-from priorcheck.empirical.engine.reals.fallible import may_fail
+from priorcheck.empirical.engine.reals.fallible import DEEP, WARY, may_fail
 from priorcheck.empirical.engine.reals.foreign import lower
 from priorcheck.empirical.engine.reals.lifting import lift_function
 from priorcheck.empirical.engine.reals.numbers import Scalar
@@ -40,6 +40,7 @@ from priorcheck.theory.steps import Step
 PRECISIONS = (128, 640, 5120)  # bits
 HEAVY = 100_000  # operations; a trial that takes more is not repeated at the highest precision
 TOLERATED = 0.05  # of at least 1: more than the allowance of any iterative routine
+INTEGRALS = 2  # passes of one check whose integrals are enclosed
 OVERHEAD = 150  # operations that one evaluation costs before it starts
 
 # An overflow or a rounding can raise these, as acos(1.0000000000000002) does.
@@ -77,6 +78,7 @@ class Recheck:
 
     def __init__(self, claim: Claim) -> None:
         self.claim, self.work, self.looks = claim, 0, confirming.Looks()
+        self.integrals = 0
 
     def _real_instance(self, trial: Trial) -> Instance:
         claim = self.claim
@@ -88,10 +90,12 @@ class Recheck:
             origins.note_module(getattr(claim.body, "__globals__", {}))
             return {name: lift(x) for name, x in trial.instance.items()}
         draw, rng = claim.draw, trial.stream
-        return random_instance(trial.instance, rng and (lambda: lifted_body(draw)(lift(rng()))))
+        slight = trial.status == "fails" and not is_plain(trial)
+        again = rng and (lambda: lifted_body(draw)(lift(rng())))
+        return random_instance(trial.instance, again, slight)
 
     def _in_balls(
-        self, trial: Trial, bits: int, nudge: int = 0, wary: bool = False
+        self, trial: Trial, bits: int, nudge: int = 0, wary: int = 0
     ) -> tuple[Trial | None, Evaluation, Grounds]:
         """The trial, or None if it is undecided or cannot be run, for which the grounds say why."""
 
@@ -148,21 +152,24 @@ class Recheck:
     def _violation_in_floats(self, trial: Trial, grounds: Grounds) -> Trial:
         with (calls := Calls()).watching():
             self._again(trial, trial.instance)
-        with doubled() if calls.uses_torch else nullcontext():
-            if calls.uses_torch and (trial := self._again(trial, trial.instance)).status != "fails":
-                return replace(
-                    trial, status="nan" if trial.error else trial.status, grounds=grounds
-                )
-            try:
-                others = self._neighbours(trial)
-            except Unmet:
-                return replace(trial, status="unmet", comparisons=(), grounds=grounds)
-            except Undecided:
-                status = "doubtful" if is_plain(trial) else "tied"
+        if calls.uses_torch:
+            with doubled(calls):
+                trial = self._again(trial, trial.instance)
+            if trial.status != "fails":
+                status = "nan" if trial.error else trial.status
                 return replace(trial, status=status, grounds=grounds)
+        try:
+            with doubled(calls, blurred=True) if calls.uses_torch else nullcontext():
+                others = self._neighbours(trial)
+        except Unmet:
+            return replace(trial, status="unmet", comparisons=(), grounds=grounds)
+        except Undecided:
+            status = "doubtful" if is_plain(trial) else "tied"
+            return replace(trial, status=status, grounds=grounds)
         # A nudge is too small to show the steps in which 1 + x moves at a tiny x.
         cancelled = trial.worst.measured.kind != "integer" and (
-            trial.worst.relative_excess < 2.0**-48 * cancellation(trial.instance)
+            min(trial.worst.relative_excess / cancellation(trial.instance), trial.worst.excess)
+            < 2.0**-48
         )
         infinite = any(abs(c.limit.best - c.measured.best) == math.inf for c in trial.comparisons)
         if not stands(trial, others):
@@ -187,10 +194,15 @@ class Recheck:
         return replace(trial, status=status, grounds=grounds)
 
     def _verified(self, trial: Trial, settled: Trial, grounds: Grounds) -> Trial:
-        """A violation that passed through a call that can fail, without trusting that call."""
-        exact, _, wary = self._in_balls(trial, grounds.bits, wary=True)
+        """A trial that passed through a call that can fail, without trusting that call."""
+        exact, state, wary = self._in_balls(trial, grounds.bits, wary=WARY)
+        if exact and state.attained:
+            deep = self._in_balls(trial, grounds.bits, wary=DEEP)[0]
+            exact = exact if deep and deep.status == exact.status else None
         if exact and exact.status in ("fails", "holds", "unmet"):
             return replace(settled, status=exact.status, comparisons=exact.comparisons)
+        if settled.status != "fails":
+            return settled
         doubt = wary.doubt or ", ".join(filter(may_fail, grounds.allowances))
         return replace(settled, status="doubtful", grounds=replace(grounds, doubt=doubt))
 
@@ -200,13 +212,12 @@ class Recheck:
             trial = self.looks.confirm(trial, lambda: run_in_floats(self.claim, instance))
             self.work += self.looks.work - before
         settled, state = self._settle(trial)
-        if (
-            settled.status == "fails"
-            and state.fallible
-            and settled.grounds
-            and settled.grounds.bits
-        ):
-            settled = self._verified(trial, settled, settled.grounds)
+        if state.fallible and (grounds := settled.grounds) and grounds.bits:
+            # A missed peak can hide a violation, too. That is slow to see, so few passes are tried.
+            passes = settled.status == "holds" and "scipy.integrate.quad" in grounds.allowances
+            self.integrals += passes
+            if settled.status == "fails" or (passes and self.integrals <= INTEGRALS):
+                settled = self._verified(trial, settled, grounds)
         if trial.looks and settled.status in ("open", "tied"):
             unsteady = trial.status == "fails" and not (settled.grounds and settled.grounds.bits)
             if confirming.surprise(settled) > confirming.LIKELY * (not unsteady):

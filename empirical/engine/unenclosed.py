@@ -22,6 +22,7 @@ STEADY = 100  # a violation must be this many times the change that a nudge of i
 FLOAT_ALLOWANCE = 1e-6  # of the larger side, for a function that runs only in floats
 
 _SINGLE = ("jax", "tensorflow", "keras", "cupy")  # which compute in float32 unless told otherwise
+_GROWING = {*"prod cumprod pow rpow mul rmul matmul mm matrix_power linalg_matrix_power".split()}
 _NARROW = {*"float16 float32 complex64 int8 int16 int32 uint8 uint16 uint32".split()}
 
 
@@ -94,40 +95,13 @@ def stands(trial: Trial, others: list[Trial]) -> bool:
     return not unmoved or worst.excess > FLOAT_ALLOWANCE
 
 
-@contextlib.contextmanager
-def doubled() -> Iterator[None]:
-    """PyTorch computes in float64 inside, whatever types the claim asks for."""
-    import torch
-
-    narrow = torch.float32, torch.float16, torch.bfloat16
-
-    def wide(x: Any) -> Any:
-        if type(x) in (list, tuple):
-            return type(x)(map(wide, x))
-        if isinstance(x, torch.Tensor) and x.dtype in narrow:
-            return x.double()
-        return torch.float64 if isinstance(x, torch.dtype) and x in narrow else x
-
-    class Doubled(torch.overrides.TorchFunctionMode):
-        def __torch_function__(self, f: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
-            f = torch.Tensor.double if f.__name__ in ("float", "half", "bfloat16") else f
-            return wide(f(*wide(args), **{name: wide(x) for name, x in (kwargs or {}).items()}))
-
-    before = torch.get_default_dtype()
-    torch.set_default_dtype(torch.float64)
-    try:
-        with Doubled():
-            yield
-    finally:
-        torch.set_default_dtype(before)
-
-
 @dataclass
 class Calls:
     """What the user's own code called, and the names that it used."""
 
     libraries: set[str] = field(default_factory=set)
     names: set[str] = field(default_factory=set)
+    overflows: bool = False  # PyTorch's integers wrapped around
 
     def _see(self, frame: FrameType, event: str, called: Any) -> None:
         if event == "c_call":
@@ -158,4 +132,43 @@ class Calls:
         """What may have failed by more than a nudge can show; "" if nothing."""
         risky = [x for x in self.libraries if may_fail(x) or x.startswith(_SINGLE)]
         narrow = () if self.uses_torch else self.names & _NARROW
-        return min([*risky, *narrow], default="")
+        return min([*risky, *narrow], default="integers that overflow" * self.overflows)
+
+
+@contextlib.contextmanager
+def doubled(calls: Calls, blurred: bool = False) -> Iterator[None]:
+    """PyTorch computes in float64 inside, whatever types the claim asks for.
+
+    If `blurred`, a tensor that was rounded to a narrow type earlier is moved by that rounding.
+    """
+    import torch
+
+    narrow = torch.float32, torch.float16, torch.bfloat16
+
+    def wide(x: Any) -> Any:
+        if type(x) in (list, tuple):
+            return type(x)(map(wide, x))
+        if isinstance(x, torch.Tensor) and x.dtype in narrow:
+            shift = torch.finfo(x.dtype).eps * (1 + 0.5 * torch.sin(1e3 * x.double())) * blurred
+            return x.double() * (1 + shift)
+        return torch.float64 if isinstance(x, torch.dtype) and x in narrow else x
+
+    def is_whole(x: Any) -> bool:
+        return isinstance(x, torch.Tensor) and x.dtype in (torch.int32, torch.int64)
+
+    class Doubled(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, f: Any, _: Any, args: Any = (), kwargs: Any = None) -> Any:
+            f = torch.Tensor.double if f.__name__ in ("float", "half", "bfloat16") else f
+            result = f(*wide(args), **{name: wide(x) for name, x in (kwargs or {}).items()})
+            if f.__name__.strip("_") in _GROWING and is_whole(result):
+                again = f(*(x.double() if is_whole(x) else x for x in args), **(kwargs or {}))
+                calls.overflows |= not torch.allclose(again.double(), result.double())
+            return wide(result)
+
+    before = torch.get_default_dtype()
+    torch.set_default_dtype(torch.float64)
+    try:
+        with Doubled():
+            yield
+    finally:
+        torch.set_default_dtype(before)

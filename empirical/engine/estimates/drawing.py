@@ -119,7 +119,8 @@ def _estimate(sample: Sampler, draws: int, seed: int, events: bool) -> Estimate:
             ends = intervals.of_events(batches(size), draws, miss)
         else:
             far, ahead = tails(sample), most // draws if chosen.doublings == SEARCH else 1
-            ends = intervals.of_numbers(batches(size), draws, miss, far, ahead)
+            last = not chosen.look or chosen.doublings == MOST
+            ends = intervals.of_numbers(batches(size), draws, miss, far, ahead, last)
             assumed = not (far and far.enclosed)
     estimate = Estimate(ends, draws)
     tape.record(NAME, asdict(chosen) | ({"assumed": True} if assumed else {}))

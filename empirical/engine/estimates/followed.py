@@ -22,6 +22,14 @@ def _parts(x: Any, name: str) -> Any:
     return getattr(x, name) if isinstance(x, Followed) else x
 
 
+def _both_ways(values: Any, found: Span) -> Any:
+    """An event that may happen does so in some draw, in case the intervals are lost later."""
+    if found.truth and np.ndim(values) and values.min() == values.max():
+        values = values.copy()
+        values.flat[np.flatnonzero(found.low < found.high)[:1]] ^= True
+    return values
+
+
 class Followed(NDArrayOperatorsMixin):
     """`values` are draws, and `span` holds all that they could have been. `lose` notes a loss."""
 
@@ -33,7 +41,7 @@ class Followed(NDArrayOperatorsMixin):
         try:
             found = function(*_parts(args, "span"), **_parts(kwargs, "span"))
             if found.shape == np.shape(values) and not np.isnan([found.low, found.high]).any():
-                return Followed(values, found, self.lose)
+                return Followed(_both_ways(values, found), found, self.lose)
         except (ArithmeticError, AttributeError, LookupError, MemoryError, TypeError, ValueError):
             pass
         self.lose()
@@ -93,6 +101,6 @@ class Followed(NDArrayOperatorsMixin):
 
 
 _AS_FUNCTIONS = {
-    *"all any astype clip copy cumsum diagonal dot max mean min prod ravel repeat squeeze".split(),
-    *"sum swapaxes trace".split(),
+    *"all any astype clip copy cumprod cumsum diagonal dot max mean min prod ravel repeat".split(),
+    *"squeeze sum swapaxes trace".split(),
 }

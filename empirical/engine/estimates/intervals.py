@@ -11,6 +11,8 @@ from priorcheck.empirical.engine.estimates.tails import Tails
 from priorcheck.empirical.runtime import Array
 
 SLIGHT = 2e-3  # of a mean: what may be unseen without a caveat
+MISSED = 3  # an event that was never drawn is likely to have had fewer expected hits than this
+MET = 30  # and one with this many was drawn
 FEW_HITS = 10
 FEW_CARRIERS = 50  # draws that carry the variance: their number over their kurtosis
 
@@ -73,21 +75,34 @@ def _moments(batches: Iterable[Any], draws: int) -> tuple[Array, ...]:
 
 
 def of_numbers(
-    batches: Iterable[Any], draws: int, miss: float, tails: Tails | None = None, ahead: int = 1
+    batches: Iterable[Any],
+    draws: int,
+    miss: float,
+    tails: Tails | None = None,
+    ahead: int = 1,
+    last: bool = True,
 ) -> Ends:
     """Maurer and Pontil's empirical Bernstein interval, for the draws cut off at their `tails`.
 
     The attack's few draws only point the way, so they get the range's term of `ahead` times as many.
+    Unless they are the `last`, a range's term that outweighs the noise asks for more of them.
     """
     best, variance, carriers, equal, least, most = _moments(batches, draws)
-    low, high, (down, up), enclosed = tails or Tails(least, most, (0, 0), False)  # type: ignore[arg-type]
+    low, high, (down, up), enclosed, rarest = tails or Tails(least, most, (0, 0), False)  # type: ignore[arg-type]
+    if rarest * draws * ahead < MET:
+        low, high = np.full_like(low, -np.inf), np.full_like(high, np.inf)
     depth, width = np.log(4 * best.size / miss), np.fmax(high, most) - np.fmin(low, least)
     noise = np.sqrt(2 * variance * depth / draws) + 1e-12 * np.abs(best)
     unseen = 7 * width * depth / (3 * (draws * ahead - 1))
     # A draw with only one tail, such as a likelihood ratio, still has its other end.
     lower = np.fmax(best - noise - unseen, np.fmin(low, least)) - down
     upper = np.fmin(best + noise + unseen, np.fmax(high, most)) + up
-    blurred = ~(unseen + down + up <= np.maximum(noise / ahead**0.5, SLIGHT * np.abs(best)))
+    visible = np.maximum(noise / ahead**0.5, SLIGHT * np.abs(best))
+    blurred = ~(MISSED * width / (draws * ahead) + down + up <= visible)
+    # An event with few hits is as little resolved, though it shows in the noise.
+    blurred |= ((carriers < FEW_CARRIERS) | (not last)) & (
+        unseen > np.maximum(visible, 5 * SLIGHT * np.abs(best))
+    )
     caveat = blurred * np.where(least == most, Caveat.UNVARIED, Caveat.UNSEEN)
     if not enclosed:  # then the draws' own tails must look light, too
         sparse = np.where(equal > 0.5, Caveat.RARE, Caveat.HEAVY)

@@ -4,6 +4,7 @@ What is not covered raises an ordinary error. Rounding is ignored: a bound only 
 """
 
 import functools
+import itertools
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -219,9 +220,13 @@ def _norm(x: Span, ord: Any = None, axis: Any = None, keepdims: bool = False) ->
     return Span(low, high)
 
 
-def _prod(x: Any, axis: int, keepdims: bool = False) -> Any:
+def _rows(x: Any, axis: int) -> list[Span]:
     rows = np.moveaxis(x, axis, 0)
-    product = functools.reduce(_product, (rows[i] for i in range(rows.shape[0])))
+    return [rows[i] for i in range(rows.shape[0])]
+
+
+def _prod(x: Any, axis: int, keepdims: bool = False) -> Any:
+    product = functools.reduce(_product, _rows(x, axis))
     return np.expand_dims(product, axis) if keepdims else product
 
 
@@ -235,6 +240,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "where": _where,
     "norm": _norm,
     "prod": _prod,
+    "cumprod": lambda x, axis: np.stack([*itertools.accumulate(_rows(x, axis), _product)], axis),
     "einsum": _einsum,
     "dot": lambda x, y: _matmul(span(x), span(y)),
     "all": lambda x, *args, **kwargs: _either(*_ends(np.min(x != 0, *args, **kwargs))),

@@ -19,7 +19,6 @@ Range = tuple[Any, Any]
 
 CHANCES = 10.0 ** -np.array([9, 11, 14, 18, 24, 34, 50, 80, 140, 300])  # of one tail of one number
 SIZE = 47  # draws at each chance; no other axis is likely to be this long
-SEEN = 1e-4  # an outcome with this chance is among the draws of any fresh look but the first
 
 
 class Tails(NamedTuple):
@@ -29,6 +28,7 @@ class Tails(NamedTuple):
     high: Array
     rest: tuple[Array, Array]  # downwards and upwards
     enclosed: bool  # otherwise these rest on trials
+    rarest: float = 1.0  # the chance of an outcome that no trial is sure to have met
 
 
 def _gamma(q: float, shape: Any, scale: Any = 1.0) -> Range:
@@ -48,6 +48,15 @@ def _count(q: float, mean: Any, variance: Any, most: Any = np.inf) -> Range:
     """From Bernstein's inequality."""
     reach = np.sqrt(-2 * variance * math.log(q)) - math.log(q)
     return np.maximum(np.floor(mean - reach), 0), np.minimum(np.ceil(mean + reach), most)
+
+
+def _binomial(q: float, n: Any, p: Any) -> Range:
+    mean = np.multiply(n, p)
+    return _count(q, mean, mean * np.subtract(1, p), n)
+
+
+def _laplace(q: float, loc: Any = 0.0, scale: Any = 1.0) -> Range:
+    return loc + math.log(q) * scale, loc - math.log(q) * scale
 
 
 def _uniform(q: float, low: Any = 0.0, high: Any = 1.0) -> Range:
@@ -76,14 +85,20 @@ _RANGES: dict[str, tuple[int, Callable[..., Range]]] = {
     "chisquare": (1, lambda q, df: _gamma(q, df / 2, 2)),
     "exponential": (1, lambda q, scale=1.0: (q * scale, -math.log(q) * scale)),
     "standard_exponential": (0, lambda q: (q, -math.log(q))),
-    "laplace": (2, lambda q, loc=0.0, scale=1.0: (loc + math.log(q) * scale, loc - math.log(q) * scale)),
+    "laplace": (2, _laplace),
+    "logistic": (2, _laplace),
+    "gumbel": (2, _laplace),
+    "rayleigh": (1, lambda q, scale=1.0: (math.sqrt(q) * scale, _normal(q, 0, scale)[1])),
+    "weibull": (1, lambda q, a: (q ** (1 / np.float64(a)), (-math.log(q)) ** (1 / np.float64(a)))),
+    "triangular": (3, lambda q, left, mode, right: (left, right)),
+    "multinomial": (2, lambda q, n, pvals: _binomial(q, n, pvals)),
     "standard_cauchy": (0, lambda q: (-1 / q, 1 / q)),
     "standard_t": (1, lambda q, df: tuple(s * np.sqrt(df * (q ** (-2 / np.float64(df)) - 1)) for s in (-1, 1))),
     "pareto": (1, lambda q, a: (0, q ** (-1 / np.float64(a)))),
     "beta": (2, lambda q, a, b: (0 * np.add(a, b), 1)),
     "integers": (2, _integers),
     "choice": (1, _choice),
-    "binomial": (2, lambda q, n, p: _count(q, np.multiply(n, p), np.multiply(n, p) * np.subtract(1, p), n)),
+    "binomial": (2, _binomial),
     "poisson": (1, lambda q, lam=1.0: _count(q, np.asarray(lam), np.asarray(lam))),
     "geometric": (1, lambda q, p: (1, np.ceil(-math.log(q) / np.asarray(p)))),
 }  # fmt: skip
@@ -93,6 +108,19 @@ def _rarest_choice(a: Any, replace: bool = True, p: Any = None) -> float:
     if p is None:
         return 1 / float(len(a) if np.ndim(a) else a)
     return float(np.min(p, where=np.greater(p, 0), initial=1))
+
+
+def _lean(values: Array, low: Array, high: Array, chance: float, ranged: Any) -> None:
+    """In two draws all numbers lean one way, which a product or a likelihood ratio may wait for."""
+    count = values[0].size
+    each = chance ** (1 / count)
+    if ranged is _normal:
+        values[:2] += np.multiply.outer([-1, 1], high[0] - low[0]) / math.sqrt(4 * count)
+    elif ranged is _uniform:
+        ends = np.array([low[0], high[1]])
+        values[:2] = ends + (values[:2] - ends) * each
+    elif ranged in (_integers, _choice) and each <= 1 / max(1 + np.max(high - 1.0 * low), 2):
+        values[:2] = low[0], high[1]
 
 
 class _Extreme(np.random.Generator):
@@ -130,6 +158,8 @@ class _Extreme(np.random.Generator):
             coins = self._plain.random((2, *values.shape))
             far = coins[0] < min(0.5, SIZE / values.size)
             values = np.where(far, np.where(coins[1] < 0.5, low, high), values).astype(values.dtype)
+        if values.ndim > 1 and len(values) == SIZE:
+            _lean(values, low, high, self.chance, ranged)
         if not self.followed or not values.ndim:
             self.lose()
             return values[()]
@@ -141,6 +171,7 @@ class _Level(NamedTuple):
     high: Array
     beyond: float  # the chance that one of a draw's random numbers is further out
     enclosed: bool
+    rarest: float
 
 
 def _level(sample: Sampler, chance: float) -> _Level | None:
@@ -153,11 +184,8 @@ def _level(sample: Sampler, chance: float) -> _Level | None:
             continue
         low, high = np.fmin.reduce(found.low), np.fmax.reduce(found.high)
         enclosed = rng.enclosed and isinstance(draws, Followed)
-        if (
-            rng.rarest < SEEN and not enclosed
-        ):  # as in table[rng.integers(n)]; any entry may be huge
-            low, high = np.full_like(low, -np.inf), np.full_like(high, np.inf)
-        return _Level(low, high, 2 * chance * rng.count / SIZE, enclosed)
+        rarest = 1.0 if enclosed else rng.rarest  # in table[rng.integers(n)] any entry may be huge
+        return _Level(low, high, 2 * chance * rng.count / SIZE, enclosed, rarest)
     return None
 
 
@@ -171,4 +199,4 @@ def tails(sample: Sampler) -> Tails | None:
     beyond = np.reshape([level.beyond for level in levels[:-1]], (-1,) + (1,) * (lows.ndim - 1))
     down, up = (np.nansum(beyond * np.abs(ends[1:] - ends[0]), axis=0) for ends in (lows, highs))
     enclosed = len(levels) == len(CHANCES) and all(level.enclosed for level in levels)
-    return Tails(lows[0], highs[0], (down, up), enclosed)
+    return Tails(lows[0], highs[0], (down, up), enclosed, min(level.rarest for level in levels))

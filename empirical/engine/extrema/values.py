@@ -16,6 +16,7 @@ from priorcheck.empirical.engine.comparisons import Unmet
 from priorcheck.empirical.engine.estimates.drawing import ESTIMATING
 from priorcheck.empirical.engine.instances import drawn_instance
 from priorcheck.empirical.engine.reals import Undecided, Unsupported, arrays, evaluation, numbers
+from priorcheck.empirical.engine.reals.fallible import DEEP
 from priorcheck.empirical.engine.strategies.drawing import redraw
 from priorcheck.empirical.engine.trials import Grounds
 from priorcheck.empirical.runtime import tape
@@ -77,7 +78,7 @@ class Objective:
         low, grounds, fallible = self._trusted(choices)
         if fallible:  # the search is drawn to just the points at which a library fails
             with evaluation(grounds.bits) as state, suppress(Undecided, Unsupported):
-                state.wary, point = True, redraw(self.domains, choices)
+                state.wary, point = DEEP, redraw(self.domains, choices)
                 if self.in_balls(rechecking.lifted_body(self.function), point, choices)[1] < low:
                     return -math.inf, grounds
         return low, grounds

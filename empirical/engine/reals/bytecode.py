@@ -72,8 +72,7 @@ def spelt_out(code: CodeType) -> Iterator[tuple[float, bool]]:
         if step.opcode in dis.hasconst and type(x := step.argval) is float:
             first, last, start, end = step.positions or (None,) * 4
             known = first == last and start is not None and end is not None
-            # It takes five more characters, as in 1+1e-17, to lose a term of a number this small.
-            room = len(f"{x:.10g}") + 4 if abs(x) < 1e10 else 5
+            room = len(f"{x:.10g}") + 2 if abs(x) < 1e10 else 5
             yield x, known and end - start <= room  # type: ignore[operator]
 
 

@@ -213,6 +213,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "minimum": minimum,
     "expit": lambda x: 1 / (1 + exp(-x)),
     "logit": lambda p: log(p / (1 - p)),
+    "j0": _on_balls(lambda x: x.bessel_j(0)),
+    "j1": _on_balls(lambda x: x.bessel_j(1)),
     "ndtr": lambda x: FUNCTIONS["erfc"](-x / sqrt(2)) / 2,
     "xlogy": lambda x, y: _times_log(x, lambda: log(y)),
     "entr": lambda x: _times_log(x, lambda: -log(x)),

@@ -21,10 +21,11 @@ ITERATIVE_MODULES = ("scipy.optimize", "scipy.integrate", "scipy.sparse.linalg",
 # These apply a fixed rule, keep a root between two points, or solve a convex problem directly.
 _RELIABLE = {
     *"trapezoid cumulative_trapezoid simpson cumulative_simpson romb fixed_quad".split(),
-    *"brentq brenth bisect ridder toms748 linprog nnls lsq_linear linear_sum_assignment".split(),
+    *"brentq brenth bisect ridder toms748 nnls lsq_linear linear_sum_assignment".split(),
     *"spsolve splu inv norm expm aslinearoperator LinearOperator Bounds".split(),
 }
-_TRUNCATING = {"matrix_rank", "pinv", "pinvh", "lstsq", "orth", "null_space"}
+_TRUNCATING = {"matrix_rank", "pinv", "pinvh", "lstsq", "orth", "null_space", "polyfit"}
+_SEARCHING = {*"expect quad quadgl quadts quadosc nsum nprod limit findroot odefun".split()}
 _MINIMISERS = {
     *"minimize minimize_scalar differential_evolution".split(),
     *"dual_annealing basinhopping shgo direct".split(),
@@ -32,14 +33,20 @@ _MINIMISERS = {
 
 PIECES = 2000  # of an integral, which then closes to a few parts in a thousand
 FAR, NEAR = 2.0**64, 2.0**-100
-DEEPER = 12  # a true minimum may lie 2¹² times the size of the one found below it
+NEGLIGIBLE = 1e-7  # of an integral: the integrand times the distance to a point that is left out
+DEEPER = 12  # a ball reaches 2¹² times the size of a minimum below it
+WARY, DEEP = 1, 2  # in a deep evaluation a minimum lies far below that ball, too
 
 
 def may_fail(name: str) -> bool:
     last = name.rpartition(".")[2]
     if name.startswith(ITERATIVE_MODULES):
         return last not in _RELIABLE
-    return name.startswith(("numpy", "scipy")) and last in _TRUNCATING
+    if name.startswith(("mpmath", "scipy.stats")):
+        return last in _SEARCHING
+    return (
+        name.startswith(("numpy", "scipy", "torch")) and last.removeprefix("linalg_") in _TRUNCATING
+    )
 
 
 def _enclosed(f: Callable[[Real], Any], top: float) -> Any:
@@ -50,9 +57,12 @@ def _enclosed(f: Callable[[Real], Any], top: float) -> Any:
             value = ball(value_of(f(Real(between(arb(low), arb(high)))))) * (arb(high) - low)
         except Undecided:  # it holds a branch
             value = arb("nan")
+        if current().allowances:
+            raise Undecided
         return -float(value.rad()) if value.is_finite() else -math.inf, low, high, value
 
     heap = [piece(0, top)]
+    beside = [(0.99 * FAR, FAR)] * (top == FAR)  # pieces next to what is left out
     for _ in range(PIECES):
         _, low, high, value = heapq.heappop(heap)
         cut = (
@@ -63,11 +73,14 @@ def _enclosed(f: Callable[[Real], Any], top: float) -> Any:
         if high - low > NEAR and low < cut < high:
             heapq.heappush(heap, piece(low, cut))
             heapq.heappush(heap, piece(cut, high))
-        elif value.is_finite():  # else it is a single point, such as a jump or the 0 of sin(x)/x
+        elif value.is_finite():
             heapq.heappush(heap, (0.0, low, high, value))
+        else:  # a single point, such as a jump or the 0 of sin(x)/x
+            step = 64 * (high - low)
+            beside += [(x, x + step / 64) for x in (low - step, high + step) if 0 < x < top]
     total = sum((entry[3] for entry in heap), arb(0))
-    if top == FAR and not abs(piece(0.99 * FAR, FAR)[3]) <= 1e-12 * abs(total).upper():
-        raise Undecided  # the tail beyond may count
+    if not all(100 * abs(piece(*ends)[3]) <= NEGLIGIBLE * abs(total).upper() for ends in beside):
+        raise Undecided
     return total
 
 
@@ -85,17 +98,16 @@ def _quad(func: Any, a: Any, b: Any, args: Any = (), **options: Any) -> tuple[Re
         return _enclosed(lambda t: sign * func(origin + sign * t, *extra), FAR)
 
     state = current()
-    known, singular = set(state.allowances), state.singular
-    state.allowances.clear()
+    known, singular, state.allowances = state.allowances, state.singular, set()
     finite = [end for end in (a, b) if ball(value_of(end)).is_finite()]
     origin = finite[0] if finite else 0
-    total = sum(
-        (sign * from_zero(end, origin) for sign, end in ((-1, a), (1, b)) if end is not origin),
-        arb(0),
-    )
-    enclosed, state.singular = not state.allowances, singular
-    state.allowances |= known
-    if not enclosed or not total.is_finite():
+    try:
+        parts = [
+            sign * from_zero(end, origin) for sign, end in ((-1, a), (1, b)) if end is not origin
+        ]
+    finally:
+        state.allowances, state.singular = known, singular
+    if not (total := sum(parts, arb(0))).is_finite():
         raise Undecided
     return Real(total * arb(1, 1e-6)), Real(total.rad())
 
@@ -105,10 +117,29 @@ class _Attained:
 
     def __init__(self, found: Real) -> None:
         size = fmpq(2) ** (DEEPER + math.frexp(abs(found.midpoint) + 1e-3)[1])
-        self.fun, self.success = Real(arb(found.ball.upper() - size, size)), True
+        current().attained = True
+        below = -(size**2) * 2**100 if current().wary == DEEP else found.ball.upper() - size
+        self.fun, self.success = Real(arb(below, size)), True
 
     def __getattr__(self, name: str) -> Any:
         raise Undecided
+
+
+def _root(found: Any, func: Any, x0: Any, args: Any = (), **options: Any) -> Any:
+    """A function of one number has a root where its sign changes."""
+    reach = 1e-6 * (1 + abs(centre := floats(data_of(found))[0].item()))
+    ends = (found * 0 + (centre + step) for step in (-reach, reach))
+    left, right = (func(end, *(args if isinstance(args, tuple) else (args,))) for end in ends)
+    if not data_of(left * right).item() < 0:
+        raise Undecided
+    return found + Real(arb(0, reach))
+
+
+def _well_scaled(*parts: Any) -> bool:
+    """A linear program's solver has fixed tolerances, and drops tiny coefficients."""
+    arrays = [part for part in parts if isinstance(part, Reals | list | np.ndarray)]
+    sizes = np.abs(np.concatenate([floats(data_of(part))[0].ravel() for part in arrays]))
+    return bool(((sizes == 0) | (sizes > 1e-7) & (sizes < 1e7)).all())
 
 
 def _keeps_rank(matrix: Any) -> bool:
@@ -128,6 +159,14 @@ def verified(name: str, args: Any, kwargs: Any, trusted: Callable[[], Any]) -> A
         if name.startswith("scipy.optimize") and last in _MINIMISERS:
             if (result := trusted()).success:
                 return _Attained(result.fun)
+        elif name.startswith("scipy.optimize") and last in ("fsolve", "newton"):
+            return _root(trusted(), *args, **kwargs)
+        elif last == "linprog":
+            if _well_scaled(*args, *(x for key, x in kwargs.items() if key != "bounds")):
+                return trusted()
+        elif last == "polyfit":
+            if _keeps_rank(np.vander(floats(data_of(args[0]))[0], int(args[2]) + 1)):
+                return trusted()
         elif last in _TRUNCATING and _keeps_rank(args[0]):
             return trusted()
     except (Undecided, NotImplementedError, IndexError, TypeError, ValueError):

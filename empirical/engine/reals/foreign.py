@@ -180,14 +180,20 @@ def _widened(x: Any) -> Any:
     """An argument with floats in place of machine integers."""
     if type(x) in (list, tuple) and x and all(type(item) is int for item in x):
         return np.array(x, dtype=float)
-    return x.astype(float) if isinstance(x, np.ndarray) and x.dtype.kind in "iu" else x
+    whole = (isinstance(x, np.ndarray) or hasattr(x, "toarray")) and x.dtype.kind in "iu"
+    return x.astype(float) if whole else x
+
+
+def _entries(x: Any) -> Any:
+    """A sparse matrix is judged by the sums of its rows."""
+    return np.asarray(x.sum(axis=-1) if hasattr(x, "toarray") else x)
 
 
 def _wraps_around(result: Any, function: Any, args: Any, kwargs: Any) -> bool:
     """Whether it gives another result when its integers are floats, which do not overflow."""
-    if all(_widened(x) is x for x in args) or np.asarray(result).dtype.kind not in "iuf":
+    if all(_widened(x) is x for x in args) or (result := _entries(result)).dtype.kind not in "iuf":
         return False
-    again = np.asarray(function(*map(_widened, args), **kwargs))
+    again = _entries(function(*map(_widened, args), **kwargs))
     same_kind = again.shape == np.shape(result) and again.dtype.kind == "f"
     return same_kind and not np.allclose(again, result, 1e-6, 1e-6 * largest(again), True)
 

@@ -150,6 +150,11 @@ def _named(x: Any, namespace: dict[str, Any], name: str) -> Any:
     """Equal constants are one object, so a name tells more than the object does."""
     if isinstance(x, float) and not ((tracing := tracer()) and tracing.trusting):
         return _from_outside(x, origins.assigned(x, namespace, name))
+    known = meaning(x, origins.assigned(x, namespace, name)) if type(x) in (int, Fraction) else None
+    if known is not None and not _identical(known, x):  # int(0.3 / 0.1) is 2, and means 3
+        if tracer():
+            raise Rounded(float(x))
+        return known
     return lift(x)
 
 
@@ -287,6 +292,8 @@ def _replacement(x: Any) -> Callable[..., Any] | None:
         return lambda value: routines.astype(value, x)
     if x is Fraction or foreign.name_of(x).startswith("flint"):
         return functools.partial(_exactly, x)
+    if name in routines.NORMAL and type(owner).__name__ == "norm_gen":
+        return _preferring(routines.NORMAL[name], x, foreign.ALLOWANCE)
     tables: list[tuple[str, Any]] = [
         ("math", elementary.FUNCTIONS | elementary.PREDICATES | elementary.MATH_ONLY),
         ("numpy.linalg", routines.LINALG),

@@ -22,7 +22,6 @@ import numpy as np
 
 from priorcheck.empirical.engine.reals import bytecode, routines
 from priorcheck.empirical.engine.reals.arrays import LARGE
-from priorcheck.empirical.engine.reals.numbers import is_short
 from priorcheck.empirical.engine.reals.sources import Source, is_arithmetic, is_number, source_of
 
 Namespace = dict[str, Any]
@@ -30,6 +29,8 @@ Namespace = dict[str, Any]
 _LIBRARY_FOLDERS = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 CONSTANTS = math.pi, math.e, math.tau, np.pi, np.e, np.euler_gamma  # these very objects
 _COMPARISONS = "at_most", "at_least", "close_to"
+_BUILTINS = float, int, Fraction, abs, min, max, sum, round, range
+MOST_ITEMS = 50  # of a comprehension, which is evaluated again for each
 _CLIENTS: set[str] = set()
 
 
@@ -59,26 +60,63 @@ class Expression(NamedTuple):
     namespace: Namespace
 
 
-def _resolve(node: ast.expr, namespace: Namespace) -> Any:
+def resolve(node: ast.expr, namespace: Namespace) -> Any:
     if isinstance(node, ast.Name):
         return namespace.get(node.id, getattr(builtins, node.id, None))
     if isinstance(node, ast.Attribute):
-        owner = _resolve(node.value, namespace)
+        owner = resolve(node.value, namespace)
         return getattr(owner, node.attr, None) if isinstance(owner, ModuleType) else None
     return None
 
 
 def _is_small(x: Any) -> bool:
+    if type(x) is tuple:
+        return len(x) <= MOST_ITEMS and all(map(_is_small, x))
     if type(x) is np.ndarray:
         return x.size <= LARGE and x.dtype.kind in "biuf"
     return isinstance(x, int | float | Fraction) or x is float
 
 
-def _is_pure(node: ast.expr, source: Source, namespace: Namespace) -> bool:
+def definition(function: Any) -> tuple[Source, ast.stmt] | None:
+    """The top-level statement that holds one of the user's functions."""
+    if not isinstance(function, FunctionType) or not is_users(function.__module__):
+        return None
+    code = function.__code__
+    if not (source := source_of(code.co_filename)):
+        return None
+    later = (x for x in source.tree.body if (x.end_lineno or 0) >= code.co_firstlineno)
+    return next(((source, statement) for statement in later), None)
+
+
+def _is_formula(function: Any, depth: int) -> bool:
+    """Whether it is a function of the user's that only assigns and returns pure expressions."""
+    source, node = definition(function) or (None, None)
+    if not source or not isinstance(node, ast.FunctionDef) or function.__closure__ or depth > 5:
+        return False
+    parts = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
+    for statement in node.body:
+        if not isinstance(statement, ast.Assign | ast.Return | ast.Expr) or not statement.value:
+            return False
+        if not all(isinstance(x, ast.Name) for x in getattr(statement, "targets", ())):
+            return False
+        parts.append(statement.value)
+    local = frozenset(function.__code__.co_varnames)
+    return node.name == function.__qualname__ and all(
+        _is_pure(part, source, function.__globals__, local, depth + 1) for part in parts
+    )
+
+
+def _is_pure(
+    node: ast.expr,
+    source: Source,
+    namespace: Namespace,
+    local: frozenset[str] = frozenset(),
+    depth: int = 0,
+) -> bool:
     """Whether evaluating it again is harmless, and gives what it gave."""
 
-    def pure(*parts: ast.expr) -> bool:
-        return all(_is_pure(part, source, namespace) for part in parts)
+    def pure(*parts: ast.expr | None) -> bool:
+        return all(x is not None and _is_pure(x, source, namespace, local, depth) for x in parts)
 
     match node:
         case ast.Constant():
@@ -87,25 +125,42 @@ def _is_pure(node: ast.expr, source: Source, namespace: Namespace) -> bool:
             return pure(node.left, node.right)
         case ast.UnaryOp():
             return pure(node.operand)
+        case ast.Compare():
+            return pure(node.left, *node.comparators)
+        case ast.IfExp():
+            return pure(node.test, node.body, node.orelse)
         case ast.Tuple() | ast.List():
             return pure(*node.elts)
+        case ast.Dict():
+            return pure(*node.keys, *node.values)
+        case ast.Subscript():
+            return pure(node.value, node.slice)
+        case ast.ListComp() | ast.GeneratorExp():
+            targets = (x for loop in node.generators for x in ast.walk(loop.target))
+            local |= {x.id for x in targets if isinstance(x, ast.Name)}
+            return pure(node.elt, *(x for loop in node.generators for x in (loop.iter, *loop.ifs)))
+        case ast.Name(id=name) if name in local:
+            return True
         case ast.Name() | ast.Attribute():
             once = not isinstance(node, ast.Name) or source.bindings[node.id] <= 1
-            return once and _is_small(_resolve(node, namespace))
-        case ast.Call():
-            name = getattr(function := _resolve(node.func, namespace), "__name__", "")
+            return once and _is_small(resolve(node, namespace))
+        case ast.Call() if getattr(node.func, "id", "") not in local:
+            name = getattr(function := resolve(node.func, namespace), "__name__", "")
             numpys = name in routines.ROUTINES or (
                 isinstance(function, np.ufunc) and len(node.args) == function.nin
             )
-            known = any(
-                function is f for f in (float, Fraction, abs, getattr(math, name, float))
-            ) or (numpys and function is getattr(np, name, None) and name != "fill_diagonal")
-            options = [word.value for word in node.keywords if word.arg == "dtype"]
-            return known and len(options) == len(node.keywords) and pure(*node.args, *options)
+            options = [word.value for word in node.keywords]
+            if function is dict or _is_formula(function, depth):
+                return pure(*node.args, *options)
+            known = any(function is f for f in (*_BUILTINS, getattr(math, name, float))) or (
+                numpys and function is getattr(np, name, None) and name != "fill_diagonal"
+            )
+            plain = all(word.arg == "dtype" for word in node.keywords)
+            return known and plain and pure(*node.args, *options)
     return False
 
 
-def _value(source: Source, node: ast.expr, namespace: Namespace) -> Any:
+def in_floats(source: Source, node: ast.expr, namespace: Namespace) -> Any:
     """In floats; None if it is not pure, or fails."""
     with suppress(Exception), np.errstate(all="ignore"):
         if _is_pure(node, source, namespace):
@@ -151,6 +206,14 @@ def _pairs(node: ast.expr | None, value: Any) -> Iterator[Pair]:
             parts = [*zip(node.elts, value, strict=False)] * (len(node.elts) == len(value))
         case ast.Dict() if type(value) is dict and len(node.values) == len(value):
             parts = [*zip(node.values, value.values(), strict=True)]
+        case ast.ListComp() | ast.Subscript() if type(value) in (list, tuple, dict):
+            items = [*(value.items() if type(value) is dict else enumerate(value))]
+            for key, item in items * (len(items) <= MOST_ITEMS):
+                if type(key) in (int, str):
+                    part = ast.copy_location(
+                        ast.Subscript(node, ast.Constant(key), ast.Load()), node
+                    )
+                    parts.append((ast.fix_missing_locations(part), item))
         case ast.Call():  # of `dict`, a named tuple or a dataclass
             names = getattr(type(value), "__match_args__", ())
             fields = value if type(value) is dict else {n: getattr(value, n, None) for n in names}
@@ -237,13 +300,15 @@ def _note_imported(count: int) -> None:
 
 
 def _gives(expression: Expression, x: Any) -> bool:
-    again = _value(*expression)
+    again = in_floats(*expression)
     return type(again) is type(x) and np.array_equal(again, x) and np.shape(again) == np.shape(x)
 
 
-def assigned(x: float, namespace: Namespace, name: str) -> list[Expression] | None:
+def assigned(x: Any, namespace: Namespace, name: str) -> list[Expression] | None:
     """The expression that a module assigned to the name, if x is still its value."""
     expression = _names.get((id(namespace), name))
+    if expression and not isinstance(x, float) and not isinstance(expression.node, ast.Call):
+        return None  # it takes a call to make an integer or a fraction of a float
     return [expression] if expression and _gives(expression, x) else None
 
 
@@ -277,44 +342,5 @@ def expressions(x: Any, search: bool) -> list[Expression] | None:
     return found
 
 
-@functools.lru_cache(maxsize=500)
-def _ends(source: Source, module: int) -> dict[float, list[Expression]]:
-    """The floats that a file hands to its strategies.
-
-    Two computations seldom agree in all 53 bits, so a long float counts in any call.
-    """
-    found: dict[float, list[Expression]] = {}
-    namespace = _modules[module][0]
-    for call in (node for node in ast.walk(source.tree) if isinstance(node, ast.Call)):
-        strategy = ast.unparse(call.func).endswith(("floats", "box"))
-        for node in (*call.args, *(word.value for word in call.keywords)):
-            names = {x.id for x in ast.walk(node) if isinstance(x, ast.Name)}
-            x = None if names & source.locals else _value(source, node, namespace)
-            if isinstance(x, float) and (strategy or not is_short(x)):
-                found.setdefault(x, []).append(Expression(source, node, namespace))
-    return found
-
-
-def _ends_in(namespace: Namespace, x: float) -> list[Expression]:
-    note_module(namespace)
-    source = source_of(namespace.get("__file__") or "")
-    return _ends(source, id(namespace)).get(x, []) if source else []
-
-
-def expressions_of_end(x: Any, function: Any) -> list[Expression] | None:
-    """The same for an end of an interval over which the function is taken.
-
-    Hypothesis reuses a strategy for equal ends, so the ends in the function's file count by value.
-    """
-    written = []
-    if isinstance(function, FunctionType):
-        note_module(namespace := function.__globals__)
-        if source := source_of(function.__code__.co_filename):
-            written = _ends(source, id(namespace)).get(x, [])
-    if (own := expressions(x, search=not written)) is not None or written:
-        return written + (own or [])
-    if any(x is constant for constant in CONSTANTS):
-        return []
-    # The strategy may come from another of the user's files.
-    others = () if is_short(x) else [namespace for namespace, _ in _modules.values()]
-    return [found for namespace in others for found in _ends_in(namespace, x)] or None
+def known_modules() -> list[Namespace]:
+    return [namespace for namespace, _ in _modules.values()]

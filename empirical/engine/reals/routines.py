@@ -351,6 +351,26 @@ def _counting(function: Callable[..., int]) -> Callable[..., Any]:
 SPECIAL = {name: _counting(getattr(math, name)) for name in ("comb", "factorial", "perm")}
 
 
+def _of_normal(standard: Callable[[Any, Any], Any]) -> Callable[..., Any]:
+    return lambda x, loc=0, scale=1: wrap(
+        each(
+            lambda x, loc, scale: standard((x - loc) / scale, scale),
+            *(fine(data_of(part)) for part in (x, loc, scale)),
+        )
+    )
+
+
+NORMAL = {  # the methods of scipy.stats.norm
+    "pdf": _of_normal(
+        lambda z, s: (
+            elementary.FUNCTIONS["exp"](-(z**2) / 2) / (s * elementary.sqrt(2 * elementary.pi()))
+        )
+    ),
+    "cdf": _of_normal(lambda z, s: elementary.FUNCTIONS["ndtr"](z)),
+    "sf": _of_normal(lambda z, s: elementary.FUNCTIONS["ndtr"](-z)),
+}
+
+
 def accepts(function: Callable[..., Any], args: Any, kwargs: Any) -> bool:
     """Whether our version of a function knows every option that it is given."""
     try:

@@ -57,7 +57,8 @@ class Evaluation:
     tracer: Tracer | None = None
     allowances: set[str] = field(default_factory=set)  # the calls that were not enclosed
     fallible: bool = False  # one of those can be simply wrong; see `fallible`
-    wary: bool = False  # such a call is verified, and not trusted
+    wary: int = 0  # unless it is 0, such a call is verified, and not trusted
+    attained: bool = False  # it read a minimiser's value, below which the minimum may lie
     overflows: bool = False  # it made an integer that NumPy's would not hold
     rounded: bool = False  # it read a float that some earlier computation had rounded
     borrowed: bool = False  # it read data from an enclosing scope, where anything may have made it

@@ -24,7 +24,8 @@ def imported(path):
         if isinstance(node, ast.ImportFrom | ast.Import):
             for alias in node.names:
                 parts = [*(getattr(node, "module", None) or "").split("."), *alias.name.split(".")]
-                if (parts := [*filter(None, parts), ""])[0] == "priorcheck":
+                public = "catalogue" in path.parts and parts == ["", "priorcheck"]
+                if not public and (parts := [*filter(None, parts), ""])[0] == "priorcheck":
                     yield folder_of(parts[1:])
 
 
@@ -63,7 +64,8 @@ def test_a_paper_imports_only_the_public_names_its_own_modules_and_the_shared_on
 
 
 def test_no_function_takes_seven_positional_arguments():
-    for path in (path for top in TOP for path in (ROOT / top).rglob("*.py")):
+    folders = set(TOP) - {"kernels"}  # Numba cannot compile keyword-only arguments
+    for path in (path for top in folders for path in (ROOT / top).rglob("*.py")):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.FunctionDef):
                 names = {x.arg for x in node.args.posonlyargs + node.args.args} - {"self", "cls"}

@@ -135,9 +135,10 @@ def same(first: Any, second: Any, rtol: float = 1e-12, atol: float = 0) -> bool:
             names = getattr(second, "__dataclass_fields__", vars(second))  # not what it has cached
             return all(same(vars(first).get(x), vars(second).get(x), rtol, atol) for x in names)
         return bool(type(first) is type(second) and first == second)
-    if isinstance(first, list | tuple) and not np.ndim(second):
+    try:
+        first, second = np.asarray(first), np.asarray(second)
+    except ValueError:  # a ragged list is no array
         return False
-    first, second = np.asarray(first), np.asarray(second)
     kinds = {first.dtype.kind, second.dtype.kind}
     if first.shape != second.shape or not kinds & {*"fc"} or not kinds <= {*"biufc"}:
         return bool(np.array_equal(first, second))

@@ -108,7 +108,6 @@ def _prune(
     products: Array,
     stack: tuple[Array, Array, Index, Index],
     top: int,
-    *,
     worst: Array,
     bound: float,
     resolution: float,
@@ -169,14 +168,7 @@ def prune_boxes(
         while top >= 0:
             allowed = min(budget - work, SLICE + rows + NODE_WORK)
             top, bound, done = _prune(
-                units,
-                products,
-                stack,
-                top,
-                worst=worst,
-                bound=bound,
-                resolution=resolution,
-                budget=allowed,
+                units, products, stack, top, worst, bound, resolution, allowed
             )
             work += done
             if work > budget:

@@ -30,7 +30,6 @@ def product(
     left: Pointer,
     row_pitch: int,
     term_pitch: int,
-    *,
     right: Pointer,
     right_pitch: int,
     rows: int,
@@ -66,7 +65,7 @@ def product(
 
 @stage
 def stretch(
-    out: Pointer, source: Pointer, taps: Pointer, *, batch: int, old: int, new: int, length: int
+    out: Pointer, source: Pointer, taps: Pointer, batch: int, old: int, new: int, length: int
 ) -> None:
     """Interpolate batch × old × length to batch × new × length."""
     for i in range(new):
@@ -80,7 +79,7 @@ def stretch(
 
 @stage
 def shrink(
-    out: Pointer, source: Pointer, taps: Pointer, *, batch: int, old: int, new: int, length: int
+    out: Pointer, source: Pointer, taps: Pointer, batch: int, old: int, new: int, length: int
 ) -> None:
     """The adjoint of `stretch`, from batch × new × length."""
     for i in range(old):
@@ -110,18 +109,7 @@ def resample_rows(
     for vector in range((out_pitch - 1) // LANES, -1, -1):
         band = at(bands, vector * BAND)
         into, left, right = at(out, vector * LANES), at(source, int(band[0])), at(band, LANES)
-        product(
-            into,
-            out_pitch,
-            splat(0),
-            left,
-            pitch,
-            1,
-            right=right,
-            right_pitch=LANES,
-            rows=rows,
-            terms=int(band[1]),
-        )
+        product(into, out_pitch, splat(0), left, pitch, 1, right, LANES, rows, int(band[1]))
 
 
 @stage
@@ -174,18 +162,7 @@ def mix_channels(memory: Pointer, block: Block) -> None:
             transposed[channel * pitch + output] = folded[output * span + channel]
     for lane in range(0, pitch, LANES):
         out, bias = at(memory, block.small + lane), load(memory, block.bias + lane)
-        product(
-            out,
-            pitch,
-            bias,
-            hidden,
-            span,
-            1,
-            right=at(transposed, lane),
-            right_pitch=pitch,
-            rows=pixels,
-            terms=channels,
-        )
+        product(out, pitch, bias, hidden, span, 1, at(transposed, lane), pitch, pixels, channels)
 
 
 @small_stage
@@ -250,16 +227,7 @@ def unfold(
         channel, hidden = at(memory, lane), at(memory, block.hidden + lane)
         moment = at(gradient, block.matrix + lane)
         product(
-            moment,
-            span,
-            splat(0),
-            small,
-            output_pitch,
-            pixel_pitch,
-            right=hidden,
-            right_pitch=span,
-            rows=outputs,
-            terms=pixels,
+            moment, span, splat(0), small, output_pitch, pixel_pitch, hidden, span, outputs, pixels
         )
         gain, offset = load(channel, block.gain), load(channel, block.offset)
         mean, inverse = load(channel, block.mean), load(channel, block.inverse_spread)
@@ -278,16 +246,7 @@ def unfold(
         level = scale * by_offset - slope * mean
         folded = at(channel, block.folded)
         _back_through_relu(
-            hidden,
-            span,
-            slope,
-            level,
-            small,
-            pixel_pitch=pixel_pitch,
-            output_pitch=output_pitch,
-            folded=folded,
-            pixels=pixels,
-            outputs=outputs,
+            hidden, span, slope, level, small, pixel_pitch, output_pitch, folded, pixels, outputs
         )
 
 
@@ -298,7 +257,6 @@ def _back_through_relu(
     slope: Vector,
     level: Vector,
     small: Pointer,
-    *,
     pixel_pitch: int,
     output_pitch: int,
     folded: Pointer,

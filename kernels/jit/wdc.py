@@ -134,7 +134,7 @@ def anneal(
 
 @njit(cache=True, nogil=True)
 def sweep_circle(
-    columns: Array, mass: Array, x: Array, z: Array, *, v: Array, tangent: Array, sign: float
+    columns: Array, mass: Array, x: Array, z: Array, v: Array, tangent: Array, sign: float
 ) -> tuple[float, Array]:
     vectors = np.empty((4, len(x)))
     for j in range(len(x)):
@@ -189,6 +189,6 @@ def sweep_circles(columns: Array, mass: Array, point: Array, draws: Array, sign:
         length = math.sqrt(_dot(tangent, tangent)) + 1e-300
         for j in range(len(x)):
             tangent[j] /= length
-        moved = sweep_circle(columns, mass, x, z, v=point[2], tangent=tangent, sign=sign)[1]
+        moved = sweep_circle(columns, mass, x, z, point[2], tangent, sign)[1]
         for j in range(len(x)):
             x[j] = moved[j]

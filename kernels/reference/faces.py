@@ -70,7 +70,6 @@ def screen_faces(
     errors: Array,
     tiles: Index,
     faces: Index,
-    *,
     rank: int,
     across: int,
     floors: Array,

@@ -72,7 +72,7 @@ def smoothed_deviation(
 
 
 def sweep_circle(
-    columns: Array, mass: Array, x: Array, z: Array, *, v: Array, tangent: Array, sign: float
+    columns: Array, mass: Array, x: Array, z: Array, v: Array, tangent: Array, sign: float
 ) -> tuple[float, Array]:
     """The largest sign·f as x moves along x + t·tangent, and the unit x that has it.
 

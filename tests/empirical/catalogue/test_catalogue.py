@@ -36,7 +36,7 @@ def test_what_falls_has_a_repair_and_what_is_supported_a_false_variant():
 
 
 def test_a_paper_is_chosen_by_its_name():
-    for paper in papers():
+    for paper in (paper.key for paper in papers()):
         assert {claim.id.split(".")[0] for claim in select(catalogue(), [paper])} == {paper}
 
 

@@ -10,7 +10,10 @@ import numpy as np
 import pytest
 import scipy.linalg
 import scipy.optimize
+import scipy.sparse
+import scipy.stats
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from scipy.integrate import quad
 
 import priorcheck as pc
@@ -64,6 +67,23 @@ def test_what_is_orthogonalised_is_orthogonal():
     assert finding.verdict == "supported"
 
 
+def test_computed_parts_of_arrays_and_dictionaries_are_computed_again():
+    entries = arrays(float, 3, elements=UNIT.map(lambda a: 1 - math.cos(a) - a * a / 2))
+    assert check(lambda x: pc.at_most(x.max(), 0), forall={"x": entries}).verdict == "supported"
+    forall = {"x": st.dictionaries(st.integers(0, 3), MEAN_ZERO["map"], min_size=1, max_size=2)}
+    finding = check(lambda x: [pc.at_least(v.max(), 0) for v in x.values()], forall=forall)
+    assert finding.verdict == "supported"
+
+
+def test_a_slight_violation_makes_a_random_claim_draw_again():
+    def draw(rng):
+        g = 1e5 + rng.normal(size=3)
+        return {"x": g - g.mean()}
+
+    finding = check(lambda x: pc.close_to(x.sum(), 0), probability=0.9, draw=draw)
+    assert finding.verdict == "supported"
+
+
 def test_a_supremum_and_a_random_claim_compute_their_instances_again():
     top = pc.supremum(lambda x: float(x.max() < 0), x=MEAN_ZERO["map"], effort="quick")
     assert top.lower == 0
@@ -89,7 +109,58 @@ def hilbert(n):
     return scipy.linalg.hilbert(n)
 
 
+def deep(m):
+    return scipy.optimize.minimize(lambda x: -100 * math.exp(-((x[0] - m) ** 2)), [0.0]).fun
+
+
+def gamma(s):
+    return quad(lambda x: s * x ** (s - 1) * math.exp(-x), 0, 1)[0]
+
+
+def misfit(n):
+    t, y = np.linspace(0, 1, n + 1), (-1.0) ** np.arange(n + 1)
+    return abs(np.polyval(np.polyfit(t, y, n), t) - y).max()
+
+
+def largest(a):
+    return -scipy.optimize.linprog([-1.0], A_ub=[[1.0], [a]], b_ub=[1e15 * (a < 0.1) + 2, a]).fun
+
+
+def paths(n):
+    step = total = scipy.sparse.csr_array(np.ones((2, 2), dtype=int))
+    for _ in range(n):
+        total = total @ step
+    return total.toarray()[0, 0]
+
+
+def cube_root(x):
+    return scipy.optimize.fsolve(lambda y: y**3 - x, 1.0)[0]
+
+
 LIBRARIES = {
+    "a peak that hides a violation": (
+        lambda m: pc.at_most(quad(lambda x: math.exp(-((x - m) ** 2)), -np.inf, np.inf)[0], 1),
+        200,
+        "refuted",
+    ),
+    "a strong singularity": (lambda s: pc.at_least(gamma(s), 0.3), 1e-5, "inconclusive"),
+    "a weak singularity": (lambda s: pc.at_least(gamma(s), 0.9), 0.5, "refuted"),
+    "a normal tail": (
+        lambda x: pc.at_most(quad(scipy.stats.norm.pdf, x, np.inf)[0], 0.15),
+        1,
+        "refuted",
+    ),
+    "expect": (
+        lambda a: pc.at_least(scipy.stats.norm.expect(lambda x: 1.0 * (a < x < a + 0.01)), 1e-6),
+        3.5,
+        "inconclusive",
+    ),
+    "a deep minimum": (lambda m: pc.at_most(deep(m), -50), 25, "inconclusive"),
+    "polyfit": (lambda n: pc.at_most(misfit(n), 0.1), 30, "inconclusive"),
+    "a tiny coefficient": (lambda a: pc.at_most(largest(a), 1.1), 1e-13, "inconclusive"),
+    "a plain linear program": (lambda a: pc.at_most(largest(a), 0.9), 0.5, "refuted"),
+    "sparse integers": (lambda n: pc.at_least(paths(n), 1), 63, "inconclusive"),
+    "a root": (lambda x: pc.at_most(cube_root(x), 1.2), 2, "refuted"),
     "a missed peak": (density, 50, "inconclusive"),
     "a wrong integral": (lambda m: density(m, 1.05), 50, "refuted"),
     "a missed peak, in floats alone": (lambda m: density(compiled(m)), 50.5, "inconclusive"),
@@ -104,6 +175,7 @@ LIBRARIES = {
 }
 
 
+@pytest.mark.filterwarnings("ignore")  # the libraries say that they fail
 @pytest.mark.parametrize("name", LIBRARIES)
 def test_a_librarys_failure_is_no_counterexample(name):
     body, x, verdict = LIBRARIES[name]
@@ -121,6 +193,27 @@ def test_pytorch_is_checked_in_double_precision():
     assert check(lambda x: variance(x, 0.99), forall=forall).verdict == "supported"
     assert check(lambda x: variance(x, 1.01), forall=forall).verdict == "refuted"
     assert torch.get_default_dtype() == torch.float32
+
+
+def test_pytorchs_own_failures_are_no_counterexamples():
+    torch = pytest.importorskip("torch")
+    turn = torch.linalg.qr(torch.arange(9.0).reshape(3, 3).sin() + torch.eye(3))[0]
+    claims = [
+        (lambda x: pc.at_least(torch.arange(1, x + 1).prod().item(), 1), st.just(30)),
+        (
+            lambda x: pc.at_least(torch.linalg.matrix_rank(torch.tensor(hilbert(x))).item(), x),
+            st.just(20),
+        ),
+        (
+            lambda x: pc.at_least(1 - torch.sigmoid(torch.tensor(x)).item(), math.exp(-x) / 2),
+            st.floats(0, 60),
+        ),
+        (
+            lambda x: pc.at_most((turn @ torch.tensor(x).float()).norm().item() ** 200, 1),
+            pc.sets.sphere(3),
+        ),
+    ]
+    assert all(check(body, forall={"x": x}).verdict != "refuted" for body, x in claims)
 
 
 def defined(tmp_path, text):
@@ -146,6 +239,47 @@ def test_a_constant_is_what_its_source_says(tmp_path, place, below):
     assert pc.check(defined(tmp_path, OUTSIDE[place].replace("C", below)), effort="quick").witness
     exact = pc.check(defined(tmp_path, OUTSIDE[place].replace("C", "1.0")), effort="quick")
     assert exact.verdict == ("supported" if place in ("table", "array") else "proved")
+
+
+@pytest.mark.parametrize(
+    ("before", "comparison", "verdict"),
+    [
+        ("C = min(1.0, 1 - math.exp(-45))", "pc.at_most(x, C)", "refuted"),
+        (
+            "from fractions import Fraction\nC = Fraction(1 - math.exp(-45))",
+            "pc.at_most(x, C)",
+            "refuted",
+        ),
+        ("C = int(0.3 / 0.1)", "pc.at_most(3 * x, C)", "supported"),
+        (
+            "def f(t): return (1 - math.cos(t)) / t**2\nC = f(1e-5)",
+            "pc.at_most(C * x, 0.5)",
+            "supported",
+        ),
+        (
+            "C = [{'v': (1 + 1 / n) ** n} for n in (9, 10**9)]",
+            "pc.at_most(C[1]['v'], math.e)",
+            "supported",
+        ),
+    ],
+)
+def test_a_constant_is_computed_again_through_calls(tmp_path, before, comparison, verdict):
+    claim = defined(tmp_path, f"{before}\n{ON_UNIT}def claim(x): return {comparison}")
+    assert pc.check(claim, effort="quick").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("helper", "strategy"),
+    [
+        ("def top(k): return 1 + math.exp(-k)", "st.floats(0, top(45))"),
+        ("def upto(e): return st.floats(0, 1 + e)", "upto(1e-18)"),
+        ("def upto(top): return st.floats(0, top)", "upto(1 + 1e-18)"),
+    ],
+)
+def test_an_end_is_not_taken_for_an_equal_literal(tmp_path, helper, strategy):
+    claim = f"claim = pc.claim('c', forall={{'x': {strategy}}})(lambda x: pc.at_most(x, 1))"
+    text = f"UNIT = st.floats(0, 1.0)\n{helper}\n{claim}"
+    assert pc.check(defined(tmp_path, text), effort="quick").verdict != "proved"
 
 
 def test_a_float_of_unknown_origin_proves_and_refutes_nothing():

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.stats
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -243,3 +244,50 @@ def test_intervals_hold_every_draw(form):
     assert found.enclosed
     assert found.low <= draws.min()
     assert draws.max() <= found.high
+
+
+def likelihood(rng, size):
+    x = rng.normal(size=(size, 200))
+    return np.exp((scipy.stats.norm.logpdf(x, 1) - scipy.stats.norm.logpdf(x)).sum(1)) + x[:, 0]
+
+
+def window(rng, size):
+    x = rng.normal(size=size)
+    x[abs(rng.random(size) - 0.3) < 5e-11] += 1e10
+    return x
+
+
+@pytest.mark.parametrize(
+    "sample",
+    [
+        likelihood,
+        window,
+        lambda rng, size: (
+            rng.multinomial(1, [1e-9, 0.5, 0.5 - 1e-9], size) @ np.array([1e9, -1, 1])
+        ),
+        lambda rng, size: (rng.rayleigh(size=size) > 7) * np.exp(24.5) + rng.normal(size=size),
+        lambda rng, size: np.cumprod(2.0 * rng.integers(2, size=(size, 40)), axis=1)[:, -1],
+    ],
+)
+def test_the_interval_holds_a_mean_of_one_that_no_draw_shows(sample):
+    mean = pc.expectation(sample, draws=2**13)
+    assert mean.value < 0.5
+    assert mean.upper > 1
+
+
+@pytest.mark.parametrize(("value", "verdict"), [(15, "supported"), (16, "refuted")])
+def test_a_high_moment_is_resolved(value, verdict):
+    @pc.claim("sixth")
+    def sixth():
+        return pc.close_to(pc.expectation(lambda rng, size: rng.normal(size=size) ** 6), value)
+
+    assert pc.check(sixth).verdict == verdict
+
+
+def test_a_table_is_resolved_once_its_entries_are_drawn():
+    table = np.arange(20_000) / 20_000
+    few, many = (
+        pc.expectation(lambda rng, size: table[rng.integers(20_000, size=size)], draws=draws)
+        for draws in (2**13, 2**20)
+    )
+    assert few.upper > 1 > many.upper > table.mean() > many.lower > 0.49

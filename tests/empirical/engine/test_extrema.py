@@ -64,7 +64,7 @@ def test_more_effort_is_never_worse():
     assert quick <= normal * (1 + 1e-9)
 
 
-@pytest.mark.parametrize(("share", "expected"), [(0.999, "refuted"), (1, "supported")])
+@pytest.mark.parametrize(("share", "expected"), [(0.999, "refuted"), (1, "inconclusive")])
 def test_an_open_bracket_refutes_but_never_proves(share, expected):
     @pc.claim("c")
     def claim():

@@ -74,7 +74,7 @@ LAWS = {
         width,
         lambda n, s: sqrt(s * log(e * n / s)),
         lambda n, s: sqrt(s),
-        {"n": [100, 1000], "s": [1, 4]},
+        {"n": [10, 100, 1000], "s": [1, 4]},
     ),
 }
 
@@ -150,3 +150,12 @@ def test_the_bounds_cover_the_true_power():
     powers = [check(*law, seed, draws=30).statistics["log_powers"]["n"] for seed in range(100)]
     assert sum(low > 0.5 for _, low, _ in powers) <= 10
     assert sum(high < 0.5 for _, _, high in powers) <= 10
+
+
+def test_an_added_constant_takes_three_sizes_to_rule_out():
+    def verdict(value, sizes):
+        return check(lambda rng, n: value(n), lambda n: 1, {"n": sizes}, 0).verdict
+
+    assert verdict(lambda n: 5 + log(log(n)), [4, 16, 64, 256]) == "inconclusive"
+    assert verdict(lambda n: (1 + 1 / n) ** n, [16, 32, 64]) == "supported"
+    assert verdict(lambda n: (1 + 1 / n) ** n, [16, 64]) == "inconclusive"

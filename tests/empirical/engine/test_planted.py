@@ -161,7 +161,7 @@ def test_hypotheses_are_counted_and_get_no_tolerance():
     ("body", "verdict", "qualifier"),
     [
         (lambda b: pc.at_most(b, 4), "proved", ""),
-        (lambda b: pc.at_most(b, 2), "supported", "search only"),
+        (lambda b: pc.at_most(b, 2), "inconclusive", ""),
         (lambda b: pc.at_most(b, 0.5), "refuted", "false as stated"),
         (lambda b: pc.at_least(b, 2), "inconclusive", ""),
         (lambda b: pc.assume(pc.at_most(b, 2)) or pc.at_most(1, 0), "inconclusive", ""),

@@ -195,4 +195,4 @@ def chosen_by_rounding():
 
 @pytest.mark.parametrize("body", [through_a_global, chosen_by_rounding])
 def test_a_supremum_proves_nothing_if_rounding_changed_its_function(body):
-    assert pc.check(pc.claim("extreme")(body)).verdict == "supported"
+    assert pc.check(pc.claim("extreme")(body)).verdict == "inconclusive"

@@ -226,9 +226,8 @@ def test_folded_constants_are_read_from_the_source():
     with evaluation(128):
         assert lift(lambda k: (1 / 3) * k)(lift(3)) == 1
         assert lift(lambda: 1 - 1e-20)() == 1 - Fraction(1, 10**20)
-        shared = lift(lambda: (1.0, SCALE, 1 - 1e-20))()[0].ball
-        assert shared.contains(1)
-        assert shared.contains(1 - arb(10) ** -20 / 2)
+        one, _, less = lift(lambda: (1.0, SCALE, 1 - 1e-20))()
+        assert less < one == 1
 
 
 def test_compiled_code_cannot_take_a_number_unnoticed():

@@ -133,7 +133,9 @@ def test_two_lines_stall_exactly_below_the_closed_form(cosine):
 def test_the_check_on_projections_catches_a_poor_one(rng):
     D = pc.Decoder.random(9, [2, 1], 36)
     problem = gaussian_matrix(rng, 30, 36), D, D(D.random_weights(1)), D.random_weights(2)
-    run = netpgd_traces.trace(*problem, "linear", 1, 3, lambda signal, start: start)
+    run = netpgd_traces.trace(
+        *problem, model="linear", eta=1, steps=3, project=lambda signal, start: start
+    )
     assert netpgd_traces.projected_well(run, problem[2]).status == "fails"
 
 

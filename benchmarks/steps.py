@@ -20,7 +20,7 @@ def _ours(kernel, dtype, decoder, weights, target):
     def run(steps):
         flat = decoder.flatten(weights)[None].astype(dtype)
         state = flat, np.zeros((1, 2, flat.size), dtype), target[None].astype(dtype)
-        return kernel(*state, 0, np.full(steps, RATE))[0][0]
+        return kernel(*state, done=0, rates=np.full(steps, RATE))[0][0]
 
     return run
 

@@ -35,9 +35,9 @@ def interruptible(kernel: Callable[..., Any]) -> Callable[..., Any]:
     """Numba turns a Ctrl-C into a SystemError if it meets it while returning arrays in a tuple."""
 
     @functools.wraps(kernel, updated=())
-    def call(*arguments: Any) -> Any:
+    def call(*arguments: Any, **named: Any) -> Any:
         try:
-            return kernel(*arguments)
+            return kernel(*arguments, **named)
         except SystemError as error:
             cause: BaseException | None = error
             while isinstance(cause, SystemError):

@@ -64,8 +64,7 @@ def test_a_paper_imports_only_the_public_names_its_own_modules_and_the_shared_on
 
 
 def test_no_function_takes_seven_positional_arguments():
-    folders = set(TOP) - {"kernels"}  # Numba cannot compile keyword-only arguments
-    for path in (path for top in folders for path in (ROOT / top).rglob("*.py")):
+    for path in (path for top in TOP for path in (ROOT / top).rglob("*.py")):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.FunctionDef):
                 names = {x.arg for x in node.args.posonlyargs + node.args.args} - {"self", "cls"}

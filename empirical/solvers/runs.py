@@ -102,7 +102,7 @@ class Runs:
 
         def some(rows: slice) -> tuple[Array, Array]:
             state = self.points[rows], self.moments[rows], targets[rows]
-            return descend(prior.layout, prior.latent, *state, self.done, rates)
+            return descend(prior.layout, prior.latent, *state, done=self.done, rates=rates)
 
         worth = len(targets) > 1 and prior.output_dim * len(rates) >= THREAD_WORK
         if worth and self.backend is CPU and available() > 1:

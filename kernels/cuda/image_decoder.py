@@ -59,7 +59,7 @@ def _on_device(dtype: str, content: bytes) -> Any:
 
 
 def descend(
-    layout: Any, latent: Array, weights: Any, moments: Any, targets: Any, done: int, rates: Array
+    layout: Any, latent: Array, weights: Any, moments: Any, targets: Any, *, done: int, rates: Array
 ) -> tuple[Any, Any]:
     """`layout`, `latent` and `rates` are on the host."""
     import cupy

@@ -104,16 +104,15 @@ def _copy(source: Array, target: Array) -> None:
 
 @njit(cache=True, nogil=True)
 def _prune(
-    units: Array,
-    products: Array,
+    layer: tuple[Array, Array],
     stack: tuple[Array, Array, Index, Index],
     top: int,
     worst: Array,
-    bound: float,
-    resolution: float,
+    levels: tuple[float, float],
     budget: int,
 ) -> tuple[int, float, int]:
     """Go on until the stack is empty or the work passes `budget`. Returns the top, bound and work."""
+    (units, products), (bound, resolution) = layer, levels
     boxes, sums, counts, order = stack
     k, work = units.shape[1], 0
     pair, deviations, rest = np.zeros((2, k)), np.zeros((2, k, k)), np.zeros((k, k))
@@ -168,7 +167,7 @@ def prune_boxes(
         while top >= 0:
             allowed = min(budget - work, SLICE + rows + NODE_WORK)
             top, bound, done = _prune(
-                units, products, stack, top, worst, bound, resolution, allowed
+                (units, products), stack, top, worst, (bound, resolution), allowed
             )
             work += done
             if work > budget:

@@ -81,15 +81,14 @@ def _inside(change: Array, vectors: Array, links: Index, turn: float) -> int:
 
 @njit(cache=True, nogil=True)
 def screen_faces(
-    gram: Array,
-    form: Array,
-    errors: Array,
+    products: tuple[Array, Array, Array],
     tiles: Index,
     faces: Index,
     rank: int,
     across: int,
     floors: Array,
 ) -> tuple[Array, Array]:
+    gram, form, errors = products
     reach, sure = np.full((len(faces), 2), -np.inf), np.full((len(faces), 2), -np.inf)
     most = tiles.shape[1] * faces.shape[1]
     rays, links = np.empty(most, np.intp), np.empty(most, np.intp)

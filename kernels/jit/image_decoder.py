@@ -30,7 +30,7 @@ def _forward(memory: Pointer, blocks: Any, latent: Pointer, inputs: int) -> None
     span, pixels = first.span, first.height * first.width
     for lane in range(0, span, LANES):
         out, matrix = at(memory, first.hidden + lane), at(memory, lane)
-        stages.product(out, span, splat(0), latent, inputs, 1, matrix, span, pixels, inputs)
+        stages.product((out, span), splat(0), (latent, inputs, 1), (matrix, span), pixels, inputs)
     source, taps = at(memory, first.hidden), at(memory, first.same)
     for number in range(len(blocks)):
         b = blocks[number]
@@ -40,12 +40,12 @@ def _forward(memory: Pointer, blocks: Any, latent: Pointer, inputs: int) -> None
         source, taps = at(memory, b.wide), at(memory, b.taller)
         if number < len(blocks) - 1:
             stages.mix_channels(memory, b)
-            stages.stretch(source, small, wider, b.height, b.width, b.next_width, b.pitch)
+            stages.stretch(source, small, wider, (b.height, b.width, b.next_width, b.pitch))
         else:
             stages.mix_colours(memory, b)
             stages.resample_rows(source, b.pitch, small, b.width, wider, b.outputs * b.height)
             logits = at(memory, b.next_hidden)
-            stages.stretch(logits, source, taps, b.outputs, b.height, b.next_height, b.pitch)
+            stages.stretch(logits, source, taps, (b.outputs, b.height, b.next_height, b.pitch))
 
 
 @stage
@@ -60,13 +60,15 @@ def _backward(
         shorter = at(memory, b.shorter)
         pixels = b.height * b.width
         if number < len(blocks) - 1:
-            stages.shrink(wide, large, shorter, 1, b.height, b.next_height, b.next_width * b.pitch)
-            stages.shrink(small, wide, narrower, b.height, b.width, b.next_width, b.pitch)
+            stages.shrink(
+                wide, large, shorter, (1, b.height, b.next_height, b.next_width * b.pitch)
+            )
+            stages.shrink(small, wide, narrower, (b.height, b.width, b.next_width, b.pitch))
             for lane in range(0, b.pitch, LANES):
                 store(memory, b.bias + lane, stages.add_up(at(small, lane), pixels, b.pitch))
             pixel_pitch, output_pitch = b.pitch, 1
         else:
-            stages.shrink(wide, large, shorter, b.outputs, b.height, b.next_height, b.pitch)
+            stages.shrink(wide, large, shorter, (b.outputs, b.height, b.next_height, b.pitch))
             stages.resample_rows(small, b.width, wide, b.pitch, narrower, b.outputs * b.height)
             plane = b.height * b.pitch
             for colour in range(b.outputs):  # the adjoint of an interpolation keeps sums
@@ -78,7 +80,7 @@ def _backward(
     span, pixels = first.span, first.height * first.width
     for lane in range(0, span, LANES):
         out, back = at(gradient, lane), at(memory, first.hidden + lane)
-        stages.product(out, span, splat(0), latent, 1, inputs, back, span, inputs, pixels)
+        stages.product((out, span), splat(0), (latent, 1, inputs), (back, span), inputs, pixels)
 
 
 @stage
@@ -99,21 +101,14 @@ def _adam(weights: Pointer, size: int, rate: float, square_scale: float) -> None
 @njit(cache=True, nogil=True, error_model="numpy")
 def _descend(
     buffer: Floats,
-    blocks: Any,
-    places: Floats,
-    pixel_places: Floats,
-    size: int,
-    latent: int,
-    target: int,
-    inputs: int,
-    weights: Floats,
-    moments: Floats,
-    targets: Floats,
+    where: tuple[Any, Floats, Floats, int, int, int, int],
+    state: tuple[Floats, Floats, Floats],
     done: int,
     rates: Floats,
-    images: Floats,
-    losses: Floats,
+    results: tuple[Floats, Floats],
 ) -> None:
+    blocks, places, pixel_places, size, latent, target, inputs = where
+    (weights, moments, targets), (images, losses) = state, results
     memory, last = lanes.address(buffer), blocks[len(blocks) - 1]
     gradient, means, squares = at(memory, size), at(memory, 2 * size), at(memory, 3 * size)
     code, wanted, logits = at(memory, latent), at(memory, target), at(memory, last.next_hidden)
@@ -151,6 +146,7 @@ def descend(
     weights: Floats,
     moments: Floats,
     targets: Floats,
+    *,
     done: int,
     rates: Floats,
 ) -> tuple[Floats, Floats]:
@@ -166,5 +162,5 @@ def descend(
     buffer[code : code + latent.size] = latent.ravel()
     images, losses = np.empty(targets.shape, np.float32), np.empty((runs, len(rates)))
     where = blocks, places, pixel_places, size, code, target, int(layout[0, 2])
-    _descend(buffer, *where, weights, moments, targets, done, rates, images, losses)
+    _descend(buffer, where, (weights, moments, targets), done, rates, (images, losses))
     return images, losses

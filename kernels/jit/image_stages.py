@@ -21,21 +21,16 @@ small_stage = njit(
     error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True
 )
 
+Rows = tuple[Pointer, int]  # with the pitch from one row to the next
+Grid = tuple[Pointer, int, int]  # with the pitches of its two axes
+
 
 @stage
 def product(
-    out: Pointer,
-    out_pitch: int,
-    start: Vector,
-    left: Pointer,
-    row_pitch: int,
-    term_pitch: int,
-    right: Pointer,
-    right_pitch: int,
-    rows: int,
-    terms: int,
+    result: Rows, start: Vector, numbers: Grid, vectors: Rows, rows: int, terms: int
 ) -> None:
     """out[i] = start + Σ_k left[i, k]·right[k], for numbers on the left and vectors on the right."""
+    (out, out_pitch), (left, row_pitch, term_pitch), (right, right_pitch) = result, numbers, vectors
     whole = rows - rows % 5
     for i in range(0, whole, 5):  # five sums hide the latency, and fit in AVX2's registers
         a = b = c = d = e = start
@@ -64,10 +59,9 @@ def product(
 
 
 @stage
-def stretch(
-    out: Pointer, source: Pointer, taps: Pointer, batch: int, old: int, new: int, length: int
-) -> None:
+def stretch(out: Pointer, source: Pointer, taps: Pointer, sizes: tuple[int, int, int, int]) -> None:
     """Interpolate batch × old × length to batch × new × length."""
+    batch, old, new, length = sizes
     for i in range(new):
         first, second = int(taps[4 * i]) * length, int(taps[4 * i + 1]) * length
         a, b = splat(taps[4 * i + 2]), splat(taps[4 * i + 3])
@@ -78,10 +72,9 @@ def stretch(
 
 
 @stage
-def shrink(
-    out: Pointer, source: Pointer, taps: Pointer, batch: int, old: int, new: int, length: int
-) -> None:
+def shrink(out: Pointer, source: Pointer, taps: Pointer, sizes: tuple[int, int, int, int]) -> None:
     """The adjoint of `stretch`, from batch × new × length."""
+    batch, old, new, length = sizes
     for i in range(old):
         tap = at(taps, 8 * i)
         p, q = int(tap[0]) * length, int(tap[1]) * length
@@ -109,7 +102,7 @@ def resample_rows(
     for vector in range((out_pitch - 1) // LANES, -1, -1):
         band = at(bands, vector * BAND)
         into, left, right = at(out, vector * LANES), at(source, int(band[0])), at(band, LANES)
-        product(into, out_pitch, splat(0), left, pitch, 1, right, LANES, rows, int(band[1]))
+        product((into, out_pitch), splat(0), (left, pitch, 1), (right, LANES), rows, int(band[1]))
 
 
 @stage
@@ -162,7 +155,9 @@ def mix_channels(memory: Pointer, block: Block) -> None:
             transposed[channel * pitch + output] = folded[output * span + channel]
     for lane in range(0, pitch, LANES):
         out, bias = at(memory, block.small + lane), load(memory, block.bias + lane)
-        product(out, pitch, bias, hidden, span, 1, at(transposed, lane), pitch, pixels, channels)
+        product(
+            (out, pitch), bias, (hidden, span, 1), (at(transposed, lane), pitch), pixels, channels
+        )
 
 
 @small_stage
@@ -227,7 +222,12 @@ def unfold(
         channel, hidden = at(memory, lane), at(memory, block.hidden + lane)
         moment = at(gradient, block.matrix + lane)
         product(
-            moment, span, splat(0), small, output_pitch, pixel_pitch, hidden, span, outputs, pixels
+            (moment, span),
+            splat(0),
+            (small, output_pitch, pixel_pitch),
+            (hidden, span),
+            outputs,
+            pixels,
         )
         gain, offset = load(channel, block.gain), load(channel, block.offset)
         mean, inverse = load(channel, block.mean), load(channel, block.inverse_spread)
@@ -246,24 +246,26 @@ def unfold(
         level = scale * by_offset - slope * mean
         folded = at(channel, block.folded)
         _back_through_relu(
-            hidden, span, slope, level, small, pixel_pitch, output_pitch, folded, pixels, outputs
+            (hidden, span),
+            (slope, level),
+            (small, pixel_pitch, output_pitch),
+            folded,
+            pixels,
+            outputs,
         )
 
 
 @small_stage
 def _back_through_relu(
-    hidden: Pointer,
-    span: int,
-    slope: Vector,
-    level: Vector,
-    small: Pointer,
-    pixel_pitch: int,
-    output_pitch: int,
+    layer: Rows,
+    line: tuple[Vector, Vector],
+    errors: Grid,
     folded: Pointer,
     pixels: int,
     outputs: int,
 ) -> None:
     """hidden ← level + slope·hidden + small·folded where it is positive, four pixels at a time."""
+    (hidden, span), (slope, level), (small, pixel_pitch, output_pitch) = layer, line, errors
     for first in range(0, pixels, 4):
         here = at(hidden, first * span)
         p, q, r, s = load(here, 0), load(here, span), load(here, 2 * span), load(here, 3 * span)

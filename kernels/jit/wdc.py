@@ -134,8 +134,9 @@ def anneal(
 
 @njit(cache=True, nogil=True)
 def sweep_circle(
-    columns: Array, mass: Array, x: Array, z: Array, v: Array, tangent: Array, sign: float
+    columns: Array, mass: Array, point: tuple[Array, Array, Array], tangent: Array, sign: float
 ) -> tuple[float, Array]:
+    x, z, v = point
     vectors = np.empty((4, len(x)))
     for j in range(len(x)):
         vectors[0, j], vectors[1, j], vectors[2, j], vectors[3, j] = x[j], tangent[j], z[j], v[j]
@@ -189,6 +190,6 @@ def sweep_circles(columns: Array, mass: Array, point: Array, draws: Array, sign:
         length = math.sqrt(_dot(tangent, tangent)) + 1e-300
         for j in range(len(x)):
             tangent[j] /= length
-        moved = sweep_circle(columns, mass, x, z, point[2], tangent, sign)[1]
+        moved = sweep_circle(columns, mass, (x, z, point[2]), tangent, sign)[1]
         for j in range(len(x)):
             x[j] = moved[j]

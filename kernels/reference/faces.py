@@ -65,9 +65,7 @@ def _whiten(grams: Array) -> tuple[Array, Array]:
 
 
 def screen_faces(
-    gram: Array,
-    form: Array,
-    errors: Array,
+    products: tuple[Array, Array, Array],
     tiles: Index,
     faces: Index,
     rank: int,
@@ -81,6 +79,7 @@ def screen_faces(
     have their extreme on their boundary give −∞: smaller faces cover them. So do those that are
     surely under their end's floor.
     """
+    gram, form, errors = products
     reach, sure = np.full((2, len(faces), 2), -np.inf)
     padded = tiles[faces].reshape(len(faces), -1)
     ordered = np.sort(padded, axis=1)

@@ -72,13 +72,14 @@ def smoothed_deviation(
 
 
 def sweep_circle(
-    columns: Array, mass: Array, x: Array, z: Array, v: Array, tangent: Array, sign: float
+    columns: Array, mass: Array, point: tuple[Array, Array, Array], tangent: Array, sign: float
 ) -> tuple[float, Array]:
     """The largest sign·f as x moves along x + t·tangent, and the unit x that has it.
 
     `tangent` is a unit vector orthogonal to x. The sum is constant between the rows' hyperplanes,
     so x is tried where it is and just either side of each.
     """
+    x, z, v = point
     energy = mass * (v @ columns) ** 2 * (z @ columns > 0)
     here, along = x @ columns, tangent @ columns
     crossing = (energy > 0) & (np.abs(along) > 1e-8 * np.abs(here))

@@ -28,7 +28,7 @@ def worst_error(cupy, shape, channels=None, runs=2, steps=4):
         [cupy.asarray(array, np.float32) for array in state],
         np.linspace(2e-3, 1e-3, steps),
     )
-    found = [*cuda.descend(D.layout, D.latent, *there, 3, rates), *there[:2]]
+    found = [*cuda.descend(D.layout, D.latent, *there, done=3, rates=rates), *there[:2]]
     expected = [*approach(D, *state, 3, rates), *state[:2]]
     return np.max(
         [
@@ -66,7 +66,7 @@ def test_arrays_that_the_kernel_would_misread_are_refused(cupy):
     D = pc.Decoder.for_image((8, 8))
     weights = cupy.asarray(D.start(np.random.default_rng(0))[None])
     with pytest.raises(ValueError, match="float32"):
-        cuda.descend(D.layout, D.latent, weights, weights, weights, 0, np.ones(1))
+        cuda.descend(D.layout, D.latent, weights, weights, weights, done=0, rates=np.ones(1))
 
 
 @pytest.mark.parametrize("line", BARRIERS)

@@ -53,7 +53,9 @@ def run(kernel, dtype, decoder, weights, targets, rates, pieces=1):
     for part in np.array_split(rates, pieces):
         arguments = weights, moments, targets, done, part
         if kernel is fused:
-            images, losses = fused.descend(decoder.layout, decoder.latent, *arguments)
+            images, losses = fused.descend(
+                decoder.layout, decoder.latent, *arguments[:3], done=done, rates=part
+            )
         else:
             images, losses = reference(decoder, *arguments)
         done += len(part)

@@ -47,8 +47,8 @@ def test_smoothed_deviation(layer):
 def test_sweep_circle(layer, rng, sign):
     columns, mass, (x, z, v) = layer
     tangent = unit((draw := rng.normal(size=4)) - (draw @ x) * x)
-    assert_twins("sweep_circle", columns, mass, x, z, v, tangent, sign)
-    value, moved = jit.sweep_circle(columns, mass, x, z, v, tangent, sign)
+    assert_twins("sweep_circle", columns, mass, (x, z, v), tangent, sign)
+    value, moved = jit.sweep_circle(columns, mass, (x, z, v), tangent, sign)
     shared = mass * (v @ columns) ** 2 @ ((moved @ columns > 0) & (z @ columns > 0))
     assert value == pytest.approx(sign * (shared - v @ q_matrix(moved, z) @ v))
 
@@ -61,7 +61,7 @@ def test_screen_faces(rng, channels, across, floors):
     measured = np.linalg.qr(rng.normal(size=(7, 7)))[0] * rng.uniform(0.05, 1, 7) @ rays
     gram, form, errors = rays.T @ rays, measured.T @ measured, np.full(len(rays.T), 1e-11)
     for faces in cones.faces(2):
-        arguments = gram, form, errors, cones.tiles, faces, 7, across, np.array(floors)
+        arguments = (gram, form, errors), cones.tiles, faces, 7, across, np.array(floors)
         fast, plain = jit.screen_faces(*arguments), reference.screen_faces(*arguments)
         assert np.isfinite(plain[1]).any()
         np.testing.assert_allclose(fast, plain, atol=1e-6)
@@ -75,7 +75,9 @@ def test_the_screen_covers_a_face_of_two_thin_tiles(rng, kernels):
         rays = unit(rng.normal(size=(4, 2)).repeat(2, axis=1) + 1e-5 * rng.normal(size=(4, 4)), 0)
         A = unit(rng.normal(size=(4, 4)), None)
         gram, form = rays.T @ rays, (A @ rays).T @ (A @ rays)
-        reach, sure = kernels.screen_faces(gram, form, errors, tiles, faces, 4, 0, np.full(2, -2.0))
+        reach, sure = kernels.screen_faces(
+            (gram, form, errors), tiles, faces, 4, 0, np.full(2, -2.0)
+        )
         gains = np.linalg.svd(A @ whiten(rationals(rays))[0], compute_uv=False) ** 2
         assert (sure <= [-gains[-1], gains[0]]).all()
         assert (reach >= [-gains[-1], gains[0]]).all()

@@ -33,7 +33,7 @@ def _screen(
     for faces in list_faces(len(union.tiles), union.width):
         progress.step(f"screening {(done := done + len(faces)):,} faces")
         reach, sure = tape.kernels().screen_faces(
-            gram, form, errors, union.tiles, faces, union.rank, union.across, floors
+            (gram, form, errors), union.tiles, faces, union.rank, union.across, floors
         )
         floors = np.maximum(floors, sure.max(axis=0))
         for end in range(2):

@@ -73,6 +73,7 @@ def _crowd(
     columns: Array,
     mass: Array,
     count: int,
+    *,
     sign: float,
     blur: float,
     rng: np.random.Generator,
@@ -145,5 +146,7 @@ def search(
             spread(partial(_anneal, rough, mass, sign, FURTHER_BLURS), points)
         yield from finish(points, sign)
     for sign, blur, share in CROWDS if crowd else ():
-        peaks = _crowd(backend, rough, mass, math.ceil(share * crowd), sign, blur, rng)
+        peaks = _crowd(
+            backend, rough, mass, math.ceil(share * crowd), sign=sign, blur=blur, rng=rng
+        )
         yield from finish(peaks, sign)

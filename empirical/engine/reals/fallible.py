@@ -23,6 +23,7 @@ _RELIABLE = {
     *"trapezoid cumulative_trapezoid simpson cumulative_simpson romb fixed_quad".split(),
     *"brentq brenth bisect ridder toms748 nnls lsq_linear linear_sum_assignment".split(),
     *"spsolve splu inv norm expm aslinearoperator LinearOperator Bounds".split(),
+    *"matvec rmatvec matmat rmatmat dot adjoint transpose".split(),
 }
 _TRUNCATING = {"matrix_rank", "pinv", "pinvh", "lstsq", "orth", "null_space", "polyfit"}
 _SEARCHING = {*"expect quad quadgl quadts quadosc nsum nprod limit findroot odefun".split()}
@@ -41,7 +42,7 @@ WARY, DEEP = 1, 2  # in a deep evaluation a minimum lies far below that ball, to
 def may_fail(name: str) -> bool:
     last = name.rpartition(".")[2]
     if name.startswith(ITERATIVE_MODULES):
-        return last not in _RELIABLE
+        return last not in _RELIABLE and not last.startswith("__")  # an operator's arithmetic
     if name.startswith(("mpmath", "scipy.stats")):
         return last in _SEARCHING
     return (

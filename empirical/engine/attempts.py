@@ -102,6 +102,7 @@ class Attempts:
     def finish(self) -> list[Trial]:
         """All trials, of which the tightest is rechecked, and none fails unless it was."""
         trials = self.trials
+        self.recheck.looks.usual = confirming.usual_size(trials)
         for i in confirming.finalists(trials):
             if not self.refuted:
                 trials[i] = self.settle(trials[i])

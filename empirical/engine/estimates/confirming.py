@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from statistics import median
 
 from priorcheck.empirical.engine.estimates import drawing
 from priorcheck.empirical.engine.estimates.intervals import Caveat
@@ -30,11 +31,16 @@ def blur(trial: Trial) -> float:
     return max(noise.error / noise.scale if noise.scale else math.inf for noise in noises(trial))
 
 
+def usual_size(trials: Sequence[Trial]) -> float:
+    """The median size of the sides that are estimated."""
+    return median([max(x.scale for x in found) for t in trials if (found := noises(t))] or [0])
+
+
 class Looks:
     """Counts the fresh looks of one check, which share its false-alarm rate."""
 
     def __init__(self) -> None:
-        self.count, self.work = 0, 0
+        self.count, self.work, self.usual = 0, 0, 0.0
 
     def confirm(self, trial: Trial, run: Callable[[], Trial]) -> Trial:
         """The same instance on draws that did not choose it, more of them while it is undecided."""
@@ -45,7 +51,8 @@ class Looks:
                 again = replace(run(), choices=trial.choices, stream=trial.stream)
             undecided = again.status in ("open", "doubtful")
             # What may be unseen falls faster than the noise does, so more draws may resolve it.
-            settled = surprise(again) < SUSPECT and not caveat(again).hides
+            small = all(max(x.error, x.scale) < self.usual / 10 for x in noises(again))
+            settled = surprise(again) < SUSPECT and (small or not caveat(again).hides)
             if not undecided or (doublings >= 0 and settled):
                 break
         return again

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median
 
-from priorcheck.empirical.engine.estimates.confirming import blur, caveat, noises
+from priorcheck.empirical.engine.estimates.confirming import blur, caveat, noises, usual_size
 from priorcheck.empirical.engine.estimates.intervals import Caveat
 from priorcheck.empirical.engine.findings import Finding
 from priorcheck.empirical.engine.trials import Trial
@@ -49,7 +49,7 @@ def qualified(finding: Finding, trials: Sequence[Trial], enough: int) -> Finding
     unresolved = f"In {len(weak):,} of {len(estimated):,} instances nothing is shown: {reasons}."
     heavy = any(caveat(trial) == Caveat.HEAVY and trial.grounds for trial in weak)
     # Near a zero of both sides a little may stay unseen, but not as much as the sides usually are.
-    usual = median(max(noise.scale for noise in noises(trial)) for trial in estimated)
+    usual = usual_size(estimated)
     heavy |= any(
         noise.caveat.hides and not noise.error <= usual / 10
         for trial in weak

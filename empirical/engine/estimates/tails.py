@@ -4,6 +4,7 @@ It is run on intervals that hold each random number but for a tiny chance, and a
 chances. Where intervals cannot follow it, numbers from those far tails go on in their place.
 """
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -189,14 +190,22 @@ def _level(sample: Sampler, chance: float) -> _Level | None:
     return None
 
 
-@np.errstate(all="ignore")
-def tails(sample: Sampler) -> Tails | None:
-    """None if the function fails on every trial."""
-    if not (levels := [x for chance in CHANCES if (x := _level(sample, chance))]):
+def _from_levels(found: list[_Level | None]) -> Tails | None:
+    if not (levels := [level for level in found if level]):
         return None
     lows = np.fmin.accumulate([level.low for level in levels])
     highs = np.fmax.accumulate([level.high for level in levels])
     beyond = np.reshape([level.beyond for level in levels[:-1]], (-1,) + (1,) * (lows.ndim - 1))
     down, up = (np.nansum(beyond * np.abs(ends[1:] - ends[0]), axis=0) for ends in (lows, highs))
-    enclosed = len(levels) == len(CHANCES) and all(level.enclosed for level in levels)
+    enclosed = len(levels) == len(found) and all(level.enclosed for level in levels)
     return Tails(lows[0], highs[0], (down, up), enclosed, min(level.rarest for level in levels))
+
+
+@np.errstate(all="ignore")
+def tails(sample: Sampler) -> Tails | None:
+    """None if the function fails on every trial. Three chances do for one that grows slowly."""
+    level = functools.cache(functools.partial(_level, sample))
+    rough = _from_levels([*map(level, CHANCES[[0, 2, -1]])])
+    if rough and rough.enclosed and (np.add(*rough.rest) < 1e-7 * (rough.high - rough.low)).all():
+        return rough
+    return _from_levels([*map(level, CHANCES)])

@@ -8,7 +8,7 @@ from typing import Any
 from priorcheck.empirical.engine.claims import Claim, Instance
 from priorcheck.empirical.engine.estimates import confirming
 from priorcheck.empirical.engine.rechecking import Recheck, run_in_floats
-from priorcheck.empirical.engine.trials import Trial, tightness
+from priorcheck.empirical.engine.trials import Trial, nearest
 from priorcheck.empirical.runtime import tape
 
 BUDGET = 200_000  # operations on balls, after which rechecks thin out
@@ -106,9 +106,7 @@ class Attempts:
         for i in confirming.finalists(trials):
             if not self.refuted:
                 trials[i] = self.settle(trials[i])
-        known = [i for i, trial in enumerate(trials) if trial.comparisons and trial.status != "nan"]
-        known.sort(key=lambda i: tightness(trials[i]), reverse=True)
-        for i in known[:FINALISTS]:
+        for i in nearest(trials, FINALISTS):
             if (before := trials[i]).grounds or (before.looks and self.refuted):
                 break
             again = run_in_floats(self.claim, before.instance)

@@ -14,7 +14,7 @@ from priorcheck.empirical.engine.comparisons import Comparison
 from priorcheck.empirical.engine.estimates import confirming, support
 from priorcheck.empirical.engine.findings import Finding, Verdict
 from priorcheck.empirical.engine.rechecking import Recheck, run_in_floats
-from priorcheck.empirical.engine.trials import Trial, counted, tightness
+from priorcheck.empirical.engine.trials import Trial, counted, tightness, underflows
 from priorcheck.empirical.engine.witnesses import Case, Witness, case_of
 from priorcheck.empirical.runtime import Effort, progress, stream
 from priorcheck.empirical.runtime.digits import up
@@ -43,7 +43,9 @@ class _Seen:
         if len(self.first) < KEPT:
             self.first.append(trial.light())
         elif not self.tightest or tightness(trial) > self.record:
-            self.tightest, self.record = [trial.light()], tightness(trial)
+            rank = tightness(trial, underflows(trial))
+            if not self.tightest or rank > self.record:
+                self.tightest, self.record = [trial.light()], rank
         entry = (worst := trial.worst).relative_excess, self.compared, worst
         (heapq.heappush if len(self.worst) < KEPT else heapq.heappushpop)(self.worst, entry)
 

@@ -151,18 +151,27 @@ def _is_tiny(value: Any) -> bool:
     return type(value) in (list, tuple) and any(map(_is_tiny, value[:100]))
 
 
-def _underflows(trial: Trial) -> bool:
+def underflows(trial: Trial) -> bool:
     """Whether floats may have lost its sides, which then only seem to meet."""
     size = max(abs(trial.worst.measured.best), abs(trial.worst.limit.best))
     return size < TINY**3 or any(map(_is_tiny, trial.instance.values()))
 
 
-def tightness(trial: Trial) -> tuple[Any, ...]:
+def tightness(trial: Trial, tiny: bool = False) -> tuple[Any, ...]:
     status, (_, telling, *excess) = trial.status, trial.worst.severity
-    return status == "fails", status == "doubtful", not _underflows(trial), telling, *excess
+    return status == "fails", status == "doubtful", not tiny, telling, *excess
+
+
+def nearest(trials: Sequence[Trial], count: int) -> list[int]:
+    """Those that break the claim most, or come nearest to it, with underflows after the others."""
+    known = [i for i, trial in enumerate(trials) if trial.comparisons and trial.status != "nan"]
+    keys, plain = {}, 0
+    for i in sorted(known, key=lambda i: tightness(trials[i]), reverse=True):
+        keys[i] = tightness(trials[i], tiny := underflows(trials[i]))
+        if (plain := plain + (not tiny)) == count:
+            break
+    return sorted(keys, key=keys.__getitem__, reverse=True)[:count]
 
 
 def tightest(trials: Sequence[Trial]) -> Trial | None:
-    """The trial that breaks the claim most, or comes nearest to it, and if it can, is no underflow."""
-    known = (trial for trial in trials if trial.comparisons and trial.status != "nan")
-    return max(known, key=tightness, default=None)
+    return next((trials[i] for i in nearest(trials, 1)), None)

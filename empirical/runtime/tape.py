@@ -6,8 +6,8 @@ bound afresh on the NumPy kernels.
 """
 
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from numbers import Number
@@ -39,13 +39,17 @@ class Tape:
 _tape: ContextVar[Tape | None] = ContextVar("tape", default=None)
 
 
-@contextmanager
-def running(tape: Tape | None) -> Iterator[None]:
-    token = _tape.set(tape)
-    try:
-        yield
-    finally:
-        _tape.reset(token)
+class running(AbstractContextManager[None]):
+    """A class, since every instance enters it, and a generator is slower."""
+
+    def __init__(self, tape: Tape | None) -> None:
+        self.tape = tape
+
+    def __enter__(self) -> None:
+        self.token = _tape.set(self.tape)
+
+    def __exit__(self, *error: object) -> None:
+        _tape.reset(self.token)
 
 
 def paused() -> AbstractContextManager[None]:

@@ -58,20 +58,23 @@ def _scaled(visit: Visit, chosen: Callable[[Block], np.ndarray], share: float) -
     return [scaled(block) for block in visit.point]
 
 
+def _best(visits: list[Visit], goal: Goal) -> Visit | None:
+    ranked = sorted(visits, key=lambda visit: goal(visit.scores), reverse=True)
+    return next((visit for visit in ranked if Goal()(visit.scores) > NOTHING), None)
+
+
 def _stretches(visits: list[Visit]) -> Iterator[tuple[str, Stretch, tuple[float, ...]]]:
     """For each way to go far, the best instances that already lean that way."""
-    for view in (0, 1):
-        goal = Goal(view)
-        ranked = sorted(visits, key=lambda visit: goal(visit.scores), reverse=True)
-        ranked = [visit for visit in ranked if Goal()(visit.scores) > NOTHING]
-        long = (v for v in ranked if any(v.point[i].values[0] >= 16 for i in v.endless))
-        if best := next(long, None):
+    scored = [visit for visit in visits if visit.scores]
+    long = [v for v in scored if v.endless and any(v.point[i].values[0] >= 16 for i in v.endless)]
+    for goal in (Goal(0), Goal(1)):
+        if best := _best(long, goal):
             name = best.point[best.endless[0]].name
             yield f"{name} gets longer", partial(_longer, best), LENGTHS
-        for chosen, words in ((_huge, "grows"), (_tiny, "nears 0")):
-            for visit in ranked[:1]:
-                if names := [block.name for block in visit.point if chosen(block).any()]:
-                    yield f"{names[0]} {words}", partial(_scaled, visit, chosen), SHARES
+        if best := _best(scored, goal):
+            for chosen, words in ((_huge, "grows"), (_tiny, "nears 0")):
+                if names := [block.name for block in best.point if chosen(block).any()]:
+                    yield f"{names[0]} {words}", partial(_scaled, best, chosen), SHARES
 
 
 def _heights(search: Search, stretch: Stretch, steps: tuple[float, ...]) -> list[list[float]]:

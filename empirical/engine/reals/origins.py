@@ -65,7 +65,8 @@ def resolve(node: ast.expr, namespace: Namespace) -> Any:
         return namespace.get(node.id, getattr(builtins, node.id, None))
     if isinstance(node, ast.Attribute):
         owner = resolve(node.value, namespace)
-        return getattr(owner, node.attr, None) if isinstance(owner, ModuleType) else None
+        # Not `getattr`, which would import what a package loads lazily.
+        return vars(owner).get(node.attr) if isinstance(owner, ModuleType) else None
     return None
 
 

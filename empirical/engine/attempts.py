@@ -96,7 +96,8 @@ class Attempts:
         return trial
 
     def keep(self, trial: Trial) -> None:
-        trial.searches = tape.Tape(entries=trial.searches.entries)  # without their arguments
+        if trial.searches.calls:  # which hold their arguments
+            trial.searches = tape.Tape(entries=trial.searches.entries)
         self.trials.append(trial)
 
     def finish(self) -> list[Trial]:

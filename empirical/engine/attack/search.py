@@ -36,7 +36,11 @@ class Visit(NamedTuple):
 
 def _key(instance: Instance, choices: Any) -> int:
     try:
-        return hash(pickle.dumps(instance))
+        plain = {  # pickling an array would be a tenth of the time that an instance takes
+            name: (x.shape, x.tobytes()) if type(x) is np.ndarray and x.dtype == float else x
+            for name, x in instance.items()
+        }
+        return hash(pickle.dumps(plain))
     except Exception:  # a function, or a class defined in one
         return hash(pickle.dumps(choices))
 

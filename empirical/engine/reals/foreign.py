@@ -238,7 +238,11 @@ def _trusted(function: Any, args: Any, kwargs: Any, lift: Lift, share: float) ->
     if hasattr(type(result), "__array__") and not isinstance(result, np.ndarray | np.generic):
         raise Unsupported(f"it computes with {type(result).__module__.split('.')[0]}")
     state.allowances.add(name)
-    if not draws:
+    if not draws and any(
+        getattr(getattr(x, "dtype", None), "kind", "") != "f"
+        for x in args
+        if not isinstance(x, Real)
+    ):
         with suppress(Exception):  # it may take only integers, as an index does
             if _wraps_around(result, function, *lower(arguments, lift)):
                 raise Unverified(name)

@@ -20,7 +20,8 @@ from priorcheck.empirical.engine.claims import Claim
 from priorcheck.empirical.engine.strategies import domains
 
 USUAL_DRAWS = 300
-MANY = 100  # entries, among which chance seldom picks the right one
+MANY = 12  # entries, among which chance seldom picks the right one
+MOST_PARTS = 7  # one of which has none of any six entries
 STAGES = {
     "aimed": "constructed to break it",
     "sampled": "sampled from the interior, corners and extreme scales",
@@ -80,21 +81,26 @@ def _enumerate(search: Search, base: Point, pool: list[Visit]) -> None:
         pool.append(search.visit([b.moved(np.reshape(x, b.values.shape)) for b, x in pairs]))
 
 
-def _concentrate(search: Search, best: Visit, pool: list[Visit]) -> None:
-    """Keep the better half of a large array's entries again and again, to find the few that matter."""
-    for i in [i for i, block in enumerate(best.point) if block.free and block.values.size > MANY]:
-        places = np.arange(best.point[i].values.size)
-        while len(places) > 1 and i < len(best.point) and places[-1] < best.point[i].values.size:
+def _concentrate(search: Search, best: Visit, pool: list[Visit], most_parts: int) -> None:
+    """Clear a part of a large array's entries again and again, to find the few that matter."""
+    sizes = [block.values.size for block in best.point]
+    for i in [i for i, block in enumerate(best.point) if block.free and sizes[i] > MANY]:
+        places, count = np.arange(sizes[i]), 2
+        while count <= min(len(places), most_parts):
             block, rivals = best.point[i], []
-            for half in np.array_split(places, 2):
-                values = np.full(block.values.shape, sampling.centre(block.numbers))
-                values.flat[half] = block.values.flat[half]
+            for part in np.array_split(search.rng.permutation(places), count):
+                values = block.values.copy()
+                values.flat[part] = sampling.centre(block.numbers)
                 point = [*best.point[:i], block.moved(values), *best.point[i + 1 :]]
-                rivals.append((search.visit(point), half))
-            visit, places = max(rivals, key=lambda rival: Goal()(rival[0].scores))
+                rivals.append((search.visit(point), part))
+            visit, part = max(rivals, key=lambda rival: Goal()(rival[0].scores))
             if Goal()(visit.scores) <= Goal()(best.scores):
-                break
+                count += 1
+                continue
             pool.append(best := visit)
+            if [block.values.size for block in best.point] != sizes:
+                return  # its entries chose the sizes of others
+            places = np.setdiff1d(places, part)
 
 
 def _wander(search: Search, met: list[Visit], pool: list[Visit]) -> None:
@@ -126,7 +132,8 @@ def _explore(search: Search, draws: int, aimed: list[Visit], asked: bool) -> str
     samples = [visit for pool in pools for visit in pool]
     for pool in pools[:2]:  # the generic samples and the corners, whose entries all differ from 0
         best = max(pool, key=lambda visit: Goal()(visit.scores), default=Visit((), []))
-        search.spend("climbed", math.inf, _concentrate, search, best, pool)
+        parts = min(2 + draws // 20, MOST_PARTS)
+        search.spend("climbed", math.inf, _concentrate, search, best, pool, parts)
     budget = _budget(draws, samples)
     end = search.work + budget
     base = max(samples, key=lambda visit: (bool(visit.scores), size_of(visit.point))).point

@@ -163,3 +163,10 @@ for call in (
 """
     lines = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout
     assert ["memory" in line for line in lines.splitlines()] == [True] * 4
+
+
+@pytest.mark.parametrize("n", [40, 100, 300])
+def test_a_few_entries_of_a_long_vector_are_found(n):
+    claim = pc.claim("few", forall={"x": pc.sets.sphere(n)})
+    for body in (lambda x: pc.at_most(x[0], 0.8), lambda x: pc.at_most(x[1] - x[-1], 1.2)):
+        assert pc.check(claim(body), effort="quick").verdict == "refuted"

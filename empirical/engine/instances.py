@@ -47,7 +47,12 @@ def _plain(value: Any, ends: set[Any], function: Any) -> Any:
     def meant(x: float) -> Any:
         for end in ends:
             if near(x, end):
-                return real_end(end, function) if x == float(end) else lift(x, "computed")
+                known = real_end(end, function)
+                if x == float(end):
+                    return known
+                gap = value_of(lift(x, "exact")) - known.value
+                if not (gap > 0 if x > float(end) else gap < 0):  # it may lie beyond the end
+                    return lift(x, "computed")
         return lift(x, "exact")
 
     if type(value) in (list, tuple):

@@ -26,6 +26,7 @@ from priorcheck.empirical.engine.reals.lifting import lift_function
 from priorcheck.empirical.engine.reals.numbers import Scalar
 from priorcheck.empirical.engine.trials import Grounds, Trial, evaluate, run
 from priorcheck.empirical.engine.unenclosed import (
+    FLOAT_ALLOWANCE,
     Calls,
     cancellation,
     doubled,
@@ -168,8 +169,8 @@ class Recheck:
             return replace(trial, status=status, grounds=grounds)
         # A nudge is too small to show the steps in which 1 + x moves at a tiny x.
         cancelled = trial.worst.measured.kind != "integer" and (
-            min(trial.worst.relative_excess / cancellation(trial.instance), trial.worst.excess)
-            < 2.0**-48
+            trial.worst.relative_excess < 2.0**-48 * cancellation(trial.instance)
+            or trial.worst.excess < FLOAT_ALLOWANCE
         )
         infinite = any(abs(c.limit.best - c.measured.best) == math.inf for c in trial.comparisons)
         if not stands(trial, others):

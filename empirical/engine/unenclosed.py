@@ -23,6 +23,11 @@ FLOAT_ALLOWANCE = 1e-6  # of the larger side, for a function that runs only in f
 
 _SINGLE = ("jax", "tensorflow", "keras", "cupy")  # which compute in float32 unless told otherwise
 _GROWING = {*"prod cumprod pow rpow mul rmul matmul mm matrix_power linalg_matrix_power".split()}
+_ROUNDING = {
+    form.format(name)
+    for name in "add sub mul div truediv pow matmul dot sum mean exp log sqrt cos sigmoid tanh".split()
+    for form in ("{}", "__{}__", "__r{}__")
+}
 _NARROW = {*"float16 float32 complex64 int8 int16 int32 uint8 uint16 uint32".split()}
 
 
@@ -139,11 +144,12 @@ class Calls:
 def doubled(calls: Calls, blurred: bool = False) -> Iterator[None]:
     """PyTorch computes in float64 inside, whatever types the claim asks for.
 
-    If `blurred`, a tensor that was rounded to a narrow type earlier is moved by that rounding.
+    If `blurred`, a tensor that was rounded to a narrow type earlier is moved by that rounding, and
+    the result of arithmetic by its own, which shows what cancels.
     """
     import torch
 
-    narrow = torch.float32, torch.float16, torch.bfloat16
+    narrow, rng = (torch.float32, torch.float16, torch.bfloat16), stream(0, "doubled")
 
     def wide(x: Any) -> Any:
         if type(x) in (list, tuple):
@@ -163,6 +169,8 @@ def doubled(calls: Calls, blurred: bool = False) -> Iterator[None]:
             if f.__name__.strip("_") in _GROWING and is_whole(result):
                 again = f(*(x.double() if is_whole(x) else x for x in args), **(kwargs or {}))
                 calls.overflows |= not torch.allclose(again.double(), result.double())
+            if blurred and f.__name__ in _ROUNDING and getattr(result, "dtype", 0) == torch.float64:
+                return result * (1 + 2.0**-49 * rng.uniform(-1, 1))
             return wide(result)
 
     before = torch.get_default_dtype()

@@ -84,24 +84,33 @@ def _reached(function: FunctionType) -> dict[ast.stmt, tuple[Source, Namespace]]
     return reached
 
 
+def _has_unknown_end(statement: ast.stmt, source: Source, namespace: Namespace) -> bool:
+    """Whether it makes a strategy with an end that cannot be computed again."""
+    names = [x for x in ast.walk(statement) if isinstance(x, ast.Name)]
+    given = {x.arg for x in ast.walk(statement) if isinstance(x, ast.arg)}
+    given -= {x.id for x in names if type(x.ctx) is ast.Store}
+    for call in filter(_makes_interval, _calls(statement)):
+        ends = call.args[ast.unparse(call.func).endswith("box") :]
+        for end in ends + [word.value for word in call.keywords if word.arg in _ENDS]:
+            end = end.operand if isinstance(end, ast.UnaryOp) else end
+            passed = isinstance(end, ast.Constant) or getattr(end, "id", "") in given
+            if not passed and _value(source, end, namespace) is None:
+                return True
+    return False
+
+
 @functools.lru_cache(maxsize=500)
 def _computes_an_end(function: FunctionType) -> bool:
-    """Whether a strategy that it may be taken over has an end that cannot be computed again."""
-    for statement, (source, namespace) in _reached(function).items():
-        given = {x.arg for x in ast.walk(statement) if isinstance(x, ast.arg)}
-        given -= {
-            x.id
-            for x in ast.walk(statement)
-            if isinstance(x, ast.Name) and type(x.ctx) is ast.Store
-        }
-        for call in filter(_makes_interval, _calls(statement)):
-            ends = call.args[ast.unparse(call.func).endswith("box") :]
-            for end in ends + [word.value for word in call.keywords if word.arg in _ENDS]:
-                end = end.operand if isinstance(end, ast.UnaryOp) else end
-                passed = isinstance(end, ast.Constant) or getattr(end, "id", "") in given
-                if not passed and _value(source, end, namespace) is None:
-                    return True
-    return False
+    return any(_has_unknown_end(x, *place) for x, place in _reached(function).items())
+
+
+@functools.lru_cache(maxsize=5000)
+def _module_computes_an_end(module: int) -> bool:
+    namespace = _namespace(module)
+    source = source_of(namespace.get("__file__") or "")
+    return source is not None and any(
+        _has_unknown_end(x, source, namespace) for x in source.tree.body
+    )
 
 
 def _ends_in(namespace: Namespace, x: float) -> list[Expression]:
@@ -124,5 +133,7 @@ def expressions_of_end(x: Any, function: Any) -> list[Expression] | None:
     if any(x is constant for constant in origins.CONSTANTS):
         return []
     # The strategy may come from another of the user's files.
-    others = () if is_short(x) else origins.known_modules()
+    others = origins.known_modules()
+    if is_short(x) and any(_module_computes_an_end(id(namespace)) for namespace in others):
+        return None
     return [found for namespace in others for found in _ends_in(namespace, x)] or None

@@ -3,6 +3,8 @@
 import math
 import runpy
 import struct
+import subprocess
+import sys
 import textwrap
 from fractions import Fraction
 
@@ -199,6 +201,12 @@ def test_pytorchs_own_failures_are_no_counterexamples():
     torch = pytest.importorskip("torch")
     turn = torch.linalg.qr(torch.arange(9.0).reshape(3, 3).sin() + torch.eye(3))[0]
     claims = [
+        (
+            lambda x: pc.at_least(
+                ((torch.tensor(x) + 999) ** 2 - 999**2 - 1998 * x).item(), x * x / 2
+            ),
+            UNIT,
+        ),
         (lambda x: pc.at_least(torch.arange(1, x + 1).prod().item(), 1), st.just(30)),
         (
             lambda x: pc.at_least(torch.linalg.matrix_rank(torch.tensor(hilbert(x))).item(), x),
@@ -332,3 +340,22 @@ def test_a_computed_end_of_a_supremum_is_moved_outwards():
 def test_a_bracket_cannot_be_certified_by_hand():
     assert not hasattr(pc.Bracket(0, 1), "certify")
     assert check(lambda: pc.at_most(pc.Bracket(0, 1), 1.5)).verdict == "supported"
+
+
+def test_a_float_beside_an_end_is_exact():
+    def body(x):
+        return pc.at_most(math.log(1 - x) * 1e308, 0)  # it overflows, so it is run in balls
+
+    forall = {"x": st.floats(0.5, 1, exclude_max=True)}
+    assert check(body, forall=forall, aimed=lambda rng: [{"x": 1 - 2.0**-53}]).verdict == "proved"
+
+
+def test_an_end_may_be_written_in_another_file(tmp_path):
+    (tmp_path / "domains.py").write_text(
+        "from hypothesis import strategies as st\nALL = {'x': st.floats(0, 0.25)}"
+    )
+    (tmp_path / "draft.py").write_text(
+        "import domains, priorcheck as pc\n"
+        "print(pc.check(pc.claim('c', forall=domains.ALL)(lambda x: pc.at_most(4 * x, 1))).verdict)"
+    )
+    assert subprocess.check_output([sys.executable, tmp_path / "draft.py"]).strip() == b"proved"

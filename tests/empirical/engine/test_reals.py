@@ -136,7 +136,7 @@ np.sqrt(x.astype(complex)).imag; A.flatten("F"); scipy.special.comb(n, 2) / scip
 ALLOWED = """
 scipy.linalg.lu(A)[2]; scipy.linalg.expm(A); la.qr(A).R; la.eigh(A + A.T)[0]; la.svd(A)[1]
 abs(la.eigvals(A)).max(); abs(np.fft.fft(x)); la.lstsq(A, x)[0]; np.quantile(x, 0.3)
-scipy.stats.norm.sf(t); scipy.stats.binom(n, t).sf(2); scipy.special.logsumexp(x)
+scipy.stats.logistic.sf(t); scipy.stats.binom(n, t).sf(2); scipy.special.logsumexp(x)
 scipy.integrate.quad(lambda s: math.exp(-t * s * s), 0, 1)[0]; pc.theory.angle_map(t)
 np.std(x, dtype=float); np.median(A, axis=(0, 1)); np.fromiter((v for v in x), float)
 pc.Generator([A])(x); la.norm(np.random.default_rng(n).normal(size=(200, 100)) * t, 2)

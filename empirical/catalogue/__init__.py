@@ -10,7 +10,7 @@ from types import ModuleType
 
 from priorcheck.empirical.engine.claims import Claim
 from priorcheck.empirical.engine.papers import Paper
-from priorcheck.empirical.engine.reals.origins import count_as_users
+from priorcheck.empirical.engine.reals.users import count_as_users
 
 count_as_users(__name__)
 

@@ -15,7 +15,7 @@ from priorcheck.empirical.engine.comparisons import Comparison, Vacuous
 from priorcheck.empirical.engine.estimates import drawing
 from priorcheck.empirical.engine.findings import Finding
 from priorcheck.empirical.engine.interpreter import check_interpreter
-from priorcheck.empirical.engine.reals.origins import is_users
+from priorcheck.empirical.engine.reals.users import is_users
 from priorcheck.empirical.engine.replay import replay
 from priorcheck.empirical.engine.sampled import check_random
 from priorcheck.empirical.engine.scaling import check_scaling

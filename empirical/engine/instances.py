@@ -15,7 +15,7 @@ from hypothesis.errors import UnsatisfiedAssumption
 
 from priorcheck.empirical.engine.claims import Instance
 from priorcheck.empirical.engine.comparisons import Unmet
-from priorcheck.empirical.engine.reals import Undecided, Unsupported, foreign, lift, origins
+from priorcheck.empirical.engine.reals import Undecided, Unsupported, foreign, lift, users
 from priorcheck.empirical.engine.reals.arrays import LARGE, Reals, largest
 from priorcheck.empirical.engine.reals.ends import expressions_of_end
 from priorcheck.empirical.engine.reals.lifting import meaning
@@ -180,7 +180,7 @@ class _Reader:
     def _computed(self, node: nodes.Opaque, drawn: _Drawn) -> Any:
         if str(getattr(node.function, "__module__", "")).startswith("hypothesis"):
             return None
-        if not origins.is_users(getattr(node.function, "__module__", None) or "builtins") and (
+        if not users.is_users(getattr(node.function, "__module__", None) or "builtins") and (
             node.composite or foreign.name_of(node.function).startswith("priorcheck")
         ):
             return None

@@ -14,7 +14,7 @@ from priorcheck.empirical.engine.claims import Instance
 from priorcheck.empirical.engine.reals.arrays import LARGE, largest
 from priorcheck.empirical.engine.reals.fallible import may_fail
 from priorcheck.empirical.engine.reals.numbers import ROUNDING
-from priorcheck.empirical.engine.reals.origins import is_users
+from priorcheck.empirical.engine.reals.users import is_users
 from priorcheck.empirical.engine.trials import Trial
 from priorcheck.empirical.runtime import stream
 

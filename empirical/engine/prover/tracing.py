@@ -13,8 +13,8 @@ from priorcheck.empirical.engine.prover.terms import Path, Term, path, term, wri
 from priorcheck.empirical.engine.reals import Undecided, Unsupported, evaluation, lift
 from priorcheck.empirical.engine.reals.lifting import BUILTINS
 from priorcheck.empirical.engine.reals.numbers import Real
-from priorcheck.empirical.engine.reals.origins import is_users
 from priorcheck.empirical.engine.reals.state import Rounded, Tracer
+from priorcheck.empirical.engine.reals.users import is_users
 
 MOST_PATHS = 32
 

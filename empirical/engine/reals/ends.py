@@ -10,9 +10,10 @@ import inspect
 from types import FunctionType
 from typing import Any
 
-from priorcheck.empirical.engine.reals import origins
+from priorcheck.empirical.engine.reals import origins, purity
 from priorcheck.empirical.engine.reals.numbers import is_short
-from priorcheck.empirical.engine.reals.origins import Expression, Namespace
+from priorcheck.empirical.engine.reals.origins import Expression
+from priorcheck.empirical.engine.reals.purity import Namespace
 from priorcheck.empirical.engine.reals.sources import Source, source_of
 
 _ENDS = None, "min_value", "max_value", "low", "high"
@@ -32,7 +33,7 @@ def _arguments(call: ast.Call) -> list[ast.expr]:
 
 def _value(source: Source, node: ast.expr, namespace: Namespace) -> Any:
     names = {x.id for x in ast.walk(node) if isinstance(x, ast.Name)}
-    return None if names & source.locals else origins.in_floats(source, node, namespace)
+    return None if names & source.locals else purity.in_floats(source, node, namespace)
 
 
 def _namespace(identity: int) -> Namespace:
@@ -48,7 +49,7 @@ def _ends(source: Source, module: int) -> dict[float, list[Expression]]:
     found: dict[float, list[Expression]] = {}
     namespace = _namespace(module)
     for call in _calls(source.tree):
-        own = origins.definition(origins.resolve(call.func, namespace))
+        own = purity.definition(purity.resolve(call.func, namespace))
         strategy = _makes_interval(call) or (own and any(map(_makes_interval, _calls(own[1]))))
         for node in _arguments(call):
             x = _value(source, node, namespace)
@@ -59,7 +60,7 @@ def _ends(source: Source, module: int) -> dict[float, list[Expression]]:
 
 def _reached(function: FunctionType) -> dict[ast.stmt, tuple[Source, Namespace]]:
     """The top-level statements that hold or name the function, and all that those name."""
-    if not (own := origins.definition(function)):
+    if not (own := purity.definition(function)):
         return {}
     pending = [(*own, function.__globals__)] + [
         (own[0], statement, function.__globals__)
@@ -73,9 +74,9 @@ def _reached(function: FunctionType) -> dict[ast.stmt, tuple[Source, Namespace]]
             continue
         reached[statement] = source, namespace
         names = [x for x in ast.walk(statement) if isinstance(x, ast.Name | ast.Attribute)]
-        for value in (origins.resolve(name, namespace) for name in names):
+        for value in (purity.resolve(name, namespace) for name in names):
             inner = inspect.unwrap(value) if isinstance(value, FunctionType) else None
-            if inner and (found := origins.definition(inner)):
+            if inner and (found := purity.definition(inner)):
                 pending.append((*found, inner.__globals__))
         words = {name.id for name in names if isinstance(name, ast.Name)} - source.locals
         for other in source.tree.body:

@@ -50,7 +50,6 @@ from priorcheck.empirical.engine.reals.numbers import (
     number,
     value_of,
 )
-from priorcheck.empirical.engine.reals.origins import is_users
 from priorcheck.empirical.engine.reals.state import (
     Rounded,
     Undecided,
@@ -59,6 +58,7 @@ from priorcheck.empirical.engine.reals.state import (
     evaluation,
     tracer,
 )
+from priorcheck.empirical.engine.reals.users import is_users
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -94,6 +94,7 @@ def _has_unknown_end(statement: ast.stmt, source: Source, namespace: Namespace) 
         ends = call.args[ast.unparse(call.func).endswith("box") :]
         for end in ends + [word.value for word in call.keywords if word.arg in _ENDS]:
             end = end.operand if isinstance(end, ast.UnaryOp) else end
+            end = end.value if isinstance(end, ast.Starred) else end
             passed = isinstance(end, ast.Constant) or getattr(end, "id", "") in given
             if not passed and _value(source, end, namespace) is None:
                 return True

@@ -114,8 +114,15 @@ def _stretch(start: float, end: float, shift: float = math.e) -> float:
     return math.log(math.log(shift + end**sign) / math.log(shift + start**sign))
 
 
+def _rise(old: Estimate | Constant, new: Estimate | Constant, stretch: float) -> Estimate:
+    """Per unit of `stretch`. The two sizes' draws are independent, so their errors add in squares."""
+    rise = new.value - old.value
+    low = rise - math.hypot(new.value - new.low, old.high - old.value)
+    high = rise + math.hypot(new.high - new.value, old.value - old.low)
+    return Estimate(*(x / stretch for x in (rise, low, high)))
+
+
 def _power(line: Mapping[float, Constant], start: float, end: float) -> Estimate:
-    """The two sizes' draws are independent, so their errors add in squares."""
     if min(line[start].value, line[end].value) <= 0:
         if line[end].high <= 0:
             return Estimate(0, 0, 0)  # any C will do at the harder size
@@ -126,10 +133,7 @@ def _power(line: Mapping[float, Constant], start: float, end: float) -> Estimate
         Estimate(*(math.log(x) if x > 0 else -math.inf for x in line[size][:3]))
         for size in (start, end)
     )
-    rise = new.value - old.value
-    low = rise - math.hypot(new.value - new.low, old.high - old.value)
-    high = rise + math.hypot(new.high - new.value, old.value - old.low)
-    return Estimate(*(x / _stretch(start, end) for x in (rise, low, high)))
+    return _rise(old, new, _stretch(start, end))
 
 
 def _plain_stretch(line: Mapping[float, Constant], start: float, end: float) -> float:
@@ -140,11 +144,7 @@ def _plain_stretch(line: Mapping[float, Constant], start: float, end: float) -> 
 
 def _slope(line: Mapping[float, Constant], start: float, end: float) -> Estimate:
     """The rise of C itself on the same scale, which an added constant does not change."""
-    old, new = line[start], line[end]
-    rise = new.value - old.value
-    low = rise - math.hypot(new.value - new.low, old.high - old.value)
-    high = rise + math.hypot(new.high - new.value, old.value - old.low)
-    return Estimate(*(x / _plain_stretch(line, start, end) for x in (rise, low, high)))
+    return _rise(line[start], line[end], _plain_stretch(line, start, end))
 
 
 def _behind_a_constant(

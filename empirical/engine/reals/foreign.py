@@ -176,6 +176,11 @@ def allowed(
     return wrap(uncertain_array(np.where(np.isfinite(array), array, np.nan), errors))
 
 
+def _is_real(x: Any) -> bool:
+    """Whether it is a real number or an array of them, and so cannot wrap around as integers do."""
+    return isinstance(x, Real) or getattr(getattr(x, "dtype", None), "kind", "") == "f"
+
+
 def _widened(x: Any) -> Any:
     """An argument with floats in place of machine integers."""
     if type(x) in (list, tuple) and x and all(type(item) is int for item in x):
@@ -238,11 +243,7 @@ def _trusted(function: Any, args: Any, kwargs: Any, lift: Lift, share: float) ->
     if hasattr(type(result), "__array__") and not isinstance(result, np.ndarray | np.generic):
         raise Unsupported(f"it computes with {type(result).__module__.split('.')[0]}")
     state.allowances.add(name)
-    if not draws and any(
-        getattr(getattr(x, "dtype", None), "kind", "") != "f"
-        for x in args
-        if not isinstance(x, Real)
-    ):
+    if not draws and not all(map(_is_real, args)):
         with suppress(Exception):  # it may take only integers, as an index does
             if _wraps_around(result, function, *lower(arguments, lift)):
                 raise Unverified(name)
